@@ -1,0 +1,140 @@
+"""What the detectors say about a trajectory."""
+
+from typing import Any, Literal
+
+from classifiers.records import Match, Record
+
+Severity = Literal["decisive", "recovered", "waste", "hint"]
+Effect = Literal["read", "write", "neutral"]
+Status = Literal["ok", "empty", "failed", "unknown"]
+Owner = Literal["agent", "user", "environment", "task", "undetermined"]
+Relation = Literal["equal", "differs", "stand_in", "missing", "extra"]
+Ending = Literal["reply", "handover", "user_left", "harness", "call"]
+
+
+class Finding(Record, frozen=True):
+    """One fault."""
+
+    mode: str
+    """The failure mode's id."""
+    severity: Severity
+    """`decisive` fails the task, `recovered` was made good, `waste` only costs, `hint` is weak."""
+    summary: str
+    """One sentence with the real values. It quotes the log, so it is untrusted text."""
+    message: int | None = None
+    """Index of the message that shows it."""
+    call: int | None = None
+    """Index into `Trajectory.calls`; None where no call is at fault."""
+    tool: str | None = None
+    """The tool that was called or, for a missing call, needed."""
+    path: str | None = None
+    """The argument, as in `flights[1].date`."""
+    kind: str | None = None
+    """Which variety of the mode this is."""
+    also: tuple[str, ...] = ()
+    """Other modes that describe the same fault."""
+    expected_call: int | None = None
+    """Index of the reference call that it concerns."""
+    evidence: dict[str, Any] = {}
+    """The facts behind the summary, as JSON values."""
+
+
+class Difference(Record, frozen=True):
+    """One place where a call's arguments depart from the expected ones."""
+
+    path: str
+    """Where, as in `flights[1].date`."""
+    change: Literal["value", "type", "omitted", "added"]
+    """How it differs."""
+    used: Any = None
+    """The call's value."""
+    expected: Any = None
+    """The reference's value or matcher."""
+
+
+class Pair(Record, frozen=True):
+    """One row of an alignment."""
+
+    relation: Relation
+    """`stand_in`: another tool took its place. `missing` has no call, `extra` no expected call."""
+    call: int | None = None
+    """Index into `Trajectory.calls`."""
+    expected: int | None = None
+    """Index into the reference's calls."""
+    differences: tuple[Difference, ...] = ()
+    """Where the arguments differ."""
+    binding: bool = True
+    """False where the row cannot decide the task, such as a read under `effects`."""
+
+
+class Alignment(Record, frozen=True):
+    """The calls set against the reference that fits them best."""
+
+    reference: int
+    """Index into `Trajectory.references`."""
+    match: Match
+    """How the reference binds, as logged or inferred."""
+    pairs: tuple[Pair, ...]
+    """Every call and every expected call once, in reading order."""
+
+
+class Step(Record, frozen=True):
+    """What was inferred about one call."""
+
+    effect: Effect
+    """Whether its tool changes anything."""
+    status: Status
+    """How it turned out; `unknown` if the log has no result."""
+    items: int | None = None
+    """The length of its result, if that is a list."""
+
+
+class Link(Record, frozen=True):
+    """One message on the way from where a fault entered to where it showed."""
+
+    message: int
+    """Index of the message."""
+    note: str
+    """What happened there. It quotes the log, so it is untrusted text."""
+
+
+class RootCause(Record, frozen=True):
+    """The first decisive finding, traced upstream."""
+
+    finding: int
+    """Index into `Diagnosis.findings`."""
+    mode: str
+    """That finding's mode."""
+    message: int | None
+    """Where it showed."""
+    origin: int | None
+    """Where it entered."""
+    owner: Owner
+    """Whose fault it was."""
+    chain: tuple[Link, ...] = ()
+    """The steps from origin to symptom."""
+
+
+class Diagnosis(Record, frozen=True):
+    """Everything found in one trajectory."""
+
+    verdict: Literal["pass", "fail"]
+    """`fail` if any finding is decisive. It never reads the logged outcome."""
+    findings: tuple[Finding, ...] = ()
+    """In the order of the conversation."""
+    root_cause: RootCause | None = None
+    """Set when the verdict is `fail`."""
+    steps: tuple[Step, ...] = ()
+    """One for each call."""
+    alignment: Alignment | None = None
+    """None without a reference."""
+    ending: Ending = "reply"
+    """How the run ended; `call` if the log stops at a call or its result."""
+    not_checked: dict[str, str] = {}
+    """The modes that could not be checked, each with the reason."""
+    crashed: dict[str, str] = {}
+    """The detectors that raised, each with its error. Their modes are in `not_checked` too."""
+    embedder: str | None = None
+    """The embedder whose vectors were used; None if none were needed."""
+    pending: tuple[str, ...] = ()
+    """Texts whose vectors were not cached. If any, embed them and diagnose again."""

@@ -1,0 +1,1 @@
+"""Figures over many trajectories: metrics, comparisons, clusters and their causes."""
