@@ -1,0 +1,1 @@
+"""Exports and reports of a selection of trajectories."""

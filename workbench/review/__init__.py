@@ -1,0 +1,1 @@
+"""What people say about the diagnoses: reviews, notes, tags, cluster names and saved views."""

@@ -1,0 +1,122 @@
+"""The things that a person can say about a trajectory."""
+
+from typing import Literal
+
+from classifiers.findings import Owner, Severity
+from classifiers.records import Record
+
+Decision = Literal["confirmed", "rejected"]
+
+
+class Subject(Record, frozen=True):
+    """The trajectory that a remark is about, described well enough to outlive it."""
+
+    trajectory_id: str
+    """Its id in this workspace."""
+    run: str
+    """The run's name when the remark was made."""
+    task_id: str
+    """The task."""
+    trial: int
+    """The attempt."""
+    content: str
+    """A hash of the trajectory that is the same in every workspace."""
+
+
+class Place(Record, frozen=True):
+    """What a finding's id is made from, beside its trajectory, so that it can be found anew."""
+
+    mode: str
+    """The failure mode."""
+    call: int | None = None
+    """Index of the call."""
+    path: str | None = None
+    """The argument."""
+
+
+class Ruling(Record, frozen=True, tag_field="kind", tag="finding"):
+    """A detector's finding, confirmed or rejected."""
+
+    decision: Decision
+    """What the person decided."""
+    place: Place
+    """Which finding it was."""
+    summary: str
+    """What the finding said at the time."""
+
+
+class Missed(Record, frozen=True, tag_field="kind", tag="missed"):
+    """A fault that no detector found."""
+
+    mode: str
+    """The failure mode."""
+    severity: Severity
+    """How much it mattered."""
+    summary: str
+    """The person's sentence."""
+    message: int | None = None
+    """Index of the message that shows it."""
+    call: int | None = None
+    """Index of the call at fault."""
+    tool: str | None = None
+    """That call's tool."""
+
+
+class MovedRoot(Record, frozen=True, tag_field="kind", tag="root_cause"):
+    """The root cause, as a person sees it."""
+
+    finding_id: str
+    """The finding that it is: a detector's or a missed one."""
+    place: Place
+    """Which finding that was."""
+    origin: int | None
+    """Index of the message where the fault entered."""
+    owner: Owner
+    """Whose fault it was."""
+
+
+class Note(Record, frozen=True, tag_field="kind", tag="note"):
+    """Free text."""
+
+    text: str
+    """The note."""
+
+
+class Tag(Record, frozen=True, tag_field="kind", tag="tag"):
+    """A label of one's own, which is the entry's key."""
+
+
+Remark = Ruling | Missed | MovedRoot | Note | Tag
+Kind = Literal["finding", "missed", "root_cause", "note", "tag"]
+
+
+class Entry(Record, frozen=True):
+    """One remark about one trajectory."""
+
+    subject: Subject
+    """The trajectory."""
+    key: str
+    """Tells it from the trajectory's other remarks of its kind: a finding's id, say, or a tag."""
+    remark: Remark
+    """What was said."""
+    updated: str
+    """When, in ISO 8601 and UTC."""
+
+    @property
+    def kind(self) -> str:
+        """The kind of remark, as it is stored."""
+        return str(self.remark.__struct_config__.tag)
+
+    def describe(self) -> str:
+        """Say in a line what the person said. It may quote the log, so it is untrusted text."""
+        match self.remark:
+            case Ruling(decision=decision, summary=summary):
+                return f"{decision.capitalize()}: {summary}"
+            case Missed(summary=summary):
+                return f"Added: {summary}"
+            case MovedRoot(place=place, origin=origin, owner=owner):
+                where = "" if origin is None else f" at message {origin}"
+                return f"Root cause: {place.mode}{where}, owner {owner}"
+            case Note(text=text):
+                return f"Note: {text}"
+        return f"Tag: {self.key}"
