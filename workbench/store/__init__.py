@@ -1,0 +1,1 @@
+"""The workspace: what is stored, and how it is queried."""
