@@ -1,0 +1,1 @@
+"""The result files of benchmarks, with their references and scores."""

@@ -1,0 +1,123 @@
+"""Messages that have a role: OpenAI Chat, and the dialects that only respell it."""
+
+from typing import Any
+
+from classifiers.literals import as_text, parse_arguments
+from classifiers.records import Role
+from workbench.importers.dialects.conversation import Conversation
+from workbench.importers.dialects.fields import Json, first, fold, listed, word
+from workbench.importers.dialects.parts import (
+    Parts,
+    Request,
+    Result,
+    content_text,
+    error_flag,
+    read_parts,
+)
+
+_SPELLINGS: dict[Role, str] = {
+    "system": "system developer",
+    "user": "user human customer",
+    "assistant": "assistant ai model gpt agent bot chatbot toolcall",
+    "tool": "tool function observation toolresponse toolresult functionresponse ipython",
+}
+ROLES: dict[str, Role] = {
+    name: role for role, names in _SPELLINGS.items() for name in names.split()
+}
+
+_CONTENT_KEYS = ("content", "parts", "value", "text", "contents", "refusal")
+_PLAIN_KEYS = frozenset({"role", "content", "tool_calls", "tool_call_id", "name"})
+
+
+def add_plain_chat(conversation: Conversation, message: Json) -> bool:
+    """Add a message if it is Chat to the letter, as nearly all are, without respelling its keys."""
+    role, content = message.get("role"), message.get("content")
+    if not (content is None or type(content) is str) or not _PLAIN_KEYS.issuperset(message):
+        return False
+    if role == "tool":
+        conversation.say(role)
+        conversation.answer(content, message.get("tool_call_id"), message.get("name"))
+    elif role == "assistant":
+        conversation.say(role, content or "")
+        for call in listed(message.get("tool_calls")):
+            _add_request(conversation, read_request(call))
+    elif role == "user" or role == "system":
+        conversation.say(role, content or "")
+    else:
+        return False
+    return True
+
+
+def add_chat(conversation: Conversation, message: Json, role: Role) -> None:
+    """Add a folded message."""
+    content = first(message, *_CONTENT_KEYS)
+    parts = _tool_parts(message, content) if role == "tool" else read_parts(content)
+    requests = _requests(message)
+    if requests:
+        # LangChain repeats in `tool_calls` the calls of a provider's own blocks.
+        parts.requests = requests
+    if parts.requests and not parts.results and role != "user":
+        role = "assistant"
+    elif parts.results and not parts.requests and not parts.text:
+        role = "tool"
+    reasoning = first(message, "reasoningcontent", "reasoning", "thinking")
+    parts.thoughts.append(reasoning if isinstance(reasoning, str) else "")
+    conversation.say(role, parts.text, "\n".join(filter(None, parts.thoughts)))
+    for request in parts.requests:
+        if role == "user":
+            conversation.extend(f"{as_text(request.name)}({as_text(request.arguments)})")
+        else:
+            _add_request(conversation, request)
+    for result in parts.results:
+        conversation.answer(*result)
+
+
+def read_request(raw: Any) -> Request:
+    """One entry of `tool_calls`, wrapped in `function` or flat."""
+    if type(raw) is dict and type(function := raw.get("function")) is dict:
+        name, arguments = function.get("name"), function.get("arguments")
+        if name is not None and arguments is not None:
+            return Request(name, arguments, raw.get("id"))
+    call = fold(raw)
+    if not call:
+        return Request("", raw)
+    call_id = first(call, "id", "toolcallid", "callid")
+    if custom := fold(call.get("custom")):
+        return Request(custom.get("name"), {"input": custom.get("input")}, call_id)
+    inner = fold(call.get("function")) or call
+    name = first(inner, "name", "functionname", "toolname", "function", "tool")
+    arguments = first(inner, "arguments", "args", "input", "parameters")
+    return Request(name, arguments, call_id, as_text(call.get("parseerror")) or None)
+
+
+def _requests(message: Json) -> list[Request]:
+    requests = [read_request(call) for call in listed(message.get("toolcalls"))]
+    if message.get("functioncall") and not requests:
+        requests.append(read_request(message["functioncall"]))
+    for call in listed(message.get("invalidtoolcalls")):
+        complaint = as_text(fold(call).get("error")) or "the framework could not parse the call"
+        requests.append(read_request(call)._replace(complaint=complaint))
+    return requests
+
+
+def _add_request(conversation: Conversation, request: Request) -> None:
+    name, arguments, call_id, complaint = request
+    if complaint is None:
+        conversation.call(name, arguments, call_id)
+    else:
+        cause = parse_arguments(arguments)[2] or complaint
+        conversation.add_call(as_text(name), {}, as_text(arguments or complaint), cause, call_id)
+
+
+def _tool_parts(message: Json, content: Any) -> Parts:
+    """A tool's message is one result of any type, unless it is made of result blocks."""
+    if isinstance(content, list) and (parts := read_parts(content)).results:
+        return parts
+    call_id = first(message, "toolcallid", "callid", "tooluseid", "toolcallids", "id")
+    text, error = content_text(content), message.get("error")
+    if not text and isinstance(error, dict | str) and word(error) != "false":
+        text = as_text(fold(error).get("message") or error)
+    name = first(message, "name", "function", "toolname")
+    return Parts(
+        results=[Result(text, next(iter(listed(call_id)), None), name, error_flag(message))]
+    )

@@ -1,0 +1,95 @@
+"""Read a list of messages in any dialect, or in several."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from classifiers.call_syntax.objects import parse_objects
+from classifiers.literals import as_text
+from classifiers.records import Catalogue
+from workbench.importers.dialects import langchain, responses
+from workbench.importers.dialects.chat import ROLES, add_chat, add_plain_chat
+from workbench.importers.dialects.conversation import Conversation
+from workbench.importers.dialects.fields import Json, first, fold, word
+from workbench.importers.dialects.text_turns import add_written, calls_are_text, reread_as_text
+
+_SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author")
+_CONTENT_KEYS = ("content", "parts", "value", "text", "toolcalls", "functioncall")
+
+
+def read_messages(
+    entries: Iterable[Any], catalogue: Catalogue | None = None, *, text_calls: bool | None = None
+) -> Conversation:
+    """Read a log's message list, one message an entry; raise ValueError at an entry that is none.
+
+    `text_calls` says whether calls are written as text. By default they are only if the log has
+    no structured call and shows that convention.
+    """
+    conversation = Conversation()
+    for entry in entries:
+        add_message(conversation, entry)
+    return with_text_calls(conversation, catalogue, text_calls=text_calls)
+
+
+def with_text_calls(
+    conversation: Conversation, catalogue: Catalogue | None, *, text_calls: bool | None = None
+) -> Conversation:
+    """The conversation, read again for calls written as text where that is its convention."""
+    if conversation.calls or text_calls is False:
+        return conversation
+    if not text_calls and not calls_are_text(conversation.messages):
+        return conversation
+    tools = {tool.name: tool for tool in catalogue.tools} if catalogue else {}
+    return reread_as_text(conversation.messages, tools)
+
+
+def add_message(conversation: Conversation, entry: Any) -> None:
+    """Add one entry of a message list."""
+    if type(entry) is dict and add_plain_chat(conversation, entry):
+        return
+    message = _opened(entry)
+    speaker = _speaker(message)
+    if not speaker and responses.is_item(message):
+        responses.add_item(conversation, message)
+    elif speaker == "functioncall":
+        _add_call_turn(conversation, as_text(first(message, "value", "content")))
+    elif speaker in ROLES:
+        add_chat(conversation, message, ROLES[speaker])
+    elif "parts" in message and not speaker:
+        add_chat(conversation, message, "user")  # Gemini's default role.
+    else:
+        written = first(message, *_SPEAKER_KEYS)
+        cause = "has no role" if written is None else f"has the unknown role {str(written)[:40]!r}"
+        raise ValueError(f"message {len(conversation.messages)} {cause}")
+
+
+def is_message(entry: Any) -> bool:
+    """Whether a value is an entry of a message list, in any dialect."""
+    message = _opened(entry) if isinstance(entry, dict) else {}
+    speaker = _speaker(message)
+    if speaker in ROLES or speaker == "functioncall":
+        return any(key in message for key in _CONTENT_KEYS)
+    return responses.is_item(message) or (not speaker and isinstance(message.get("parts"), list))
+
+
+def _opened(entry: Any) -> Json:
+    if isinstance(entry, list) and len(entry) == 2:
+        return {"role": entry[0], "content": entry[1]}
+    message = fold(entry)
+    if "type" in message and not responses.is_item(message):
+        return langchain.unwrap(message)
+    return message
+
+
+def _speaker(message: Json) -> str:
+    speaker = first(message, *_SPEAKER_KEYS)
+    speaker = fold(speaker).get("role", speaker)
+    # Some tracers write an enum's repr, as in "MessageRole.USER".
+    return word(speaker).rpartition(".")[2]
+
+
+def _add_call_turn(conversation: Conversation, text: str) -> None:
+    """ShareGPT's `function_call` speaker says nothing but JSON calls, perhaps after thinking."""
+    thought, _, text = text.rpartition("</think>")
+    prose, calls = parse_objects(text, {}, expected=True) or (text, [])
+    conversation.say("assistant", prose, thought.replace("<think>", "").strip())
+    add_written(conversation, calls)
