@@ -1,0 +1,21 @@
+"""Write the samples: `python -m sample_traces.simulator [FOLDER] [--seed N]`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sample_traces.simulator.simulation import SEED, write_samples
+
+
+def main(
+    folder: Annotated[Path, typer.Argument(help="Where to write.")] = Path(__file__).parents[1],
+    seed: Annotated[int, typer.Option(help="Another seed gives other mistakes.")] = SEED,
+) -> None:
+    """Simulate three agents on the same tasks, and write their logs."""
+    for path in write_samples(folder, seed):
+        print(path)
+
+
+if __name__ == "__main__":
+    typer.run(main)

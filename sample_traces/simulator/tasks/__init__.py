@@ -1,0 +1,1 @@
+"""The tasks, a module for each side of the marina's business."""
