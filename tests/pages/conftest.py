@@ -1,0 +1,23 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from workbench.ui import navigation
+from workbench.ui.launching import WORKSPACE_VARIABLE
+from workbench.ui.locations import ENTRY_SCRIPT, PAGES
+
+
+@pytest.fixture
+def open_app(monkeypatch):
+    """`open_app(workspace, "explore", run="a")` runs a page in the real frame, at that URL."""
+
+    def run(workspace, page="overview", **parameters):
+        monkeypatch.setenv(WORKSPACE_VARIABLE, str(workspace.path))
+        app = AppTest.from_file(str(ENTRY_SCRIPT), default_timeout=120)
+        if page != "overview":
+            app.run().switch_page(str(PAGES / navigation.find(page).script))
+        app.query_params.update(parameters)
+        app.run()
+        assert not app.exception, app.exception[0].value
+        return app
+
+    return run

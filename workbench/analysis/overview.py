@@ -1,0 +1,199 @@
+"""How each run did, why it failed, and what could not be checked."""
+
+import json
+from collections import Counter, defaultdict
+
+from classifiers.records import Record
+from workbench.analysis.statistics import TaskSums, rate_interval
+from workbench.store.selection import Selection
+
+OWNERS = {
+    "agent": "The agent's own mistake.",
+    "user": "The user said something wrong or left too soon.",
+    "environment": "A tool or the harness was at fault.",
+    "task": "The reference itself looks wrong.",
+    "undetermined": "The log holds no evidence either way.",
+}
+
+
+class RunSummary(Record, frozen=True):
+    """One run's result."""
+
+    run: str
+    """Its name."""
+    trajectories: int
+    """How many the selection holds."""
+    scored: int
+    """Those with a logged outcome that are not excluded."""
+    passed: int
+    """The scored ones that succeeded."""
+    interval: tuple[float, float] | None
+    """The 95% interval of the success rate, with a task's trials taken together."""
+    failures: int
+    """Failures by the outcome where it is logged, else by the verdict."""
+    flagged: int
+    """Those with a decisive finding."""
+    unexplained: int
+    """Logged failures with no decisive finding."""
+    suspicious: int
+    """Logged passes with a decisive finding."""
+    with_reference: int
+    """Those that have a reference."""
+    excluded: int
+    """Those that success rates leave out."""
+
+    @property
+    def success_rate(self) -> float | None:
+        """The share of scored trajectories that succeeded."""
+        return self.passed / self.scored if self.scored else None
+
+
+class Cause(Record, frozen=True):
+    """Failures with a like root cause."""
+
+    run: str
+    mode: str
+    kind: str | None
+    owner: str
+    failures: int
+
+
+class ModeRate(Record, frozen=True):
+    """How often one mode occurs, root cause or not."""
+
+    mode: str
+    """The mode. A finding counts for the modes under its `also` too, as in filters."""
+    trajectories: int
+    """Those with a finding of this mode that is more than a hint."""
+    checked: int
+    """Those in which it could be looked for: the denominator of its rate."""
+    severities: dict[str, int]
+    """Trajectories with a finding of each severity, hints included."""
+
+
+class Gap(Record, frozen=True):
+    """Modes that could not be checked for one reason."""
+
+    reason: str
+    modes: tuple[str, ...]
+    trajectories: int
+    """How many trajectories that reason applies to."""
+
+
+class Overview(Record, frozen=True):
+    """The figures of the Overview page."""
+
+    runs: tuple[RunSummary, ...]
+    """In order of import."""
+    causes: tuple[Cause, ...]
+    """Each explained failure is counted once."""
+    modes: tuple[ModeRate, ...]
+    """The modes that were found, commonest first."""
+    gaps: tuple[Gap, ...]
+    """What could not be checked, widest first."""
+    crashes: dict[str, str]
+    """Detectors that raised, each with one of its errors."""
+
+    def total(self, field: str) -> int:
+        """One count of `RunSummary`, summed over the runs."""
+        return sum(getattr(run, field) for run in self.runs)
+
+    def causes_by(self, field: str, **only: str) -> list[tuple[str, int]]:
+        """Failures by one field of their `Cause`, commonest first, among those matching `only`."""
+        counts: Counter[str] = Counter()
+        for cause in self.causes:
+            if all(getattr(cause, name) == value for name, value in only.items()):
+                counts[getattr(cause, field)] += cause.failures
+        return counts.most_common()
+
+
+def overview(selection: Selection) -> Overview:
+    """Summarise a selection."""
+    runs = run_summaries(selection)
+    groups = selection.rows("SELECT not_checked, crashed, count(*) FROM trajectories GROUP BY ALL")
+    unchecked = [(json.loads(reasons or "{}"), count) for reasons, _, count in groups]
+    crashes = {k: v for _, crashed, _ in groups for k, v in json.loads(crashed or "{}").items()}
+    return Overview(
+        runs, _causes(selection), _mode_rates(selection, unchecked), _gaps(unchecked), crashes
+    )
+
+
+def run_summaries(selection: Selection) -> tuple[RunSummary, ...]:
+    """Each run's counts and success rate."""
+    counts = selection.rows(
+        """
+        SELECT run, count(*), count_if(failed), count_if(verdict = 'fail'),
+               count(*) FILTER (NOT outcome AND verdict = 'pass'),
+               count(*) FILTER (outcome AND verdict = 'fail'),
+               count(reference_calls), count(excluded)
+        FROM trajectories GROUP BY run ORDER BY min(position)
+        """
+    )
+    tasks: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for run, passes, trials, like in selection.rows(
+        """
+        SELECT run, passes, trials, count(*) FROM (
+            SELECT run, count_if(outcome) AS passes, count(*) AS trials FROM trajectories
+            WHERE outcome IS NOT NULL AND excluded IS NULL GROUP BY run, suite, task_id
+        ) GROUP BY ALL
+        """
+    ):
+        tasks[run] += [(passes, trials)] * like
+    return tuple(
+        RunSummary(
+            run,
+            size,
+            sum(trials for _, trials in tasks[run]),
+            sum(passes for passes, _ in tasks[run]),
+            rate_interval(TaskSums.of(tasks[run])) if tasks[run] else None,
+            *rest,
+        )
+        for run, size, *rest in counts
+    )
+
+
+def _causes(selection: Selection) -> tuple[Cause, ...]:
+    rows = selection.rows(
+        """
+        SELECT run, root_mode, root_kind, root_owner, count(*) FROM trajectories
+        WHERE failed AND root_mode IS NOT NULL GROUP BY ALL ORDER BY ALL
+        """
+    )
+    return tuple(Cause(*row) for row in rows)
+
+
+def _mode_rates(
+    selection: Selection, unchecked: list[tuple[dict[str, str], int]]
+) -> tuple[ModeRate, ...]:
+    severities: dict[str, dict[str, int]] = defaultdict(dict)
+    for mode, severity, count in selection.rows(
+        """
+        SELECT named, severity, count(DISTINCT trajectory_id) FROM (
+            SELECT unnest(list_prepend(mode, "also")) AS named, severity, trajectory_id FROM findings
+        ) GROUP BY ALL
+        """
+    ):
+        severities[mode][severity] = count
+    found: Counter[str] = Counter()
+    checked = Counter(
+        {mode: sum(n for gaps, n in unchecked if mode not in gaps) for mode in severities}
+    )
+    for modes, reasons, count in selection.rows(
+        "SELECT modes, not_checked, count(*) FROM trajectories WHERE finding_count > 0 GROUP BY ALL"
+    ):
+        found.update(dict.fromkeys(modes, count))
+        # A review can add a finding of a mode that no detector could look for.
+        checked.update(dict.fromkeys(set(modes) & set(json.loads(reasons or "{}")), count))
+    rates = (ModeRate(mode, found[mode], checked[mode], each) for mode, each in severities.items())
+    return tuple(sorted(rates, key=lambda rate: (-rate.trajectories, rate.mode)))
+
+
+def _gaps(unchecked: list[tuple[dict[str, str], int]]) -> tuple[Gap, ...]:
+    counts: Counter[str] = Counter()
+    modes: dict[str, set[str]] = defaultdict(set)
+    for reasons, count in unchecked:
+        counts.update(dict.fromkeys(reasons.values(), count))
+        for mode, reason in reasons.items():
+            modes[reason].add(mode)
+    gaps = (Gap(reason, tuple(sorted(modes[reason])), count) for reason, count in counts.items())
+    return tuple(sorted(gaps, key=lambda gap: (-gap.trajectories, gap.reason)))

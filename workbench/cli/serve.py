@@ -1,0 +1,48 @@
+"""`workbench serve`: import some logs, then open the app."""
+
+from typing import Annotated
+
+import typer
+
+from workbench.cli.options import DEFAULT_WORKSPACE, WorkspaceOption, with_import_options
+from workbench.importers.options import ImportOptions
+
+
+@with_import_options
+def serve(
+    options: ImportOptions,
+    paths: Annotated[
+        list[str] | None, typer.Argument(help="Files, folders or globs to import first.")
+    ] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    samples: Annotated[bool, typer.Option("--samples", help="Import the samples first.")] = False,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. There is no login.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int | None,
+        typer.Option(min=1, max=65535, help="The port. By default, the first free one from 8501."),
+    ] = None,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Do not open a browser.")
+    ] = False,
+) -> None:
+    """Import the paths, if any, and open the workbench in a browser."""
+    from workbench.cli.importing import run_import
+    from workbench.cli.terminal import err
+    from workbench.store.workspace import Workspace
+    from workbench.ui import launching
+    from workbench.ui.locations import SAMPLES
+
+    # Refuse a bad address before a long import, not after it.
+    launching.choose_port(host, port)
+    opened = Workspace(workspace)
+    if samples:
+        run_import(opened, [str(SAMPLES)], ImportOptions())
+    if paths:
+        run_import(opened, paths, options)
+    if not launching.is_loopback(host):
+        err.print(f"There is no login: anyone who can reach {host} can read and change the runs.")
+    port = launching.choose_port(host, port)
+    err.print(f"Trajectory Workbench is at {launching.address(host, port)} (Ctrl+C stops it).")
+    launching.launch(opened.path, host, port, browser=not no_browser)

@@ -1,0 +1,1 @@
+"""The browser interface: the entry script, shared widgets and charts."""

@@ -1,0 +1,35 @@
+"""The entry script: the frame that every page is drawn in."""
+
+import streamlit as st
+
+from workbench.errors import WorkbenchError
+from workbench.pipeline.refreshing import refresh
+from workbench.ui import links, markup, navigation, session, text
+from workbench.ui.filter_bar import filter_bar
+from workbench.ui.locations import ENTRY_SCRIPT
+from workbench.ui.progress import progress_bar
+
+
+def main() -> None:
+    """Draw the sidebar, the filter bar and the page that the URL names."""
+    logo = str(ENTRY_SCRIPT.parent / "assets" / "logo.svg")
+    st.set_page_config(page_icon=logo, layout="wide", initial_sidebar_state=210)
+    current = navigation.route(session.current_filter().to_params())
+    st.set_page_config(page_title=f"{current.title} · Trajectory Workbench")
+    markup.install()
+    try:
+        with progress_bar() as progress:
+            refresh(session.workspace(), progress)
+        name = navigation.find(current.url_path).name
+        if name != "import" and session.snapshot().runs:
+            filter_bar(name)
+        current.run()
+    except WorkbenchError as error:
+        st.error(text.markdown(error), icon=":material/error:")
+        if session.current_filter() != links.NO_FILTER:
+            markup.show(markup.link("Clear the filter", links.url("overview", links.NO_FILTER)))
+
+
+# The worker processes of an import load this file too, under another name.
+if __name__ == "__main__":
+    main()

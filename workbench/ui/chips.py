@@ -1,0 +1,56 @@
+"""The line under the filter bar: how much matches, and the conditions that the bar hides."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from markupsafe import Markup
+
+from workbench.store.filters import PARAMETERS, Filter
+from workbench.ui import links, markup, session, text
+
+_IN_THE_BAR = ("text", "runs", "outcome", "modes")
+_SWITCHES = {
+    "failed": "Failures only",
+    "root_only": "Root causes only",
+    "raw": "Reviews ignored",
+    "ids": "A chosen set",
+}
+
+
+def label_words(pair: tuple[str, str]) -> str:
+    """A metadata or label condition in words."""
+    return f"{pair[0]}: {pair[1] or 'none'}"
+
+
+def show(page: str) -> None:
+    """Draw the count, a removable chip for each further condition, and a link to clear all."""
+    where, own = session.current_filter(), session.own_parameters()
+    total = text.count(session.size(session.everything()), "trajectory")
+    if where == Filter():
+        markup.show(markup.block(markup.styled(f"All {total}", "muted"), "chips"))
+        return
+    matching = markup.link(f"{session.size(session.selection()):,} of {total}", links.explore())
+    chips = [
+        Markup('<a class="chip" href="{}" title="Remove this condition">{} ✕</a>').format(
+            links.url(page, without, **own), text.shorten(words, 60)
+        )
+        for words, without in _conditions(where)
+    ]
+    clear = markup.link(markup.styled("Clear filter", "muted"), links.url(page, Filter(), **own))
+    markup.show(markup.block(markup.join([markup.strong(matching), *chips, clear]), "chips"))
+
+
+def _conditions(where: Filter) -> Iterator[tuple[str, Filter]]:
+    """Each condition in words, with the filter that lacks it."""
+    for name, field in PARAMETERS.items():
+        value = getattr(where, field)
+        if not value or field in _IN_THE_BAR:
+            continue
+        if not isinstance(value, tuple):
+            words = _SWITCHES.get(field) or f"{name}: {value}"
+            yield words, where.replace(**{field: getattr(Filter(), field)})
+            continue
+        for item in value:
+            rest: Any = tuple(other for other in value if other != item)
+            words = label_words(item if isinstance(item, tuple) else (name, item))
+            yield words, where.replace(**{field: rest})

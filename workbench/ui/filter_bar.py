@@ -1,0 +1,127 @@
+"""The filter bar. The URL holds the filter: widgets are set from it, and write back to it."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import streamlit as st
+
+from classifiers.taxonomy import SEVERITIES
+from workbench.analysis import explore
+from workbench.analysis.overview import OWNERS
+from workbench.ui import chips, modes, session, text
+
+_OUTCOMES = {"pass": "Passed", "fail": "Failed", "unknown": "Not logged"}
+_VERDICTS = {"fail": "A decisive finding", "pass": "No decisive finding"}
+
+
+def filter_bar(page: str) -> None:
+    """Draw the controls, and under them the count and a chip for each further condition."""
+    everything = session.everything()
+    runs = [run.name for run in everything.snapshot.runs]
+    with st.container(key="filter-bar", gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall", vertical_alignment="top"):
+            st.text_input(
+                "Search",
+                placeholder="Search the logs",
+                icon=":material/search:",
+                label_visibility="collapsed",
+                **_bound("text"),
+            )
+            _several("Run", "runs", runs, placeholder="All runs")
+            _one("Outcome", "outcome", _OUTCOMES, width=140, label_visibility="collapsed")
+            _several("Mode", "modes", modes.known(), modes.label, placeholder="Any mode")
+            more = st.popover("More", icon=":material/tune:", key="filter-more", on_change="rerun")
+            if more.open:
+                with more.container(width=520):
+                    _more()
+        chips.show(page)
+
+
+def _more() -> None:
+    everything = session.everything()
+    left, right = st.columns(2)
+    with left:
+        _several("Severity", "severities", SEVERITIES, str.capitalize)
+        _one("Verdict", "verdict", _VERDICTS)
+    with right:
+        _several("Tool", "tools", session.cached(explore.tool_names, everything))
+        _several("Owner of the root cause", "owners", OWNERS, str.capitalize)
+    _metadata(session.cached(explore.metadata_keys, everything))
+    if pairs := session.cached(explore.label_pairs, everything):
+        _several("Tags, reviews and the judge's answers", "labels", pairs, chips.label_words)
+    with st.container(horizontal=True):
+        st.toggle("Root causes only", **_bound("root_only"))
+        st.toggle("Ignore reviews", **_bound("raw"))
+
+
+def _metadata(keys: list[str]) -> None:
+    if not keys:
+        return
+    left, right = st.columns(2)
+    name = left.selectbox("Metadata", keys, key="filter-key", persist_state="session")
+    key = f"filter-metadata-{name}"
+    chosen = [value for other, value in session.current_filter().metadata if other == name]
+    values = session.cached(explore.metadata_values, session.everything(), name)
+
+    def apply() -> None:
+        where = session.current_filter()
+        kept = [pair for pair in where.metadata if pair[0] != name]
+        added = [(name, value) for value in st.session_state[key]]
+        session.set_filter(where.replace(metadata=(*kept, *added)))
+
+    st.session_state[key] = chosen
+    right.multiselect(
+        f"Value of {text.markdown(text.shorten(name, 30))}",
+        list(dict.fromkeys([*values, *chosen])),
+        key=key,
+        on_change=apply,
+        placeholder="Any",
+        accept_new_options=len(values) == explore.MAX_VALUES,
+    )
+
+
+def _one(label: str, field: str, choices: dict[str, str], **style: Any) -> None:
+    st.selectbox(
+        label,
+        choices,
+        index=None,
+        format_func=choices.__getitem__,
+        placeholder=f"Any {label.lower()}",
+        **_bound(field),
+        **style,
+    )
+
+
+def _several(
+    label: str,
+    field: str,
+    options: Iterable[Any],
+    name: Callable[[Any], str] = str,
+    placeholder: str | None = None,
+) -> None:
+    """A multiselect, whose placeholder (if it has one) stands in for its label."""
+    # A link may name a value that the workspace lacks; it must stay visible and removable.
+    offered = list(dict.fromkeys([*options, *getattr(session.current_filter(), field)]))
+    st.multiselect(
+        label,
+        offered,
+        format_func=name,
+        placeholder=placeholder or "Any",
+        label_visibility="collapsed" if placeholder else "visible",
+        select_all=False,
+        **_bound(field),
+    )
+
+
+def _bound(field: str) -> dict[str, Any]:
+    """The arguments that tie a widget to a field of the filter."""
+    key = f"filter-{field}"
+    value = getattr(session.current_filter(), field)
+    st.session_state[key] = list(dict.fromkeys(value)) if isinstance(value, tuple) else value
+
+    def apply() -> None:
+        chosen = st.session_state[key]
+        changed = tuple(chosen) if isinstance(chosen, list) else chosen
+        session.set_filter(session.current_filter().replace(**{field: changed}))
+
+    return {"key": key, "on_change": apply}

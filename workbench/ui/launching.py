@@ -1,0 +1,84 @@
+"""Starting Streamlit with settings that suit private logs and no login."""
+
+import errno
+import ipaddress
+import os
+import socket
+from pathlib import Path
+
+from workbench.errors import WorkbenchError
+from workbench.ui.locations import ENTRY_SCRIPT
+
+WORKSPACE_VARIABLE = "WORKBENCH_WORKSPACE"
+"""The environment variable through which the app learns its workspace."""
+DEFAULT_PORT = 8501
+
+_OPTIONS = {
+    "browser.gatherUsageStats": "false",
+    "client.showErrorLinks": "false",
+    "client.toolbarMode": "viewer",
+    "global.developmentMode": "false",
+    "logger.hideWelcomeMessage": "true",
+    "logger.level": "warning",
+    "runner.magicEnabled": "false",
+    # A full collection after each run costs more than most pages do.
+    "runner.postScriptGC": "false",
+    "server.enableCORS": "true",
+    "server.enableXsrfProtection": "true",
+    "server.fileWatcherType": "none",
+    "server.maxUploadSize": "1024",
+    "server.showEmailPrompt": "false",
+}
+
+
+def is_loopback(host: str) -> bool:
+    """Whether an address can be reached from this machine alone."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def choose_port(host: str, wanted: int | None) -> int:
+    """The wanted port, or without one the first free port from the default upwards."""
+    for port in range(DEFAULT_PORT, DEFAULT_PORT + 100) if wanted is None else (wanted,):
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            socket.create_server((host, port), family=family).close()
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise WorkbenchError(f"Cannot listen on {host}: {error.strerror}.") from error
+        else:
+            return port
+    raise WorkbenchError(f"Port {wanted or DEFAULT_PORT} is in use; name another with --port.")
+
+
+def address(host: str, port: int) -> str:
+    """Where a browser finds the app."""
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def flags(host: str, port: int, *, browser: bool) -> list[str]:
+    """Streamlit's options, as flags, because those override any configuration file."""
+    options = _OPTIONS | {
+        "server.address": host,
+        "server.port": str(port),
+        "server.headless": str(not browser).lower(),
+    }
+    # Without a list of hosts, any web page could reach a loopback server by DNS rebinding.
+    hosts = dict.fromkeys(("localhost", "127.0.0.1", host)) if is_loopback(host) else ()
+    listed = [f"--server.allowedHosts={name}" for name in hosts]
+    return [f"--{name}={value}" for name, value in options.items()] + listed
+
+
+def launch(workspace: Path, host: str, port: int, *, browser: bool) -> None:
+    """Serve the app in this process until it is interrupted."""
+    from streamlit import net_util
+    from streamlit.web import cli
+
+    # On a request from an unknown origin, Streamlit asks a public service for this machine's
+    # address. It has no option to stop that.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    os.environ[WORKSPACE_VARIABLE] = str(workspace.resolve())
+    arguments = ["run", str(ENTRY_SCRIPT), *flags(host, port, browser=browser)]
+    cli.main(arguments, prog_name="streamlit", standalone_mode=False)

@@ -1,0 +1,48 @@
+"""Addresses of views. They serve in `markup.link`, in chart marks and with `follow`."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NoReturn
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+import streamlit as st
+
+from workbench.store.filters import Filter
+from workbench.ui import navigation, session
+
+NO_FILTER = Filter()
+
+
+def url(page: str, where: Filter | None = None, **parameters: str | int | Sequence[str]) -> str:
+    """A page's address with a filter (by default the current one) and parameters of its own."""
+    query = (session.current_filter() if where is None else where).to_params() | parameters
+    path = "" if page == navigation.ENTRIES[0].name else page
+    return f"./{path}?{urlencode(query, doseq=True)}".removesuffix("?")
+
+
+def explore(**changes: Any) -> str:
+    """Explore, under the current filter with these fields changed."""
+    return url("explore", session.current_filter().replace(**changes))
+
+
+def chosen(trajectory_ids: Iterable[str], page: str = "explore") -> str:
+    """A page on exactly these trajectories. The set is stored, so the address lasts."""
+    token = session.workspace().save_ids(list(trajectory_ids))
+    return url(page, Filter(ids=token, raw=session.current_filter().raw))
+
+
+def trajectory(trajectory_id: str, where: Filter | None = None) -> str:
+    """One trajectory. Previous and next move within the filter."""
+    return url("trajectory", where, id=trajectory_id)
+
+
+def is_address(value: str) -> bool:
+    """Whether this is an address of one of our pages."""
+    name = value.partition("?")[0]
+    return name == "./" or any(name == f"./{entry.name}" for entry in navigation.ENTRIES)
+
+
+def follow(address: str) -> NoReturn:
+    """Leave the page for an address, as after a click on a button or a table row."""
+    parts = urlsplit(address)
+    target = navigation.page(navigation.find(parts.path.removeprefix("./")))
+    st.switch_page(target, query_params=parse_qs(parts.query))

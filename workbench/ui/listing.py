@@ -1,0 +1,49 @@
+"""A paged list of trajectories, each row a link to its own page."""
+
+import streamlit as st
+
+from workbench.analysis.explore import Order, page_of_rows
+from workbench.store.selection import Selection
+from workbench.ui import links, markup, modes, session
+
+
+def trajectory_list(
+    selection: Selection, *, key: str, size: int = 10, order: Order = "import", in_url: bool = False
+) -> None:
+    """Draw one page of a selection. With `in_url` the page number is the URL's `page`."""
+    total = session.size(selection)
+    if not total:
+        markup.show(markup.styled("No trajectories.", "muted"))
+        return
+    table = st.container(key=key)
+    number = _pager(f"{key}-{selection.filter}-{order}", total, size, in_url)
+    rows = session.cached(page_of_rows, selection, number - 1, size, order)
+    sorting = {} if order == "import" else {"order": order}
+
+    def address(trajectory_id: str) -> str:
+        return links.url("trajectory", selection.filter, id=trajectory_id, **sorting)
+
+    with table:
+        markup.show(
+            markup.render(
+                "listing.html", rows=rows, address=address, badge=modes.badge, label=modes.label
+            )
+        )
+
+
+def _pager(key: str, total: int, size: int, in_url: bool) -> int:
+    last = -(-total // size)
+    if last == 1:
+        return 1
+    asked = st.query_params.get("page", "") if in_url else str(st.session_state.get(key, 1))
+    st.session_state[key] = min(max(int(asked), 1), last) if asked.isdecimal() else 1
+
+    def turn() -> None:
+        if in_url:
+            st.query_params["page"] = str(st.session_state[key])
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        number = st.pagination(last, key=key, on_change=turn)
+        shown = f"{(number - 1) * size + 1:,} to {min(number * size, total):,} of {total:,}"
+        markup.show(markup.styled(shown, "muted small"))
+    return number

@@ -1,0 +1,41 @@
+"""Failure modes as pages show them: a plain name, a colour, and the definition within reach."""
+
+from collections.abc import Iterable
+
+import streamlit as st
+from markupsafe import Markup
+
+from classifiers.taxonomy import Mode
+from workbench import palette
+from workbench.ui import markup, session
+
+
+def known() -> dict[str, Mode]:
+    """The built-in modes and those of the workspace's own detectors."""
+    return session.workspace().context.modes
+
+
+def describe(mode: str) -> Mode:
+    """A mode's record, even if the detector that raised it has since been removed."""
+    return known().get(mode) or Mode(mode, mode.replace("_", " ").capitalize(), "")
+
+
+def label(mode: str) -> str:
+    """The plain name."""
+    return describe(mode).label
+
+
+def badge(mode: str, url: str | None = None) -> Markup:
+    """The name beside its colour, with the definition as a tooltip; a link if given `url`."""
+    found = describe(mode)
+    name = Markup('<span class="mode" style="--color:{}" title="{}">{}</span>').format(
+        palette.mode_color(mode), found.definition, found.label
+    )
+    return name if url is None else markup.link(name, url)
+
+
+def glossary(shown: Iterable[str]) -> None:
+    """Draw a button that opens the definitions of these modes."""
+    rows = [(badge(mode), describe(mode).definition) for mode in dict.fromkeys(shown)]
+    with st.popover("What the modes mean", icon=":material/help:", type="tertiary"):
+        markup.table(("Mode", "Meaning"), rows)

@@ -1,0 +1,66 @@
+"""The list of pages, and the sidebar that carries the filter from one to the next."""
+
+from typing import NamedTuple
+
+import streamlit as st
+
+from workbench.ui import markup
+from workbench.ui.locations import PAGES
+
+
+class Entry(NamedTuple):
+    """One page."""
+
+    name: str
+    """Its address, and what `workbench.ui.links` calls it."""
+    script: str
+    icon: str
+    group: str
+    question: str
+    """What it answers."""
+
+
+ENTRIES = (
+    Entry("overview", "overview.py", "dashboard", "Diagnose", "How did each run do, why did it fail, and what should I fix first?"),
+    Entry("explore", "explore.py", "search", "Diagnose", "Which trajectories match this filter or search?"),
+    Entry("trajectory", "trajectory.py", "timeline", "Diagnose", "What happened here, where did it go wrong, and what was expected?"),
+    Entry("clusters", "clusters.py", "bubble_chart", "Diagnose", "Which failures are the same failure?"),
+    Entry("tools", "tools.py", "build", "Diagnose", "Which tools get confused, misused or refused, and what invites it?"),
+    Entry("compare", "compare.py", "compare_arrows", "Measure", "Is the new run really better, where, and what broke?"),
+    Entry("metrics", "metrics.py", "monitoring", "Measure", "What do the benchmarks' own measures say, by slice?"),
+    Entry("review", "review.py", "fact_check", "Share", "Do I agree with the diagnosis?"),
+    Entry("reports", "reports.py", "description", "Share", "How do I hand this to my team?"),
+    Entry("import", "import_logs.py", "upload", "Data", "How do I get my logs in, and what was read, inferred and skipped?"),
+)  # fmt: skip
+
+
+def page(entry: Entry) -> st.Page:
+    """Streamlit's handle on a page."""
+    return st.Page(
+        PAGES / entry.script,
+        title=entry.name.capitalize(),
+        icon=f":material/{entry.icon}:",
+        url_path=entry.name,
+        default=entry is ENTRIES[0],
+    )
+
+
+def find(name: str) -> Entry:
+    """The page at this address; the first page has the empty one too."""
+    return next(entry for entry in ENTRIES if entry.name == (name or ENTRIES[0].name))
+
+
+def route(parameters: dict[str, list[str]]) -> st.Page:
+    """Draw the sidebar, whose links keep `parameters`, and return the page to run."""
+    pages = {entry: page(entry) for entry in ENTRIES if (PAGES / entry.script).exists()}
+    # Streamlit's own menu drops the query string, and with it the filter.
+    current = st.navigation(list(pages.values()), position="hidden")
+    with st.sidebar.container(gap=None):
+        markup.show(markup.styled("Trajectory Workbench", "brand"))
+        group = None
+        for entry, target in pages.items():
+            if entry.group != group:
+                group = entry.group
+                markup.show(markup.block(group, "eyebrow nav-group"))
+            st.page_link(target, query_params=parameters, width="stretch")
+    return current

@@ -1,0 +1,47 @@
+"""How every page reads: its finding in a plain sentence, then the picture, then the table."""
+
+import streamlit as st
+
+from workbench.ui import links, markup, navigation, session
+
+
+def header(name: str, *finding: object) -> None:
+    """Draw a page's title, the question it answers, and its finding (text or `markup`)."""
+    entry = navigation.find(name.lower())
+    with st.container(horizontal=True, vertical_alignment="bottom", key="page-title"):
+        st.title(entry.name.capitalize(), anchor=False, width="content")
+        markup.show(markup.styled(entry.question, "muted"))
+    if finding:
+        lead(*finding)
+
+
+def lead(*finding: object) -> None:
+    """Draw the sentence that a reader should take away."""
+    markup.show(markup.block(markup.join(finding, ""), "lead"))
+
+
+def section(title: str, *note: object) -> None:
+    """Draw a heading of our own words, and under it a line of text or `markup`."""
+    with st.container(gap=None, key=f"section-{title}"):
+        st.subheader(title, anchor=False)
+        if note:
+            markup.show(markup.block(markup.join(note, ""), "muted"))
+
+
+def empty(title: str, *advice: object) -> None:
+    """Say that there is nothing to show, and what to do next."""
+    markup.show(markup.render("empty.html", title=title, advice=markup.join(advice, "")))
+
+
+def require_trajectories(name: str) -> None:
+    """Stop the page, with advice, if the workspace or the filter holds no trajectory."""
+    if session.size(session.selection()):
+        return
+    header(name)
+    if session.size(session.everything()):
+        clear = markup.link("clear the filter", links.url(name.lower(), links.NO_FILTER))
+        empty("No trajectory matches this filter", "Remove a condition above, or ", clear, ".")
+    else:
+        start = markup.link("Import your logs or the samples", links.url("import"))
+        empty("This workspace has no trajectories yet", start, " to begin.")
+    st.stop()

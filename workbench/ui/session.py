@@ -1,0 +1,95 @@
+"""What a page works on: the workspace, and the selection that the URL's filter makes of it."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from workbench.errors import WorkbenchError
+from workbench.store.filters import PARAMETERS, Filter
+from workbench.store.selection import Selection
+from workbench.store.snapshot import Snapshot
+from workbench.store.workspace import Workspace
+from workbench.ui.launching import WORKSPACE_VARIABLE, is_loopback
+
+Result = TypeVar("Result")
+
+# These point into the list that the old filter made.
+_LOST_WITH_FILTER = ("id", "page")
+
+
+@st.cache_resource(show_spinner=False)
+def _open(path: str) -> Workspace:
+    return Workspace(Path(path))
+
+
+def workspace() -> Workspace:
+    """The workspace that the server was started on."""
+    return _open(os.environ.get(WORKSPACE_VARIABLE, ".workbench"))
+
+
+def snapshot() -> Snapshot:
+    """The workspace as it is now."""
+    return workspace().snapshot()
+
+
+def current_filter() -> Filter:
+    """The filter in the URL. A parameter that makes no sense is ignored, and the rest kept."""
+    present = {name: st.query_params.get_all(name) for name in st.query_params}
+    return Filter.from_params({k: v for k, v in present.items() if _readable(k, v)})
+
+
+def _readable(name: str, values: list[str]) -> bool:
+    try:
+        Filter.from_params({name: values})
+    except WorkbenchError:
+        return False
+    return True
+
+
+def own_parameters() -> dict[str, list[str]]:
+    """The page's URL parameters that outlast a change of filter."""
+    names = (name for name in st.query_params if name not in (*PARAMETERS, *_LOST_WITH_FILTER))
+    return {name: st.query_params.get_all(name) for name in names}
+
+
+def set_filter(where: Filter) -> None:
+    """Put a filter in the URL. Call it from a widget's callback, or before `st.rerun()`."""
+    st.query_params.from_dict(where.to_params() | own_parameters())
+
+
+def selection() -> Selection:
+    """The trajectories that match the filter."""
+    return snapshot().select(current_filter())
+
+
+def everything() -> Selection:
+    """All trajectories of the workspace."""
+    return snapshot().select(Filter())
+
+
+def cached(function: Callable[..., Result], chosen: Selection, *arguments: Any) -> Result:
+    """`function(chosen, *arguments)`, computed once for all tabs until the data or filter change.
+
+    The function must be a module-level one, and the result is shared: do not change it.
+    """
+    name = f"{function.__module__}.{function.__qualname__}"
+    key = (name, str(chosen.workspace.path), chosen.key, repr(arguments))
+    return _remember(key, lambda: function(chosen, *arguments))
+
+
+@st.cache_resource(max_entries=256, show_spinner=False)
+def _remember(key: tuple[str, ...], _compute: Callable[[], Any]) -> Any:
+    return _compute()
+
+
+def size(chosen: Selection) -> int:
+    """The number of trajectories in a selection."""
+    return cached(Selection.count, chosen)
+
+
+def is_local() -> bool:
+    """Whether only this machine can connect, so that a page may read the server's files."""
+    return is_loopback(st.get_option("server.address") or "")
