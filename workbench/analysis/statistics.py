@@ -123,9 +123,20 @@ def correct(p_values: Sequence[float], method: Literal["holm", "fdr_bh"] = "holm
     """Correct p-values for their number: Holm for verdicts, Benjamini-Hochberg for screening."""
     if len(p_values) < 2:
         return [float(p) for p in p_values]
+    if method == "holm":
+        return _holm(p_values)
     from statsmodels.stats.multitest import multipletests
 
     return [float(p) for p in multipletests(list(p_values), method=method)[1]]
+
+
+def _holm(p_values: Sequence[float]) -> list[float]:
+    # statsmodels runs a full garbage collection in its own, which stalls a server's page.
+    corrected, floor = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        floor = max(floor, (len(p_values) - rank) * p_values[index])
+        corrected[index] = min(floor, 1.0)
+    return corrected
 
 
 class Differences(Record, frozen=True):

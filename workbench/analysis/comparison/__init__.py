@@ -1,0 +1,1 @@
+"""Runs set side by side on the tasks that they share."""

@@ -1,0 +1,1 @@
+"""The benchmarks' own measures, for a run and by slice."""
