@@ -8,7 +8,7 @@ from workbench.store.selection import Selection
 
 Order = Literal["import", "task", "findings", "calls", "cause"]
 
-_ORDERS: dict[Order, str] = {
+ORDERS: dict[Order, str] = {
     "import": "position",
     "task": "suite, length(task_id), task_id, position",
     "findings": "decisive DESC, finding_count DESC, position",
@@ -64,7 +64,7 @@ def page_of_rows(selection: Selection, page: int, size: int, order: Order = "imp
 
 def ids_at(selection: Selection, start: int, count: int, order: Order = "import") -> list[str]:
     """The ids at a stretch of the list."""
-    query = f"SELECT trajectory_id FROM trajectories ORDER BY {_ORDERS[order]} LIMIT ? OFFSET ?"
+    query = f"SELECT trajectory_id FROM trajectories ORDER BY {ORDERS[order]} LIMIT ? OFFSET ?"
     return [row[0] for row in selection.rows(query, [count, start])]
 
 
@@ -74,7 +74,7 @@ def place_of(selection: Selection, trajectory_id: str, order: Order = "import") 
         f"""
         SELECT row_number() OVER list - 1, lag(trajectory_id) OVER list,
                lead(trajectory_id) OVER list
-        FROM trajectories WINDOW list AS (ORDER BY {_ORDERS[order]})
+        FROM trajectories WINDOW list AS (ORDER BY {ORDERS[order]})
         QUALIFY trajectory_id = ?
         """,
         [trajectory_id],

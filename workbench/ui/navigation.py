@@ -28,6 +28,7 @@ ENTRIES = (
     Entry("tools", "tools.py", "build", "Diagnose", "Which tools get confused, misused or refused, and what invites it?"),
     Entry("compare", "compare.py", "compare_arrows", "Measure", "Is the new run really better, where, and what broke?"),
     Entry("metrics", "metrics.py", "monitoring", "Measure", "What do the benchmarks' own measures say, by slice?"),
+    Entry("judge", "judge.py", "gavel", "Measure", "What does a model see that rules cannot?"),
     Entry("review", "review.py", "fact_check", "Share", "Do I agree with the diagnosis?"),
     Entry("reports", "reports.py", "description", "Share", "How do I hand this to my team?"),
     Entry("import", "import_logs.py", "upload", "Data", "How do I get my logs in, and what was read, inferred and skipped?"),

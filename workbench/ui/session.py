@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from workbench.analysis.explore import ORDERS, Order
 from workbench.errors import WorkbenchError
 from workbench.store.filters import PARAMETERS, Filter
 from workbench.store.selection import Selection
@@ -17,7 +18,7 @@ from workbench.ui.launching import WORKSPACE_VARIABLE, is_loopback
 Result = TypeVar("Result")
 
 # These point into the list that the old filter made.
-_LOST_WITH_FILTER = ("id", "page")
+_LOST_WITH_FILTER = ("id", "message", "page")
 
 
 @st.cache_resource(show_spinner=False)
@@ -58,6 +59,16 @@ def own_parameters() -> dict[str, list[str]]:
 def set_filter(where: Filter) -> None:
     """Put a filter in the URL. Call it from a widget's callback, or before `st.rerun()`."""
     st.query_params.from_dict(where.to_params() | own_parameters())
+
+
+def order() -> Order:
+    """The order of lists that the URL asks for."""
+    return next((name for name in ORDERS if name == st.query_params.get("order")), "import")
+
+
+def list_order() -> dict[str, Any]:
+    """That order as URL parameters, for links that must keep it."""
+    return {} if order() == "import" else {"order": order()}
 
 
 def selection() -> Selection:

@@ -1,0 +1,120 @@
+"""Arguments and log text as HTML, with the disputed values marked."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from markupsafe import Markup, escape
+
+from classifiers.findings import Difference
+from classifiers.matchers import example, is_matcher
+from classifiers.values import join, show
+from workbench.ui import markup
+
+Side = Literal["used", "expected"]
+
+MAX_TEXT = 12_000
+"""The most characters shown of one message, result or value."""
+_MAX_ITEMS = 200
+_MAX_DEPTH = 12
+_INDEXES = re.compile(r"\[\d+\]")
+_SHORTEST_TRACED = 3
+_LACKING = {"used": "omitted", "expected": "added"}
+
+
+def arguments(
+    values: dict[str, Any], differences: Sequence[Difference] = (), side: Side = "used"
+) -> Markup:
+    """A call's arguments, one a line, with this side of each difference marked."""
+    lines = [_line(key, _marked(value, key, differences, side)) for key, value in values.items()]
+    words = "left out" if side == "used" else "not wanted"
+    lines += [
+        _line(found.path, _mark(markup.styled(words, "absent"), side))
+        for found in differences
+        if found.change == _LACKING[side]
+    ]
+    return markup.block(
+        markup.join(lines, "") or markup.styled("no arguments", "muted"), "arguments"
+    )
+
+
+def _marked(
+    value: Any, path: str, differences: Sequence[Difference], side: Side, depth: int = 0
+) -> Markup:
+    drawn = _value(value, path, differences, side, depth)
+    disputed = any(_concerns(found, value, path, side) for found in differences)
+    return _mark(drawn, side) if disputed else drawn
+
+
+def _value(
+    value: Any, path: str, differences: Sequence[Difference], side: Side, depth: int
+) -> Markup:
+    if side == "expected" and is_matcher(value):
+        optional = ", or left out" if value.get("$optional") else ""
+        return markup.styled(show(value) + optional, "matcher")
+    if not value or not isinstance(value, dict | list) or depth >= _MAX_DEPTH:
+        return escape(_cut(json.dumps(value, ensure_ascii=False, default=str)))
+    members = list(value.items() if isinstance(value, dict) else enumerate(value))
+    drawn = {
+        join("", key): _marked(item, join(path, key), differences, side, depth + 1)
+        for key, item in members[:_MAX_ITEMS]
+    }
+    if len(members) > _MAX_ITEMS:
+        drawn["…"] = markup.styled(f"{len(members) - _MAX_ITEMS:,} more", "muted")
+    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+        return Markup("[{}]").format(markup.join(drawn.values(), ", "))
+    return markup.block(markup.join(map(_line, drawn, drawn.values()), ""), "nested")
+
+
+def _concerns(found: Difference, value: Any, path: str, side: Side) -> bool:
+    if found.change == _LACKING[side]:
+        return False
+    if side == "used" and found.path == path:
+        return True
+    # A path counts list items as the call has them. The reference may have another order, so
+    # there a place is known by its keys and its value.
+    same_keys = _INDEXES.sub("", found.path) == _INDEXES.sub("", path)
+    if side == "expected" and is_matcher(value):
+        return found.path.startswith((f"{path}.", f"{path}[")) or same_keys
+    return side == "expected" and same_keys and found.expected == value
+
+
+def _line(key: str, value: Markup) -> Markup:
+    return Markup('<div><span class="key">{}:</span> {}</div>').format(key, value)
+
+
+def _mark(content: object, side: str) -> Markup:
+    return Markup('<mark class="{}">{}</mark>').format(side, content)
+
+
+def _cut(content: str) -> str:
+    hidden = len(content) - MAX_TEXT
+    return content if hidden <= 0 else f"{content[:MAX_TEXT]} … and {hidden:,} more characters"
+
+
+def traced_values(evidence: dict[str, Any]) -> dict[str, Side]:
+    """The used and the expected value of a finding, where they are distinct enough to trace."""
+    sides: tuple[Side, ...] = ("expected", "used")
+    values = ((example(evidence.get(side)), side) for side in sides)
+    return {
+        str(value).lower(): side
+        for value, side in values
+        if type(value) in (str, int, float) and _SHORTEST_TRACED <= len(str(value)) <= 200
+    }
+
+
+def prose(content: str, traced: dict[str, Side]) -> Markup:
+    """Text from the log, with each whole occurrence of a traced value marked."""
+    content = _cut(content)
+    if not traced:
+        return escape(content)
+    choices = "|".join(map(re.escape, sorted(traced, key=len, reverse=True)))
+    pieces = re.split(rf"(?<!\w)({choices})(?!\w)", content, flags=re.IGNORECASE)
+    return markup.join(
+        (
+            _mark(piece, traced.get(piece.lower(), "used")) if index % 2 else piece
+            for index, piece in enumerate(pieces)
+        ),
+        "",
+    )

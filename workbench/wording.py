@@ -1,0 +1,26 @@
+"""Numbers and long texts as sentences show them, on pages and in reports alike."""
+
+
+def shorten(value: str, limit: int) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(value[: limit * 4].split())
+    return line if len(line) <= limit and len(value) <= limit * 4 else line[: limit - 1] + "…"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """A number with its noun, as in "1 run" and "1,200 runs"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {plural or (noun[:-1] + 'ies' if noun.endswith('ry') else noun + 's')}"
+
+
+def percent(share: float | None, digits: int = 0) -> str:
+    """A share as a percentage that never rounds to none or all; a dash if it is undefined."""
+    if share is None or share != share:
+        return "–"
+    step = 10.0**-digits
+    if 0 < share * 100 < step / 2:
+        return f"<{step:.{digits}f}%"
+    if 100 - step / 2 <= share * 100 < 100:
+        return f">{100 - step:.{digits}f}%"
+    return f"{share:.{digits}%}"
