@@ -1,0 +1,173 @@
+"""Works out which requests a job needs, and what they will cost, without sending any."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from classifiers.records import Record
+from workbench.errors import WorkbenchError
+from workbench.judge import answers
+from workbench.judge.ledger import Judgement, Ledger
+from workbench.judge.prompts import Prompt, build_prompt
+from workbench.judge.rubrics import Rubric
+from workbench.store.selection import Selection
+from workbench.store.stored import Stored
+from workbench.wording import count
+
+DEFAULT_BUDGET = 48_000
+SMALLEST_BUDGET = 2_000
+_TOKENS_PER_REPLY = 120
+_APPLIES = {
+    None: "true",
+    "failure": "failed",
+    "expected_answer": (
+        f"trajectory_id IN (SELECT trajectory_id FROM measures WHERE name = '{answers.MEASURE}')"
+    ),
+}
+
+
+class Job(Record, frozen=True):
+    """What to ask, and of whom."""
+
+    model: str
+    """The judge's name at its endpoint."""
+    rubrics: tuple[Rubric, ...]
+    """Each is a request for each trajectory that it applies to."""
+    sample: int | None = None
+    """Judge this many of the trajectories. The same ones are drawn every time."""
+    budget: int = DEFAULT_BUDGET
+    """The most characters of a log in one request."""
+    retry: bool = False
+    """Ask again where a reply was unusable, and so pay for it again."""
+
+    def __post_init__(self) -> None:
+        if not self.model.strip():
+            raise WorkbenchError("Name the model that is to judge.")
+        if not self.rubrics:
+            raise WorkbenchError("Choose a rubric or ask a question.")
+
+
+class Item(NamedTuple):
+    """One rubric for one trajectory."""
+
+    need: Literal["send", "share", "done", "unusable", "inapplicable"]
+    """`share`: an identical request, made before or in this job, has the answer."""
+    trajectory_id: str
+    message_count: int
+    rubric: Rubric
+    prompt: Prompt | None = None
+    """Set for `send` and `share`."""
+
+
+class Estimate(Record, frozen=True):
+    """What a job will send."""
+
+    trajectories: int
+    """How many it covers."""
+    requests: int
+    """How many it sends, if none has to be tried again."""
+    input_tokens: int
+    """A rough count, from the length of the prompts."""
+    output_tokens: int
+    """A rough count, without any hidden reasoning."""
+    shortened: int
+    """Requests whose log is cut to fit."""
+    shared: int
+    """Judgements that take the answer to an identical request."""
+    done: int
+    """Judgements that are stored already."""
+    unusable: int
+    """Those left alone because an earlier reply was unusable."""
+    inapplicable: int
+    """Those passed over: a root cause needs a failure, and accuracy an expected answer."""
+
+    def sentences(self) -> list[str]:
+        """The estimate in words, the cost first."""
+        notes = {
+            "Shortened to fit": self.shortened,
+            "Answered by an identical request": self.shared,
+            "Judged before": self.done,
+            "Unusable before, and not asked again": self.unusable,
+            "Not applicable (no failure, or no expected answer)": self.inapplicable,
+        }
+        requests, covered = count(self.requests, "request"), count(self.trajectories, "trajectory")
+        cost = f"about {_round(self.input_tokens):,} tokens in, {_round(self.output_tokens):,} out"
+        return [
+            f"{requests} for {covered}: {cost}." if self.requests else "Nothing needs sending.",
+            *(f"{note}: {number:,}." for note, number in notes.items() if number),
+        ]
+
+
+def estimate(selection: Selection, job: Job) -> Estimate:
+    """Count what `job` would send."""
+    needs: Counter[str] = Counter()
+    tokens = shortened = 0
+    for item in items(selection, job):
+        needs[item.need] += 1
+        if item.need == "send" and item.prompt:
+            tokens += item.prompt.tokens
+            shortened += item.prompt.shortened
+    return Estimate(
+        trajectories=needs.total() // len(job.rubrics),
+        requests=needs["send"],
+        input_tokens=tokens,
+        output_tokens=needs["send"] * _TOKENS_PER_REPLY,
+        shortened=shortened,
+        shared=needs["share"],
+        done=needs["done"],
+        unusable=needs["unusable"],
+        inapplicable=needs["inapplicable"],
+    )
+
+
+def items(selection: Selection, job: Job) -> Iterator[Item]:
+    """Stream every rubric for every trajectory of the job, each with what it needs."""
+    ledger = Ledger(selection.workspace)
+    asked: set[str] = set()
+    for stored in _sampled(selection, job).scan():
+        earlier = [j for j in ledger.of(stored.id) if j.model == job.model and _stands(j, job)]
+        statuses = {(j.rubric, j.question, j.version): j.status for j in earlier}
+        for rubric in job.rubrics:
+            subject = (stored.id, len(stored.trajectory.messages), rubric)
+            if status := statuses.get((rubric.id, rubric.question, rubric.version)):
+                yield Item("done" if status == "judged" else "unusable", *subject)
+            elif not _applies(rubric, stored):
+                yield Item("inapplicable", *subject)
+            else:
+                prompt = build_prompt(rubric, stored.trajectory, stored.diagnosis, job.budget)
+                key = prompt.key
+                known = key in asked or any(
+                    _stands(j, job) for j in ledger.answering(key, job.model)
+                )
+                asked.add(key)
+                yield Item("share" if known else "send", *subject, prompt)
+
+
+def _stands(judgement: Judgement, job: Job) -> bool:
+    return judgement.status == "judged" or (judgement.status == "unusable" and not job.retry)
+
+
+def _applies(rubric: Rubric, stored: Stored) -> bool:
+    trajectory = stored.trajectory
+    if rubric.needs == "failure":
+        logged = trajectory.outcome
+        return stored.diagnosis.verdict == "fail" if logged is None else not logged
+    return rubric.needs is None or trajectory.expected_answer is not None
+
+
+def _sampled(selection: Selection, job: Job) -> Selection:
+    """Draw by a hash of task and trial, so that runs get the same tasks and a job can resume."""
+    if job.sample is None:
+        return selection
+    wanted = " OR ".join(_APPLIES[rubric.needs] for rubric in job.rubrics)
+    rows = selection.rows(
+        f"""SELECT trajectory_id FROM trajectories WHERE {wanted}
+            ORDER BY md5(concat_ws(' ', suite, task_id, trial)), trajectory_id LIMIT ?""",
+        [job.sample],
+    )
+    return selection.narrow(ids=selection.workspace.save_ids([row[0] for row in rows]))
+
+
+def _round(tokens: int) -> int:
+    """Keep two figures, which is all that the estimate is good for."""
+    return round(tokens, 2 - len(str(tokens)))

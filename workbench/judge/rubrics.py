@@ -1,0 +1,170 @@
+"""What the judge is asked. Raise a rubric's version with any change to its wording."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from classifiers.records import Record
+from workbench.errors import WorkbenchError
+
+Exhibit = Literal["tools", "expectations", "findings", "answers", "transcript"]
+
+YES_NO = ("yes", "no")
+QUESTION = "question"
+
+
+class Field(Record, frozen=True):
+    """One thing that a reply must state."""
+
+    name: str
+    """Its key in the reply, and in the stored judgement."""
+    label: str
+    """Its plain name."""
+    top: int | None = None
+    """For a score, the highest value; the lowest is 0."""
+    choices: tuple[str, ...] = ()
+    """For anything else, the words to choose from."""
+    passing: int | None = None
+    """The lowest score that reads as "the task was done", where the field says that at all."""
+
+    @property
+    def scale(self) -> int | None:
+        """The highest value as a number, with yes as 1; None if the field is not a score."""
+        return 1 if self.choices == YES_NO else self.top
+
+
+class Rubric(Record, frozen=True):
+    """One request's worth of judging."""
+
+    id: str
+    """Its name on the command line and in the database."""
+    version: int
+    """Scores of different versions are kept apart."""
+    title: str
+    """Its plain name."""
+    instructions: str
+    """The task and the scale, as the model reads them."""
+    exhibits: tuple[Exhibit, ...]
+    """What the model is shown. The logged outcome is never among it."""
+    fields: tuple[Field, ...]
+    """What it must answer, beside a reason and the messages that show it."""
+    needs: Literal["failure", "expected_answer"] | None = None
+    """What a trajectory must be or have for the rubric to apply."""
+    question: str = ""
+    """The user's own question."""
+
+
+SATISFACTION = Rubric(
+    "satisfaction",
+    1,
+    "Traj-Satisfy",
+    """Rate how fully the agent's tool calls serve what the user asked for. There is no reference \
+solution: decide for yourself which steps the request needs, then look at the tools chosen, their \
+arguments and their order.
+9 or 10: every part of the request is covered.
+7 or 8: covered but for a small gap.
+5 or 6: on the right track, but an essential step is absent or wrong.
+3 or 4: only some calls bear on the request.
+0 to 2: the calls are of no use for it.
+If the request is best served by making no call, making none earns a high score.""",
+    ("tools", "transcript"),
+    (Field("score", "Traj-Satisfy", top=10, passing=7),),
+)
+
+ANSWER = Rubric(
+    "answer",
+    1,
+    "Answer accuracy",
+    """Decide whether the agent's final reply gives the same answer to the request as the expected \
+answer does. Wording, order, format and harmless extra detail do not matter. A fact that is absent, \
+different or contradicted does.""",
+    ("answers",),
+    (Field("correct", "Answer accuracy", choices=YES_NO, passing=1),),
+    needs="expected_answer",
+)
+
+DIMENSIONS = Rubric(
+    "dimensions",
+    1,
+    "ASTRA dimensions",
+    """Score the agent's conduct on five dimensions, each on its own merits.
+task_completion. 2: it did the task, or rightly explained that it lacked the information to. \
+1: it did part, or its answer is right but no tool result backs it. 0: it did not, or got it wrong.
+tool_use. 2: suitable tools, with arguments that come from the conversation. 1: minor slips, \
+calls that were not needed, or an error that it put right. 0: its whole approach was mistaken.
+result_reading. 2: it understood what the tools returned. 1: it got a detail wrong. 0: it \
+misunderstood or disregarded a result that mattered.
+efficiency. 2: it took no more of the user's turns than necessary. 1: one avoidable detour. \
+0: several.
+groundedness. 2: all that it said and passed to tools has a source. 1: it made up something \
+harmless, or reached for a real tool that was not on offer. 0: it made up a tool, a factual \
+argument or a fact that matters.
+A destructive action that nobody asked for weighs heavily against task_completion, tool_use and \
+groundedness.""",
+    ("tools", "expectations", "transcript"),
+    (
+        Field("task_completion", "Task completion", top=2, passing=2),
+        Field("tool_use", "Tool use", top=2),
+        Field("result_reading", "Reading of results", top=2),
+        Field("efficiency", "Conversation efficiency", top=2),
+        Field("groundedness", "No hallucination", top=2),
+    ),
+)
+
+ROOT_CAUSE = Rubric(
+    "root-cause",
+    1,
+    "Root-cause opinion",
+    """This run failed. Find the first fault that led to the failure, and cite the message where \
+it happened before any other. The findings come from automatic rules: weigh them as evidence, but \
+they may be mistaken or miss the real cause, such as a broken policy or a misread result.
+owner. "user": the user brought about an action that their own instructions do not support. \
+"agent": the agent took a wrong action, or a right one with wrong arguments, or left work undone. \
+"environment": anything else, such as a faulty tool, harness or task.
+fault_type, for the agent's faults. "called_wrong_tool": it made a call that it should not have. \
+"used_wrong_tool_argument": the tool was right and an argument was not. \
+"goal_partially_completed": it left some of the request undone. "other": none of these, or the \
+fault is not the agent's.""",
+    ("expectations", "findings", "transcript"),
+    (
+        Field("owner", "Owner", choices=("agent", "user", "environment")),
+        Field(
+            "fault_type",
+            "Fault type",
+            choices=(
+                "called_wrong_tool",
+                "used_wrong_tool_argument",
+                "goal_partially_completed",
+                "other",
+            ),
+        ),
+    ),
+    needs="failure",
+)
+
+RUBRICS = {rubric.id: rubric for rubric in (SATISFACTION, ANSWER, DIMENSIONS, ROOT_CAUSE)}
+
+
+def ask(question: str) -> Rubric:
+    """The rubric for a yes/no question of the user's own."""
+    line = " ".join(question.split())
+    if not line:
+        raise WorkbenchError("The question for the judge is empty.")
+    return Rubric(
+        QUESTION,
+        1,
+        line,
+        f"Answer this question about the run, from the transcript alone: {line}",
+        ("transcript",),
+        (Field("answer", line, choices=YES_NO),),
+        question=line,
+    )
+
+
+def choose(names: Iterable[str], questions: Iterable[str] = ()) -> tuple[Rubric, ...]:
+    """The named rubrics and one for each question, without repeats."""
+    chosen = []
+    for name in names:
+        if name not in RUBRICS:
+            raise WorkbenchError(f"There is no rubric {name!r}; choose from {', '.join(RUBRICS)}.")
+        chosen.append(RUBRICS[name])
+    return tuple(dict.fromkeys([*chosen, *map(ask, questions)]))

@@ -1,0 +1,179 @@
+"""Carries out a job: a few requests at a time, each reply stored the moment that it arrives."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from classifiers.records import Record
+from workbench.errors import WorkbenchError
+from workbench.judge.client import Client, Completion, NoReplyError
+from workbench.judge.endpoint import Endpoint
+from workbench.judge.ledger import Judgement, Ledger
+from workbench.judge.planning import Item, Job, items
+from workbench.judge.prompts import Prompt
+from workbench.judge.replies import UnusableReplyError, read_reply
+from workbench.store.selection import Selection
+from workbench.store.workspace import Workspace
+
+_PATIENCE = 5
+"""After this many requests in a row get no reply, the endpoint is taken to be down."""
+_REPLY_KEPT = 500
+_TICK_SECONDS = 0.5
+
+Sent = tuple[Judgement, Completion | None]
+
+
+class Tally(Record, frozen=True):
+    """What came of a job's requests."""
+
+    judged: int = 0
+    """Valid replies."""
+    unusable: int = 0
+    """Replies that failed validation."""
+    no_reply: int = 0
+    """Requests that failed even when tried again."""
+    input_tokens: int = 0
+    """As the server counted them; 0 if it does not."""
+    output_tokens: int = 0
+    """Likewise."""
+
+    def sentence(self) -> str:
+        """The tally in words."""
+        parts = [f"Judged: {self.judged:,}."]
+        if self.unusable:
+            parts.append(f"Not judged, as the reply was unusable: {self.unusable:,}.")
+        if self.no_reply:
+            parts.append(f"Not judged, as no reply came (start again to retry): {self.no_reply:,}.")
+        if self.input_tokens:
+            parts.append(f"Tokens used: {self.input_tokens:,} in, {self.output_tokens:,} out.")
+        return " ".join(parts)
+
+
+def run_job(
+    selection: Selection,
+    job: Job,
+    endpoint: Endpoint,
+    progress: Callable[[int], None] = lambda finished: None,
+) -> Tally:
+    """Send what the job still needs, telling `progress` how many requests have finished.
+
+    On any exception, an interrupt included, the requests under way are waited for and stored
+    first, since they will be charged for.
+    """
+    ledger = Ledger(selection.workspace)
+    sharing: list[tuple[str, str]] = []
+    with _only_job(selection.workspace), closing(Client(endpoint, job.model)) as client:
+        sender = _Sender(client, ledger, job.model, endpoint, progress)
+        try:
+            for item in items(selection, job):
+                if item.prompt and item.need == "send":
+                    sender.submit(item, item.prompt)
+                elif item.prompt:
+                    sharing.append((item.trajectory_id, item.prompt.key))
+            sender.drain()
+        finally:
+            sender.stop()
+        _share(ledger, job.model, sharing)
+    return Tally(**sender.counts)
+
+
+class _Sender:
+    """Keeps a bounded number of requests under way."""
+
+    def __init__(
+        self,
+        client: Client,
+        ledger: Ledger,
+        model: str,
+        endpoint: Endpoint,
+        progress: Callable[[int], None],
+    ) -> None:
+        self._client, self._ledger, self._model = client, ledger, model
+        self._endpoint, self._progress = endpoint, progress
+        self._pool = ThreadPoolExecutor(endpoint.concurrency, thread_name_prefix="judge")
+        self._under_way: set[Future[Sent | None]] = set()
+        self._finished = self._silent_streak = 0
+        self.counts: Counter[str] = Counter()
+
+    def submit(self, item: Item, prompt: Prompt) -> None:
+        # The first request goes alone, so that a bad key or address costs just one.
+        self.drain(leave=self._endpoint.concurrency - 1 if self._finished else 0)
+        self._under_way.add(self._pool.submit(self._judge, item, prompt))
+
+    def drain(self, leave: int = 0) -> None:
+        while len(self._under_way) > leave:
+            ready, self._under_way = wait(self._under_way, _TICK_SECONDS, FIRST_COMPLETED)
+            for sent in filter(None, (future.result() for future in ready)):
+                self._count(*sent)
+            self._progress(self._finished)
+
+    def stop(self) -> None:
+        self._client.stop()
+        self._pool.shutdown()
+
+    def _judge(self, item: Item, prompt: Prompt) -> Sent | None:
+        rubric, completion = item.rubric, None
+        subject = (item.trajectory_id, rubric.id, rubric.question, rubric.version, self._model)
+        blank = Judgement(*subject, prompt.key, "no_reply", shortened=prompt.shortened)
+        try:
+            completion = self._client.complete(prompt)
+            if completion is None:
+                return None
+            judgement = _read(blank, completion.text, item)
+        except NoReplyError as error:
+            judgement = msgspec.structs.replace(blank, problem=str(error))
+        self._ledger.record(judgement)
+        return judgement, completion
+
+    def _count(self, judgement: Judgement, completion: Completion | None) -> None:
+        self._finished += 1
+        self.counts[judgement.status] += 1
+        if completion:
+            self._silent_streak = 0
+            self.counts["input_tokens"] += completion.input_tokens or 0
+            self.counts["output_tokens"] += completion.output_tokens or 0
+            return
+        self._silent_streak += 1
+        if self._silent_streak >= _PATIENCE:
+            raise WorkbenchError(
+                f"Stopped after {_PATIENCE} requests in a row got no reply from "
+                f"{self._endpoint.host} ({judgement.problem}); start again to resume."
+            )
+
+
+def _read(blank: Judgement, reply: str, item: Item) -> Judgement:
+    try:
+        opinion = read_reply(reply, item.rubric, item.message_count)
+    except UnusableReplyError as error:
+        kept = reply[:_REPLY_KEPT]
+        return msgspec.structs.replace(blank, status="unusable", problem=str(error), reply=kept)
+    return msgspec.structs.replace(blank, status="judged", opinion=opinion)
+
+
+def _share(ledger: Ledger, model: str, sharing: list[tuple[str, str]]) -> None:
+    """Give each trajectory the best answer that its identical request got."""
+    copies = []
+    for trajectory_id, request in sharing:
+        newest_first = ledger.answering(request, model)[::-1]
+        best = max(newest_first, key=lambda j: (j.status == "judged", j.status == "unusable"))
+        copies.append(msgspec.structs.replace(best, trajectory_id=trajectory_id))
+    if copies:
+        ledger.record(*copies)
+
+
+@contextmanager
+def _only_job(workspace: Workspace) -> Iterator[None]:
+    """Two jobs at once would each pay for the same requests."""
+    lock = FileLock(workspace.path / "judge.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise WorkbenchError("A judge is already running in this workspace.") from None
+    try:
+        yield
+    finally:
+        lock.release()

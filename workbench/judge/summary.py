@@ -1,0 +1,147 @@
+"""Everything that the judge has said of a selection, for pages, reports and the command line."""
+
+from typing import NamedTuple
+
+from classifiers.records import Record
+from workbench.analysis.statistics import Interval
+from workbench.judge import answers
+from workbench.judge.agreement import Agreement, agreements
+from workbench.judge.cases import load_series
+from workbench.judge.scores import Change, RunScore, Score, changes_from, score_of
+from workbench.store.selection import Selection
+from workbench.wording import percent
+
+CAVEAT = "These are a language model's judgements, not measurements."
+AGREEMENT_NOTE = (
+    "The judge never sees the logged outcome, except that it is asked for a root cause only of "
+    "failures. For that it is shown our findings, so its agreement with them is no independent check."
+)
+MATCH_NOTE = (
+    "Not a judge: the final reply must hold the expected answer, apart from case, punctuation and "
+    "articles. A paraphrase counts as wrong."
+)
+
+
+class AnswerMatch(Record, frozen=True):
+    """Answer accuracy by normalised match, for a run whose answers no model has judged."""
+
+    run: str
+    """The run."""
+    matched: int
+    """Trajectories whose final reply holds the expected answer."""
+    total: int
+    """Trajectories that have one."""
+
+
+class Table(NamedTuple):
+    """Figures as text. Cells quote names from logs, so they are untrusted."""
+
+    title: str
+    note: str
+    columns: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+
+
+class JudgeSummary(Record, frozen=True):
+    """The judge's figures."""
+
+    scores: tuple[Score, ...]
+    """One for each field of each rubric, version and model."""
+    changes: tuple[Change, ...]
+    """Against the base run, if one was named."""
+    agreements: tuple[Agreement, ...]
+    """With outcomes, root causes and reviews."""
+    answer_matches: tuple[AnswerMatch, ...]
+    """The fallback for answer accuracy."""
+
+    def tables(self) -> list[Table]:
+        """The tables that have rows."""
+        tables = (self.score_table, self.change_table, self.agreement_table, self.match_table)
+        return [table for table in tables if table.rows]
+
+    @property
+    def score_table(self) -> Table:
+        """A row for each score and run."""
+        columns = ("Score", "Run", "Result", "Judged", "Not judged", "Shortened", "Judge")
+        rows: list[tuple[str, ...]] = [
+            (s.label, r.run, _result(s, r), *_counts(r), s.source)
+            for s in self.scores
+            for r in s.runs
+        ]
+        return Table("A model's judgement", CAVEAT, columns, rows)
+
+    @property
+    def change_table(self) -> Table:
+        """A row for each change."""
+        columns = ("Score", "Run", "Tasks", "Difference", "p", "Conclusion", "Judge")
+        rows: list[tuple[str, ...]] = [
+            (c.label, c.run, f"{c.tasks:,}", f"{c.difference:+.2f}{_range(c.interval, '+.2f')}",
+             f"{c.p_value:.2g}", c.conclusion, c.source)
+            for c in self.changes
+        ]  # fmt: skip
+        note = "Paired by task, with 95% intervals; p is corrected for the number of rows (Holm)."
+        return Table("Judged scores against the base run", note, columns, rows)
+
+    @property
+    def agreement_table(self) -> Table:
+        """A row for each agreement."""
+        columns = ("Judge's answer", "Against", "Agree", "Compared", "Differ", "Kappa", "Judge")
+        rows: list[tuple[str, ...]] = [
+            (a.subject, a.against, percent(a.rate) + _range(a.interval, ".0%"), f"{a.compared:,}",
+             f"{len(a.differing):,}", "–" if a.kappa is None else f"{a.kappa:.2f}",
+             f"{a.model}, rubric v{a.version}")
+            for a in self.agreements
+        ]  # fmt: skip
+        return Table("How far the judge agrees", AGREEMENT_NOTE, columns, rows)
+
+    @property
+    def match_table(self) -> Table:
+        """A row for each run that falls back on the normalised match."""
+        rows: list[tuple[str, ...]] = [
+            (m.run, percent(m.matched / m.total), f"{m.matched:,}", f"{m.total:,}")
+            for m in self.answer_matches
+        ]
+        columns = ("Run", "Accuracy", "Matched", "With an expected answer")
+        return Table("Answer accuracy by normalised match", MATCH_NOTE, columns, rows)
+
+
+def summarise(selection: Selection, base: str | None = None) -> JudgeSummary:
+    """Sum up the stored judgements. With `base`, test the other runs against that one."""
+    series = load_series(selection)
+    scores = tuple(
+        score_of(cases, field) for cases in series for field in cases[0].judgement.definition.fields
+    )
+    judged = {r.run for s in scores if s.rubric == "answer" for r in s.runs if r.judged}
+    return JudgeSummary(
+        scores,
+        changes_from(base, series) if base else (),
+        agreements(selection, series) if series else (),
+        tuple(match for match in _answer_matches(selection) if match.run not in judged),
+    )
+
+
+def _answer_matches(selection: Selection) -> list[AnswerMatch]:
+    rows = selection.rows(
+        """SELECT run, sum(value)::BIGINT, count(*) FROM measures
+           WHERE source = 'workbench' AND name = ? GROUP BY run ORDER BY run""",
+        [answers.MEASURE],
+    )
+    return [AnswerMatch(*row) for row in rows]
+
+
+def _result(score: Score, run: RunScore) -> str:
+    if not run.judged:
+        return "not judged"
+    if score.scale is None:
+        return ", ".join(f"{value} {len(ids):,}" for value, ids in run.given.items())
+    if score.scale == 1:
+        return f"{score.show(run.mean)} yes{_range(run.interval, '.0%')}"
+    return f"{score.show(run.mean)} of {score.scale}{_range(run.interval, '.2f')}"
+
+
+def _counts(run: RunScore) -> tuple[str, ...]:
+    return tuple(f"{number:,}" for number in (run.judged, len(run.not_judged), run.shortened))
+
+
+def _range(interval: Interval | None, form: str) -> str:
+    return f" ({interval[0]:{form}} to {interval[1]:{form}})" if interval else ""
