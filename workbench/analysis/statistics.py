@@ -176,7 +176,7 @@ class PairedTest(Record, frozen=True):
     """The true difference that would show four times in five; None if none could."""
 
 
-def paired_test(differences: Differences, *, rate: bool = True) -> PairedTest | None:
+def paired_test(differences: Differences, *, rate: bool = True) -> PairedTest:
     """Test the per-task differences of a rate or, with `rate=False`, of any other figure.
 
     Where each task's rate flips wholly or not at all, as with single trials, this is the exact
@@ -184,7 +184,7 @@ def paired_test(differences: Differences, *, rate: bool = True) -> PairedTest | 
     tasks' means (Miller 2024), whose p-value may not go below the mid-p of a sign-flip test.
     """
     if not differences.tasks:
-        return None
+        raise ValueError("a paired test needs at least one task")
     if rate and isclose(differences.squares, differences.up + differences.down):
         return _flips_test(differences)
     return _means_test(differences, rate)
@@ -192,13 +192,13 @@ def paired_test(differences: Differences, *, rate: bool = True) -> PairedTest | 
 
 def _flips_test(sums: Differences) -> PairedTest:
     centre, error = _padded(sums, 1.0)
-    needed = (_Z + NormalDist().inv_cdf(POWER)) * error
+    needed = max((_Z + NormalDist().inv_cdf(POWER)) * error, _FEWEST_SIGNIFICANT / sums.tasks)
     return PairedTest(
         difference=sums.total / sums.tasks,
         interval=_clipped(centre, _Z * error),
         p_value=mcnemar(sums.up, sums.down),
         method="exact McNemar",
-        detectable=_possible(max(needed, _FEWEST_SIGNIFICANT / sums.tasks)),
+        detectable=needed if needed <= 1 else None,
     )
 
 
@@ -217,10 +217,7 @@ def _means_test(sums: Differences, rate: bool) -> PairedTest:
         centre, error = _padded(sums, sqrt(sums.squares / differing))
     half = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
     needed = half + float(stdtrit(freedom, POWER)) * error
-    if sums.tasks < _FEWEST_DIFFERING:
-        detectable = None
-    else:
-        detectable = _possible(needed) if rate else needed
+    detectable = None if sums.tasks < _FEWEST_DIFFERING or (rate and needed > 1) else needed
     interval = _clipped(centre, half) if rate else (centre - half, centre + half)
     return PairedTest(mean, interval, max(tail, 0.5**differing), "paired t", detectable)
 
@@ -236,7 +233,3 @@ def _padded(sums: Differences, step: float) -> tuple[float, float]:
 
 def _clipped(centre: float, half: float) -> Interval:
     return (max(centre - half, -1.0), min(centre + half, 1.0))
-
-
-def _possible(difference: float) -> float | None:
-    return difference if difference <= 1 else None

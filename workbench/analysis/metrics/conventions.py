@@ -1,5 +1,6 @@
 """Metadata keys that mean something to the metrics, under the spellings that logs use."""
 
+import re
 from collections.abc import Mapping
 
 from classifiers.records import Scalar
@@ -17,6 +18,7 @@ _STRESS_KEYS = (
     "missing_information",
 )
 
+_NUMBER_OR_RANGE = re.compile(r"(-?\d+(?:\.\d+)?)(?:\+| to \S+)?")
 _RANKS = {
     **dict.fromkeys(("low", "parallel", *SIMPLE), 0),
     **dict.fromkeys(("moderate", "medium"), 1),
@@ -37,5 +39,5 @@ def rank(value: str) -> tuple[int, float, str]:
     """A sort key for a slice's values: numbers by size, levels from easy to hard, then text."""
     if value.lower() in _RANKS:
         return (1, _RANKS[value.lower()], value)
-    digits = value.rstrip("+").removeprefix("-").replace(".", "", 1)
-    return (0, float(value.rstrip("+")), value) if digits.isdecimal() else (2, 0, value)
+    number = _NUMBER_OR_RANGE.fullmatch(value)
+    return (0, float(number[1]), value) if number else (2, 0, value)

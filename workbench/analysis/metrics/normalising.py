@@ -4,10 +4,10 @@ Its quirks are kept on purpose: `NO` becomes false, `007` becomes 7, and `Los An
 up in Canada. Nothing but the published Usage figure depends on this.
 """
 
-import ast
 import re
-import warnings
 from typing import Any
+
+from classifiers.literals import parse_literal
 
 # The published table has about 40 codes; these are the ISO codes of the likeliest countries.
 _COUNTRIES = {
@@ -62,7 +62,6 @@ def _literal(text: str) -> Any:
     if len(text) > _LONGEST_LITERAL or not _LITERAL.match(text) or _DATE.fullmatch(text):
         return text
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError, OverflowError, MemoryError, RecursionError):
+        return parse_literal(text)
+    except ValueError:
         return text

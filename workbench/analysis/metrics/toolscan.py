@@ -21,7 +21,12 @@ PATTERNS = {
 """Each pattern's code, and the failure mode that goes by it."""
 
 # A bool is an int to Python, so it passes for a number here as it does in the harness.
-_TYPES: dict[str, Any] = {"string": str, "number": int | float, "integer": int | float, "boolean": bool}  # fmt: skip
+_TYPES: dict[str, Any] = {
+    "string": str,
+    "number": int | float,
+    "integer": int | float,
+    "boolean": bool,
+}
 _KEPT_CATALOGUES = 512
 
 Recorded = dict[str, list[dict[str, Any]]]

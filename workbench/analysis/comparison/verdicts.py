@@ -1,0 +1,128 @@
+"""Is the new run really better? The paired test of success, and its result in words."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from classifiers.records import Record
+from workbench.analysis.comparison.footing import Footing, footing
+from workbench.analysis.metrics import phrases
+from workbench.analysis.metrics.definitions import SUCCESS
+from workbench.analysis.metrics.pairing import Shift, corrected, paired_sums, shift_of, task_means
+from workbench.errors import WorkbenchError
+from workbench.store.selection import Selection
+
+Conclusion = Literal["better", "worse", "too close to call", "not comparable"]
+
+
+class Verdict(Record, frozen=True):
+    """One run's success set against the base run's."""
+
+    base: str
+    """The run to beat."""
+    new: str
+    """The run under test."""
+    footing: Footing
+    """What they share, and what confounds them."""
+    success: Shift | None
+    """Over the tasks scored in both, corrected for the number of runs; None if there are none."""
+
+    @property
+    def conclusion(self) -> Conclusion:
+        """The new run against the base, by the corrected p-value."""
+        if self.success is None:
+            return "not comparable"
+        if self.success.direction is None:
+            return "too close to call"
+        return "better" if self.success.direction == "rose" else "worse"
+
+    @property
+    def headline(self) -> str:
+        """The conclusion as a short sentence."""
+        if self.conclusion in ("better", "worse"):
+            return f"{self.new} is {self.conclusion} than {self.base}."
+        if self.conclusion == "not comparable":
+            return f"The success of {self.new} and {self.base} cannot be compared."
+        return f"{self.new} against {self.base} is too close to call."
+
+    @property
+    def evidence(self) -> str:
+        """The figures behind the conclusion, or why there are none."""
+        if self.success is None:
+            return self._obstacle()
+        shift, test = self.success, self.success.test
+        interval = test.interval and f"95% interval {phrases.change_span(SUCCESS, test.interval)}"
+        many = shift.p_corrected != test.p_value
+        after = many and f"{phrases.p_phrase(shift.p_corrected)} corrected for several runs"
+        detail = "; ".join(filter(None, (interval, phrases.p_phrase(test.p_value), after)))
+        return (
+            f"It succeeds {shift.new:.1%} of the time against {shift.base:.1%}, a difference of "
+            f"{phrases.change(SUCCESS, test.difference)} points ({detail}). Of "
+            f"{phrases.counted(shift.tasks, 'shared task')}, {shift.up:,} fixed and "
+            f"{shift.down:,} broken."
+        )
+
+    @property
+    def sensitivity(self) -> str:
+        """How large a difference these tasks could have shown; empty without a test."""
+        if self.success is None:
+            return ""
+        if (detectable := self.success.test.detectable) is None:
+            return "So few tasks could not have shown any difference reliably."
+        return (
+            f"These tasks would show a true difference of {detectable * 100:.1f} points "
+            "four times in five; a smaller one can easily be missed."
+        )
+
+    @property
+    def left_out(self) -> str:
+        """The tasks that the test could not use; empty if it used all."""
+        used = self.success.tasks if self.success else self.footing.shared
+        counts = {
+            f"only in {self.base}": self.footing.only_base,
+            f"only in {self.new}": self.footing.only_new,
+            "not scored in both": self.footing.shared - used,
+        }
+        parts = [f"{phrases.counted(n, 'task')} {why}" for why, n in counts.items() if n]
+        return f"Left out: {', '.join(parts)}." if parts else ""
+
+    def _obstacle(self) -> str:
+        if not self.footing.shared:
+            return "They share no task: runs pair on their suite and task id."
+        return (
+            f"They share {phrases.counted(self.footing.shared, 'task')}, but none has a logged "
+            "outcome in both. Their failure modes and behaviour can still be compared."
+        )
+
+
+def verdicts(selection: Selection, base: str, new_runs: Sequence[str]) -> list[Verdict]:
+    """Test each new run against the base."""
+    _check_names(selection, base, new_runs)
+    runs = list(dict.fromkeys(new_runs))
+    tested = {new: shift for new in runs if (shift := _success(selection, base, new))}
+    shifts = dict(zip(tested, corrected(list(tested.values())), strict=True))
+    return [Verdict(base, new, footing(selection, base, new), shifts.get(new)) for new in runs]
+
+
+def changed_tasks(selection: Selection, base: str, new: str) -> tuple[list[str], list[str]]:
+    """The ids of the fixed tasks and of the broken ones: those that pass more, and less, often."""
+    means = task_means([SUCCESS], base, new)
+    rows = selection.narrow(runs=(base, new)).rows(
+        f"SELECT task_id, new0 > base0 FROM ({means.sql}) WHERE new0 <> base0 ORDER BY position",
+        means.params,
+    )
+    return [task for task, rose in rows if rose], [task for task, rose in rows if not rose]
+
+
+def _success(selection: Selection, base: str, new: str) -> Shift | None:
+    means = task_means([SUCCESS], base, new)
+    query = f"SELECT {paired_sums(0)} FROM ({means.sql})"
+    return shift_of(SUCCESS, selection.narrow(runs=(base, new)).rows(query, means.params)[0][0])
+
+
+def _check_names(selection: Selection, base: str, new_runs: Sequence[str]) -> None:
+    known = [run.name for run in selection.snapshot.runs]
+    for name in (base, *new_runs):
+        if name not in known:
+            raise WorkbenchError(f"There is no run {name!r}. There are: {', '.join(known)}.")
+    if not new_runs or base in new_runs:
+        raise WorkbenchError(f"Name at least one run other than {base!r} to compare with it.")
