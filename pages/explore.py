@@ -1,8 +1,18 @@
 """Which trajectories match this filter or search?"""
 
+import streamlit as st
+from workbench.ui.reports.download import download_menu
+
 from workbench.ui import page, session
+from workbench.ui.explore import order_menu, show_breakdown
 from workbench.ui.listing import trajectory_list
 
 page.require_trajectories("Explore")
+selection = session.selection()
+
 page.header("Explore")
-trajectory_list(session.selection(), key="trajectories", size=25, in_url=True)
+with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+    show_breakdown(selection)
+    order_menu()
+    download_menu(selection)
+trajectory_list(selection, key="trajectories", size=25, order=session.order(), in_url=True)

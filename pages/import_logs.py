@@ -1,8 +1,22 @@
-"""Which trajectories match this filter or search?"""
+"""How do I get my logs in, and what was read, inferred and skipped?"""
 
 from workbench.ui import page, session
-from workbench.ui.listing import trajectory_list
+from workbench.ui.importing import effects, form, log, runs
 
-page.require_trajectories("Explore")
-page.header("Explore")
-trajectory_list(session.selection(), key="trajectories", size=25, in_url=True)
+page.header(
+    "Import",
+    "Add agent logs in any supported format. They stay on the machine that runs the workbench.",
+)
+if not session.snapshot().runs:
+    form.offer_samples()
+form.show_form()
+
+if session.snapshot().import_log().files:
+    page.section("In this workspace")
+    page.tabs(
+        {
+            "Runs": runs.show_runs,
+            "Files read and skipped": log.show_files,
+            "Inferred tool effects": effects.show_effects,
+        }
+    )

@@ -1,8 +1,51 @@
-"""Which trajectories match this filter or search?"""
+"""How did each run do, why did it fail, and what should I fix first?"""
 
-from workbench.ui import page, session
+import streamlit as st
+from workbench.ui.problems.causes import show_causes
+from workbench.ui.problems.fix_first import show_fix_first
+
+from workbench.analysis.overview import overview
+from workbench.ui import links, markup, page, session, text
+from workbench.ui.importing.form import offer_samples
 from workbench.ui.listing import trajectory_list
+from workbench.ui.overview import headline, pictures, tables
 
-page.require_trajectories("Explore")
-page.header("Explore")
-trajectory_list(session.selection(), key="trajectories", size=25, in_url=True)
+if not session.snapshot().runs:
+    page.header("Overview", "Find out why your agents fail. This workspace has no runs yet.")
+    offer_samples()
+    page.empty("Or start with your own", markup.link("Import logs", links.url("import")), ".")
+    st.stop()
+page.require_trajectories("Overview")
+selection = session.selection()
+summary = session.cached(overview, selection)
+
+page.header("Overview", *headline.finding(summary))
+headline.show_figures(summary)
+for detector, error in summary.crashes.items():
+    st.warning(
+        text.markdown(f"The detector {detector} crashed, so its modes went unchecked: {error}")
+    )
+if summary.causes:
+    show_fix_first(selection)
+
+left, right = st.columns(2, gap="large")
+with left:
+    pictures.show_runs(summary)
+with right:
+    pictures.show_root_causes(summary, selection)
+
+page.tabs(
+    {
+        "Runs": lambda: tables.show_runs_table(summary),
+        "Kinds of root cause": lambda: tables.show_kinds(summary),
+        "All findings": lambda: tables.show_findings(summary),
+        "Patterns": lambda: show_causes(selection),
+        "Unexplained failures": lambda: trajectory_list(
+            session.within(outcome="fail", verdict="pass"), key="unexplained"
+        ),
+        "Suspicious passes": lambda: trajectory_list(
+            session.within(outcome="pass", verdict="fail"), key="suspicious"
+        ),
+        "Not checked": lambda: tables.show_gaps(summary),
+    }
+)

@@ -24,3 +24,8 @@ def percent(share: float | None, digits: int = 0) -> str:
     if 100 - step / 2 <= share * 100 < 100:
         return f">{100 - step:.{digits}f}%"
     return f"{share:.{digits}%}"
+
+
+def interval(bounds: tuple[float, float] | None) -> str:
+    """An interval of shares, as in "34–50%"; empty if it is undefined."""
+    return f"{bounds[0] * 100:.0f}–{bounds[1]:.0%}" if bounds else ""

@@ -1,6 +1,7 @@
 """Lists of trajectories: one page of rows, a row's neighbours, and what can be filtered on."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from classifiers.records import Record
 from workbench.store.filters import Filter
@@ -15,6 +16,7 @@ ORDERS: dict[Order, str] = {
     "calls": "call_count DESC, position",
     "cause": "root_mode NULLS LAST, root_kind, root_tool, position",
 }
+_ON_FINDINGS = {"modes", "kinds", "severities", "tools", "root_only"}
 MAX_VALUES = 1000
 """How many values of one facet are offered. The commonest are kept."""
 
@@ -45,6 +47,33 @@ class Place(Record, frozen=True):
     """The id before it."""
     next: str | None
     """The id after it."""
+
+
+def can_narrow(where: Filter, changes: Mapping[str, Any]) -> bool:
+    """Whether `where.replace(**changes)` means "`where` and these conditions too".
+
+    It does not if a condition would be overwritten, or if two conditions that may concern
+    different findings would have to hold for the same one.
+    """
+    added = {field: value for field, value in changes.items() if value}
+    on_findings = added.keys() & _ON_FINDINGS and any(getattr(where, f) for f in _ON_FINDINGS)
+    if on_findings and not (where.root_only and added.get("root_only")):
+        return False
+    return all(_implies(field, value, getattr(where, field)) for field, value in added.items())
+
+
+def _implies(field: str, new: Any, old: Any) -> bool:
+    if not old or new == old:
+        return True
+    if field in ("metadata", "labels"):
+        return set(old) <= set(new)
+    return isinstance(new, tuple) and set(new) <= set(old)
+
+
+def as_stored_set(selection: Selection) -> str:
+    """Store the selection's ids, and return the token for `Filter.ids`."""
+    rows = selection.rows("SELECT trajectory_id FROM trajectories")
+    return selection.workspace.save_ids(row[0] for row in rows)
 
 
 def page_of_rows(selection: Selection, page: int, size: int, order: Order = "import") -> list[Row]:
@@ -80,6 +109,13 @@ def place_of(selection: Selection, trajectory_id: str, order: Order = "import") 
         [trajectory_id],
     )
     return Place(*found[0]) if found else None
+
+
+def root_cause_counts(selection: Selection) -> list[tuple[str | None, int]]:
+    """The failures by their root cause's mode (None if unexplained), commonest first."""
+    return selection.rows(
+        "SELECT root_mode, count(*) FROM trajectories WHERE failed GROUP BY 1 ORDER BY 2 DESC, 1"
+    )
 
 
 def tool_names(selection: Selection) -> list[str]:

@@ -169,7 +169,8 @@ def _mode_rates(
     for mode, severity, count in selection.rows(
         """
         SELECT named, severity, count(DISTINCT trajectory_id) FROM (
-            SELECT unnest(list_prepend(mode, "also")) AS named, severity, trajectory_id FROM findings
+            SELECT unnest(list_prepend(mode, "also")) AS named, severity, trajectory_id
+            FROM findings
         ) GROUP BY ALL
         """
     ):

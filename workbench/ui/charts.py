@@ -28,6 +28,8 @@ class Bar(NamedTuple):
     color: str = palette.ACCENT
     note: str = ""
     """A further line of hover text."""
+    interval: tuple[float, float] | None = None
+    """For a rate, its 95% interval if that is not Wilson's."""
 
 
 def figure(height: int = 320, **layout: Any) -> go.Figure:
@@ -65,10 +67,10 @@ def show(chart: go.Figure, *, key: str, alt: str) -> None:
 
 
 def rates(bars: Sequence[Bar], *, key: str, alt: str) -> None:
-    """Draw rates as bars, each with its n and its 95% Wilson interval."""
+    """Draw rates as bars, each with its n and its 95% interval."""
     bars = [bar for bar in bars if bar.total]
     shares = [bar.count / bar.total for bar in bars]
-    bounds = [wilson(bar.count, bar.total) or (0.0, 1.0) for bar in bars]
+    bounds = [bar.interval or wilson(bar.count, bar.total) or (0.0, 1.0) for bar in bars]
     notes = [
         f"<b>{text.chart(text.percent(share))}</b>  {bar.count:,} of {bar.total:,}"
         for bar, share in zip(bars, shares, strict=True)

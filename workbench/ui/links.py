@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 import streamlit as st
 
+from workbench.analysis.explore import can_narrow
 from workbench.store.filters import Filter
 from workbench.ui import navigation, session
 
@@ -20,8 +21,12 @@ def url(page: str, where: Filter | None = None, **parameters: str | int | Sequen
 
 
 def explore(**changes: Any) -> str:
-    """Explore, under the current filter with these fields changed."""
-    return url("explore", session.current_filter().replace(**changes))
+    """Explore, on the trajectories that match the current filter and these further conditions."""
+    where = session.current_filter()
+    if can_narrow(where, changes):
+        return url("explore", where.replace(**changes))
+    outer = urlencode(where.to_params(), doseq=True)
+    return url("explore", Filter(runs=where.runs, raw=where.raw).replace(**changes), within=outer)
 
 
 def chosen(trajectory_ids: Iterable[str], page: str = "explore") -> str:

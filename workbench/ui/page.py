@@ -1,5 +1,7 @@
 """How every page reads: its finding in a plain sentence, then the picture, then the table."""
 
+from collections.abc import Callable, Mapping
+
 import streamlit as st
 
 from workbench.ui import links, markup, navigation, session
@@ -31,6 +33,21 @@ def section(title: str, *note: object) -> None:
 def empty(title: str, *advice: object) -> None:
     """Say that there is nothing to show, and what to do next."""
     markup.show(markup.render("empty.html", title=title, advice=markup.join(advice, "")))
+
+
+def tabs(parts: Mapping[str, Callable[[], object]]) -> None:
+    """Draw a page's tabs. Only the open one runs, and the URL's `tab` says which that is."""
+    names, asked = list(parts), st.query_params.get("tab")
+    key = f"tabs-{names[0]}"
+    st.session_state[key] = asked if asked in names else names[0]
+
+    def remember() -> None:
+        st.query_params["tab"] = st.session_state[key]
+
+    for tab, draw in zip(st.tabs(names, key=key, on_change=remember), parts.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw()
 
 
 def require_trajectories(name: str) -> None:

@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import parse_qs
 
 import streamlit as st
 
-from workbench.analysis.explore import ORDERS, Order
+from workbench.analysis.explore import ORDERS, Order, as_stored_set, can_narrow
 from workbench.errors import WorkbenchError
 from workbench.store.filters import PARAMETERS, Filter
 from workbench.store.selection import Selection
@@ -18,7 +19,7 @@ from workbench.ui.launching import WORKSPACE_VARIABLE, is_loopback
 Result = TypeVar("Result")
 
 # These point into the list that the old filter made.
-_LOST_WITH_FILTER = ("id", "message", "page")
+_LOST_WITH_FILTER = ("id", "message", "page", "within")
 
 
 @st.cache_resource(show_spinner=False)
@@ -37,9 +38,22 @@ def snapshot() -> Snapshot:
 
 
 def current_filter() -> Filter:
-    """The filter in the URL. A parameter that makes no sense is ignored, and the rest kept."""
-    present = {name: st.query_params.get_all(name) for name in st.query_params}
-    return Filter.from_params({k: v for k, v in present.items() if _readable(k, v)})
+    """The filter in the URL. Its `within` parameter holds a second filter that must hold too."""
+    where = _parse({name: st.query_params.get_all(name) for name in st.query_params})
+    if outer := st.query_params.get("within"):
+        return _inside(_parse(parse_qs(outer)), where)
+    return where
+
+
+def _inside(outer: Filter, where: Filter) -> Filter:
+    if where.ids:
+        return where
+    return where.replace(ids=cached(as_stored_set, snapshot().select(outer)))
+
+
+def _parse(parameters: dict[str, list[str]]) -> Filter:
+    """A parameter that makes no sense is ignored, and the rest kept."""
+    return Filter.from_params({k: v for k, v in parameters.items() if _readable(k, v)})
 
 
 def _readable(name: str, values: list[str]) -> bool:
@@ -74,6 +88,14 @@ def list_order() -> dict[str, Any]:
 def selection() -> Selection:
     """The trajectories that match the filter."""
     return snapshot().select(current_filter())
+
+
+def within(**changes: Any) -> Selection:
+    """The trajectories that match the filter and these further conditions."""
+    where = current_filter()
+    if can_narrow(where, changes):
+        return snapshot().select(where.replace(**changes))
+    return snapshot().select(_inside(where, Filter(raw=where.raw).replace(**changes)))
 
 
 def everything() -> Selection:

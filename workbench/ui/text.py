@@ -7,9 +7,9 @@
 import html
 import re
 
-from workbench.wording import count, percent, shorten
+from workbench.wording import count, interval, percent, shorten
 
-__all__ = ["chart", "count", "markdown", "percent", "shorten"]
+__all__ = ["chart", "count", "interval", "markdown", "percent", "shorten"]
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 

@@ -3,7 +3,7 @@
 from workbench.store.stored import Stored
 from workbench.ui import markup, page
 from workbench.ui.trajectory.view import View
-from workbench.ui.trajectory.windows import window
+from workbench.ui.windows import window
 
 _MATCHES = {
     "effects": "Judged by effect: the successful writes must equal the reference's. "

@@ -9,7 +9,7 @@ from classifiers.findings import Finding
 from workbench.store.stored import Stored
 from workbench.ui import markup
 from workbench.ui.trajectory.view import View
-from workbench.ui.trajectory.windows import window
+from workbench.ui.windows import window
 
 SPEAKERS = {"system": "System", "user": "User", "assistant": "Agent", "tool": "Tool"}
 

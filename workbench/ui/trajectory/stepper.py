@@ -1,8 +1,5 @@
 """Which trajectory the page shows, and moving to its neighbours within the filter."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import streamlit as st
 
 from workbench.analysis.explore import ids_at, place_of
@@ -69,14 +66,3 @@ def _button(label: str, hotkey: str, target: str | None) -> None:
         st.query_params.from_dict(kept | {"id": [str(target)]})
 
     st.button(label, shortcut=hotkey, disabled=target is None, on_click=move)
-
-
-def tabs(names: Sequence[str]) -> dict[str, Any]:
-    """Tabs whose choice is in the URL, so that a link to a message opens the first."""
-    asked = st.query_params.get("tab")
-    st.session_state["trajectory-tab"] = asked if asked in names else names[0]
-
-    def remember() -> None:
-        st.query_params["tab"] = st.session_state["trajectory-tab"]
-
-    return dict(zip(names, st.tabs(names, key="trajectory-tab", on_change=remember), strict=True))

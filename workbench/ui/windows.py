@@ -1,4 +1,4 @@
-"""Showing a stretch of a very long trajectory at a time."""
+"""Showing a stretch of a very long list at a time."""
 
 from collections.abc import Sequence
 from typing import TypeVar

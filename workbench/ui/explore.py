@@ -1,0 +1,60 @@
+"""Above Explore's list: what the matches have in common, and the order to list them in."""
+
+import streamlit as st
+
+from workbench.analysis.explore import Order, root_cause_counts
+from workbench.store.selection import Selection
+from workbench.ui import links, markup, modes, session, text
+from workbench.ui.overview.headline import root_cause_link
+
+_ORDERS: dict[Order, str] = {
+    "import": "In the log's order",
+    "task": "By task",
+    "cause": "By root cause",
+    "findings": "Most findings first",
+    "calls": "Most calls first",
+}
+_NAMED_CAUSES = 5
+
+
+def show_breakdown(selection: Selection) -> None:
+    """Draw how many failed, and their commonest root causes as links that narrow the list."""
+    counts = session.cached(root_cause_counts, selection)
+    failures = sum(count for _, count in counts)
+    failed = (
+        markup.link(f"{failures:,} failed", links.explore(failed=True))
+        if failures
+        else "none failed"
+    )
+    total = markup.strong(text.count(session.size(selection), "trajectory"))
+    causes = [
+        markup.styled(
+            markup.join([modes.badge(mode, root_cause_link(mode)), f"{count:,}"]), "nowrap"
+        )
+        for mode, count in counts[:_NAMED_CAUSES]
+        if mode
+    ]
+    markup.show(
+        markup.block(markup.join([total, ", of which ", failed, "."], ""), "lead"),
+        markup.block(markup.join(causes), "legend small"),
+    )
+
+
+def order_menu() -> None:
+    """Draw the choice of order, which lives in the URL."""
+
+    def apply() -> None:
+        st.query_params.from_dict(
+            session.current_filter().to_params() | {"order": [st.session_state["order"]]}
+        )
+
+    st.session_state["order"] = session.order()
+    st.selectbox(
+        "Order",
+        _ORDERS,
+        format_func=_ORDERS.__getitem__,
+        key="order",
+        on_change=apply,
+        label_visibility="collapsed",
+        width=180,
+    )

@@ -1,0 +1,101 @@
+"""Overview's charts: how each run did, and why it failed."""
+
+import streamlit as st
+
+from workbench import palette
+from workbench.analysis.causes.suspects import suspect_ids
+from workbench.analysis.overview import OWNERS, Overview
+from workbench.store.selection import Selection
+from workbench.ui import charts, links, markup, modes, page, session, text
+from workbench.ui.overview.headline import root_cause_link
+
+_CHARTED_RUNS = 30
+
+
+def show_runs(summary: Overview) -> None:
+    """Draw each run's success rate or, without outcomes, its share of decisive findings."""
+    scored = sorted(
+        (run for run in summary.runs if run.scored), key=lambda run: -run.passed / run.scored
+    )
+    if scored:
+        page.section("Success by run", "By the logged outcome, with 95% intervals.")
+        bars = [
+            charts.Bar(
+                run.run,
+                run.passed,
+                run.scored,
+                links.explore(runs=(run.run,)),
+                palette.PASS,
+                interval=run.interval,
+            )
+            for run in scored
+        ]
+    else:
+        page.section("Decisive findings by run", "Share of trajectories, with 95% intervals.")
+        bars = [
+            charts.Bar(
+                run.run,
+                run.flagged,
+                run.trajectories,
+                links.explore(runs=(run.run,), verdict="fail"),
+                palette.FAIL,
+            )
+            for run in summary.runs
+        ]
+    charts.rates(bars[:_CHARTED_RUNS], key="runs", alt="Each run's rate with its interval")
+    notes = []
+    if hidden := len(summary.runs) - len(bars[:_CHARTED_RUNS]):
+        notes.append(f"The table below has {text.count(hidden, 'more run')}.")
+    if excluded := summary.total("excluded"):
+        notes.append(f"Rates leave out {text.count(excluded, 'trajectory')} that the log excludes.")
+    if notes:
+        st.caption(" ".join(notes))
+
+
+def show_root_causes(summary: Overview, selection: Selection) -> None:
+    """Draw the failures by root cause, and whose fault they were."""
+    page.section("Root causes", "One for each failure: its first decisive finding.")
+    failures = summary.total("failures")
+    if not failures:
+        page.empty("No failures", "Lesser findings are under All findings, below.")
+        return
+    bars = [
+        charts.Bar(
+            modes.label(mode),
+            count,
+            failures,
+            root_cause_link(mode),
+            palette.mode_color(mode),
+            modes.describe(mode).definition,
+        )
+        for mode, count in summary.causes_by("mode")
+    ]
+    if unexplained := summary.total("unexplained"):
+        address = links.explore(outcome="fail", verdict="pass")
+        bars.append(charts.Bar("Unexplained", unexplained, failures, address, palette.NEUTRAL))
+    charts.counts(bars, key="root-causes", alt="Failures by the mode of their root cause")
+    if summary.causes:
+        _show_owners(summary, selection)
+
+
+def _show_owners(summary: Overview, selection: Selection) -> None:
+    owners = [
+        markup.link(
+            f"{owner} {count:,}", links.explore(failed=True, owners=(owner,)), OWNERS.get(owner, "")
+        )
+        for owner, count in summary.causes_by("owner")
+    ]
+    parts: list[object] = [markup.strong("Owners: "), markup.join(owners, " · "), "."]
+    if doubted := session.cached(_suspect_set, selection):
+        address = links.url("explore", selection.filter.replace(ids=doubted[1]))
+        parts += [
+            " Of these, ",
+            markup.link(f"{doubted[0]:,}", address),
+            " may be the task's fault: the reference is suspect.",
+        ]
+    markup.show(markup.block(markup.join(parts, ""), "small"))
+
+
+def _suspect_set(selection: Selection) -> tuple[int, str] | None:
+    ids = suspect_ids(selection)
+    return (len(ids), selection.workspace.save_ids(ids)) if ids else None

@@ -1,0 +1,135 @@
+"""Overview's tables: the runs, the kinds of root cause, all findings, and what was not checked."""
+
+from classifiers.taxonomy import SEVERITIES
+from workbench import palette
+from workbench.analysis.overview import ModeRate, Overview, RunSummary
+from workbench.analysis.statistics import wilson
+from workbench.ui import links, markup, modes, page, session, text
+from workbench.ui.overview.headline import root_cause_link
+
+
+def _number(count: int, address: str) -> object:
+    return markup.link(f"{count:,}", address) if count else markup.styled(0, "muted")
+
+
+def show_runs_table(summary: Overview) -> None:
+    """Draw a row a run, with its failures split by root cause."""
+    numbers = ("Trajectories", "Success", "Failures", "Unexplained", "Suspicious passes")
+    rows = [_run_row(summary, run) for run in summary.runs]
+    markup.table(("Run", *numbers, "Root causes"), rows, numbers)
+    legend = (modes.badge(mode, root_cause_link(mode)) for mode, _ in summary.causes_by("mode"))
+    markup.show(markup.block(markup.join(legend), "legend small"))
+
+
+def _run_row(summary: Overview, run: RunSummary) -> list[object]:
+    only = {"runs": (run.run,)}
+    counts = dict(summary.causes_by("mode", run=run.run))
+    pieces = [
+        (
+            counts[mode] / run.trajectories,
+            palette.mode_color(mode),
+            f"{modes.label(mode)}: {counts[mode]:,}",
+            root_cause_link(mode, **only),
+        )
+        for mode, _ in summary.causes_by("mode")
+        if mode in counts
+    ]
+    success = markup.link(text.percent(run.success_rate, 1), links.explore(outcome="pass", **only))
+    spread = markup.styled(text.interval(run.interval), "muted small")
+    return [
+        markup.link(
+            text.shorten(run.run, 50),
+            links.url("overview", session.current_filter().replace(**only)),
+        ),
+        _number(run.trajectories, links.explore(**only)),
+        markup.join([success, spread]) if run.scored else None,
+        _number(run.failures, links.explore(failed=True, **only)),
+        _number(run.unexplained, links.explore(outcome="fail", verdict="pass", **only))
+        if run.scored
+        else None,
+        _number(run.suspicious, links.explore(outcome="pass", verdict="fail", **only))
+        if run.scored
+        else None,
+        markup.render("stack.html", pieces=pieces),
+    ]
+
+
+def show_kinds(summary: Overview) -> None:
+    """Draw each root-cause mode with its definition and the kinds that it splits into."""
+    if not summary.causes:
+        page.empty("No root causes", "No failure here has a decisive finding.")
+        return
+    rows = []
+    for mode, count in summary.causes_by("mode"):
+        kinds = [
+            markup.link(f"{kind.replace('_', ' ')} {part:,}", root_cause_link(mode, kinds=(kind,)))
+            for kind, part in summary.causes_by("kind", mode=mode)
+            if kind
+        ]
+        meaning = markup.styled(modes.describe(mode).definition, "muted")
+        rows.append(
+            (
+                modes.badge(mode),
+                _number(count, root_cause_link(mode)),
+                markup.join(kinds, " · "),
+                meaning,
+            )
+        )
+    markup.table(("Root cause", "Failures", "Kinds", "Meaning"), rows, ("Failures",))
+
+
+def show_findings(summary: Overview) -> None:
+    """Draw every mode's rate over the trajectories in which it could be checked."""
+    if not summary.modes:
+        page.empty("No findings", "Not checked lists what the detectors could not look for.")
+        return
+    note = (
+        "Trajectories with a finding of each mode, root cause or not, out of those in which it "
+        "could be checked. One trajectory can be in several rows. Hints are not in the rate."
+    )
+    markup.show(markup.styled(note, "muted"))
+    numbers = ("Found", "Checked", *(severity.capitalize() for severity in SEVERITIES))
+    markup.table(
+        ("Mode", "Rate and 95% interval", *numbers), map(_mode_row, summary.modes), numbers
+    )
+
+
+def _mode_row(rate: ModeRate) -> list[object]:
+    share = rate.trajectories / rate.checked if rate.checked else None
+    spread = markup.styled(text.interval(wilson(rate.trajectories, rate.checked)), "muted small")
+    bar = markup.bar(share or 0, palette.mode_color(rate.mode))
+    return [
+        modes.badge(rate.mode),
+        markup.styled(markup.join([bar, text.percent(share, 1), spread]), "nowrap"),
+        _number(rate.trajectories, links.explore(modes=(rate.mode,))),
+        f"{rate.checked:,}",
+        *(
+            _number(
+                rate.severities.get(name, 0), links.explore(modes=(rate.mode,), severities=(name,))
+            )
+            for name in SEVERITIES
+        ),
+    ]
+
+
+def show_gaps(summary: Overview) -> None:
+    """Draw what could not be checked, and why."""
+    if not summary.gaps:
+        page.empty("Everything was checked", "Every detector ran on every trajectory.")
+        return
+    total = summary.total("trajectories")
+    rows = [
+        (
+            gap.reason[:1].upper() + gap.reason[1:],
+            f"{gap.trajectories:,} of {total:,}",
+            markup.block(markup.join(map(modes.badge, gap.modes)), "legend small"),
+        )
+        for gap in summary.gaps
+    ]
+    markup.table(("Why", "Trajectories", "Modes not checked"), rows, ("Trajectories",))
+    advice = markup.link("Import", links.url("import"))
+    markup.show(
+        markup.styled(
+            markup.join(["Tool definitions and references can be added on", advice]), "muted small"
+        )
+    )
