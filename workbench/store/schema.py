@@ -4,13 +4,11 @@ Each view holds the rows of the selected trajectories only. Beside the columns l
 view has `trajectory_id`, `run` (the run's present name) and `run_id` (which outlives a rename).
 Indexes count from 0. Text that comes from a log is untrusted: bind it as a parameter.
 
-These tables are derived from the stored trajectories. Raise `VERSION` after changing them, and
-workspaces recompute them when next opened.
+These tables are derived from the stored trajectories, so a workspace recomputes them when it is
+next opened after any change here.
 """
 
 from typing import Literal, NamedTuple
-
-VERSION = 1
 
 ColumnType = Literal["text", "integer", "number", "flag", "texts"]
 
@@ -38,6 +36,7 @@ TRAJECTORIES = _columns(
     ("trial", "integer", "Which attempt; unique within a run, suite and task."),
     ("model", "text", "The agent's model; empty if not logged."),
     ("source", "text", "The file that it was read from."),
+    ("content", "text", "Hash of the model, messages and calls; the same in any run or workspace."),
     ("outcome", "flag", "Whether the log says that it succeeded; null if it does not say."),
     ("reward", "number", "The logged score."),
     ("excluded", "text", "Why success rates leave it out; null if they do not."),

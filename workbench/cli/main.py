@@ -1,0 +1,74 @@
+"""The `workbench` command."""
+
+import os
+import sys
+from collections.abc import Callable
+
+import typer
+
+from workbench.cli import analyze, importing, judge, runs, serve
+from workbench.errors import WorkbenchError
+
+COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
+    "serve": serve.serve,
+    "import": importing.import_,
+    "analyze": analyze.analyze,
+    "runs": runs.app,
+    "judge": judge.judge,
+}
+
+_BAD_INPUT = 2
+_CLOSED_PIPE = 141
+
+app = typer.Typer(
+    help="Find out why tool-using LLM agents fail. With paths or nothing, it runs `serve`.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+for name, command in COMMANDS.items():
+    if isinstance(command, typer.Typer):
+        app.add_typer(command, name=name)
+    else:
+        app.command(name)(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and exit with 0 if it is done, 1 if a gate failed or 2 on bad input."""
+    try:
+        app(_with_command(sys.argv[1:] if arguments is None else arguments), prog_name="workbench")
+    except SystemExit as stop:
+        # Typer answers a closed pipe with the status that here means a failed gate.
+        if isinstance(stop.__context__, BrokenPipeError):
+            sys.exit(_CLOSED_PIPE)
+        raise
+    except (WorkbenchError, OSError) as error:
+        _fail(str(error))
+    except Exception as error:
+        if os.environ.get("WORKBENCH_TRACEBACK"):
+            raise
+        _fail(
+            f"Unexpected {type(error).__name__}: {error}. This is a bug; "
+            "set WORKBENCH_TRACEBACK=1 to see where it arose."
+        )
+
+
+def _with_command(arguments: list[str]) -> list[str]:
+    """Put `serve` in front unless the first argument is a command, or a mistyped one."""
+    first = arguments[0] if arguments else "."
+    if first == "--version":
+        from importlib.metadata import version
+
+        print(f"workbench {version('trajectory-workbench')}")
+        sys.exit(0)
+    is_word = first.isalpha() and not os.path.lexists(first)
+    return arguments if first in (*COMMANDS, "-h", "--help") or is_word else ["serve", *arguments]
+
+
+def _fail(message: str) -> None:
+    from workbench.cli.terminal import plain
+
+    print(f"Error: {plain(message)}", file=sys.stderr)
+    sys.exit(_BAD_INPUT)

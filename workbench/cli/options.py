@@ -1,0 +1,142 @@
+"""The arguments and flags that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from workbench.errors import WorkbenchError
+from workbench.importers.options import ImportOptions
+from workbench.store.filters import Filter
+
+if TYPE_CHECKING:
+    from workbench.store.selection import Selection
+    from workbench.store.workspace import Workspace
+
+Command = Callable[..., None]
+
+DEFAULT_WORKSPACE = Path(".workbench")
+
+WorkspaceOption = Annotated[Path, typer.Option(metavar="FOLDER", help="The workspace.")]
+RunsArgument = Annotated[
+    list[str] | None, typer.Argument(metavar="[RUN]...", help="Run names; all runs by default.")
+]
+PathsArgument = Annotated[
+    list[str], typer.Argument(metavar="PATH...", help="Log files, folders or globs.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def _flag(name: str, kind: Any, metavar: str | None, meaning: str) -> inspect.Parameter:
+    option = typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
+    return inspect.Parameter(
+        f"shared_{name}",
+        inspect.Parameter.KEYWORD_ONLY,
+        default=False if kind is bool else None,
+        annotation=Annotated[kind if kind is bool else kind | None, option],
+    )
+
+
+_FILTER_FLAGS = (
+    _flag("outcome", str, "pass|fail|unknown", "Only this logged outcome."),
+    _flag("verdict", str, "pass|fail", "Only this verdict of the detectors."),
+    _flag("mode", list[str], "MODE", "Only trajectories with a finding of this failure mode."),
+    _flag("kind", list[str], "KIND", "Only trajectories with a finding of this kind."),
+    _flag("severity", list[str], "SEVERITY", "Only trajectories with a finding of this severity."),
+    _flag("tool", list[str], "NAME", "Only trajectories that call or needed this tool."),
+    _flag("root", bool, None, "Match --mode, --kind and --tool on the root cause alone."),
+    _flag("task", list[str], "ID", "Only this task."),
+    _flag("meta", list[str], "KEY=VALUE", "Only this metadata value."),
+    _flag("label", list[str], "KEY=VALUE", "Only this tag, review state or judge's answer."),
+    _flag("search", str, "TEXT", "Only trajectories that hold all these words."),
+    _flag("raw", bool, None, "Ignore reviews."),
+)
+
+_IMPORT_FLAGS = (
+    _flag("run", str, "NAME", "One run for everything; by default a run for each file."),
+    _flag("format", str, "NAME", "The logs' format; by default it is told from their content."),
+    _flag("tools", list[str], "FILE", "Tool definitions, for logs that have none."),
+    _flag("references", list[str], "FILE", "Expected calls, joined on task id or request."),
+    _flag("outcomes", list[str], "FILE", "Outcomes, joined on task id."),
+    _flag("mapping", str, "FILE", "A saved mapping, for tables and unfamiliar JSON."),
+    _flag(
+        "attribute",
+        list[str],
+        "FIELD=NAME",
+        "For traces: the attribute that holds the task, trial, model or outcome.",
+    ),
+)
+
+
+def with_filter(command: Command) -> Command:
+    """Give a command the filter flags. It gets them as its `where` parameter."""
+    return _with_flags(command, "where", _FILTER_FLAGS, _filter)
+
+
+def with_import_options(command: Command) -> Command:
+    """Give a command the import flags. It gets them as its `options` parameter."""
+    return _with_flags(command, "options", _IMPORT_FLAGS, _import_options)
+
+
+def open_workspace(path: Path) -> "Workspace":
+    """The workspace, with its findings brought up to date."""
+    from workbench.cli.terminal import progress_bar
+    from workbench.pipeline.refreshing import refresh
+    from workbench.store.workspace import Workspace
+
+    workspace = Workspace(path)
+    with progress_bar() as progress:
+        refresh(workspace, progress)
+    return workspace
+
+
+def select(path: Path, where: Filter | None = None, runs: list[str] | None = None) -> "Selection":
+    """The trajectories that a command was asked about."""
+    workspace = open_workspace(path)
+    if not workspace.runs():
+        raise WorkbenchError(f"The workspace {path} has no runs; add some with `workbench import`.")
+    where = (where or Filter()).replace(runs=tuple(dict.fromkeys(runs or ())))
+    return workspace.snapshot().select(where).checked()
+
+
+def _with_flags(
+    command: Command,
+    name: str,
+    flags: tuple[inspect.Parameter, ...],
+    build: Callable[[dict[str, Any]], Any],
+) -> Command:
+    @wraps(command)
+    def run(**values: Any) -> None:
+        given = {flag.name.removeprefix("shared_"): values.pop(flag.name) for flag in flags}
+        command(**values, **{name: build({key: value for key, value in given.items() if value})})
+
+    # Typer reads a command's flags from its signature and annotations.
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [*(parameter for parameter in own if parameter.name != name), *flags]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _filter(given: dict[str, Any]) -> Filter:
+    return Filter.from_params(
+        {name: value if isinstance(value, list) else [str(value)] for name, value in given.items()}
+    )
+
+
+def _import_options(given: dict[str, Any]) -> ImportOptions:
+    attributes = {}
+    for pair in given.pop("attribute", ()):
+        field, _, attribute = pair.partition("=")
+        if field not in ("task", "trial", "model", "outcome") or not attribute:
+            raise WorkbenchError(
+                f"--attribute takes task, trial, model or outcome, then = and a name, not {pair!r}."
+            )
+        attributes[field] = attribute
+    fields = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in given.items()
+    }
+    return ImportOptions(**fields, attributes=attributes)  # type: ignore[arg-type]

@@ -1,0 +1,120 @@
+"""A selection summed up for the terminal: results, causes, findings, and what was not checked."""
+
+from collections.abc import Callable
+
+from workbench.analysis.overview import Overview, RunSummary, overview
+from workbench.cli.terminal import out, plain, print_table
+from workbench.store.selection import Selection
+from workbench.wording import count, percent, shorten
+
+_EXAMPLES = 5
+
+Label = Callable[[str], str]
+
+
+def print_summary(selection: Selection) -> None:
+    """Write the summary to standard output."""
+    if not selection.count():
+        _say("There are no trajectories to analyse.")
+        return
+    figures, modes = overview(selection), selection.workspace.context.modes
+
+    def label(mode: str) -> str:
+        return modes[mode].label if mode in modes else mode
+
+    _say(_lead(figures))
+    out.print()
+    columns = ["Run", "Trajectories", "Success (95% interval)", "Failures", "Unexplained"]
+    print_table([*columns, "Suspicious passes"], map(_run_cells, figures.runs))
+    _print_causes(selection, figures, label)
+    _print_modes(figures, label)
+    _print_gaps(figures, label)
+
+
+def _say(text: str) -> None:
+    out.print(plain(text), soft_wrap=True)
+
+
+def _heading(text: str) -> None:
+    out.print(f"\n{text}", style="bold")
+
+
+def _lead(figures: Overview) -> str:
+    size = (
+        f"{count(figures.total('trajectories'), 'trajectory')} in {count(len(figures.runs), 'run')}"
+    )
+    failures = figures.total("failures")
+    if not figures.total("scored"):
+        return f"{size}, with no logged outcomes; the detectors fail {figures.total('flagged'):,}."
+    if not failures:
+        return f"{size}; none failed."
+    explained = failures - figures.total("unexplained")
+    return f"{size}; {failures:,} failed, and the detectors explain {explained:,} of those."
+
+
+def _run_cells(run: RunSummary) -> list[str]:
+    success = "not logged"
+    if run.success_rate is not None:
+        low, high = run.interval or (None, None)
+        success = f"{percent(run.success_rate)} ({percent(low)} to {percent(high)})"
+    checks = [f"{n:,}" if run.scored else "-" for n in (run.unexplained, run.suspicious)]
+    return [run.run, f"{run.trajectories:,}", success, f"{run.failures:,}", *checks]
+
+
+def _print_causes(selection: Selection, figures: Overview, label: Label) -> None:
+    causes = figures.causes_by("mode")
+    if not causes:
+        return
+    _heading("Root causes, one for each failure")
+    rows = [
+        (
+            label(mode),
+            _commonest_kind(figures, mode),
+            f"{n:,}",
+            percent(n / figures.total("failures")),
+        )
+        for mode, n in causes
+    ]
+    print_table(["Mode", "Commonest kind", "Failures", "Share"], rows, text=2)
+    _heading("Examples")
+    firsts = selection.rows(
+        "SELECT root_mode, arg_min((run, task_id, trial, root_message, root_summary), position) "
+        "FROM trajectories WHERE failed AND root_mode IS NOT NULL GROUP BY 1"
+    )
+    for mode, _ in causes[:_EXAMPLES]:
+        run, task, trial, message, summary = dict(firsts)[mode]
+        step = "" if message is None else f", message {message}"
+        _say(f"{label(mode)}: {run}, task {task}, trial {trial}{step}")
+        _say(f"    {shorten(summary, 240)}")
+
+
+def _commonest_kind(figures: Overview, mode: str) -> str:
+    kind, failures = figures.causes_by("kind", mode=mode)[0]
+    return f"{kind.replace('_', ' ')} ({failures:,})" if kind else ""
+
+
+def _print_modes(figures: Overview, label: Label) -> None:
+    if not figures.modes:
+        _heading("No findings")
+        return
+    _heading("All findings, as trajectories that have one")
+    severities = ("decisive", "recovered", "waste", "hint")
+    rows = [
+        (
+            label(rate.mode),
+            f"{rate.checked:,}",
+            *(f"{rate.severities.get(severity, 0):,}" for severity in severities),
+        )
+        for rate in figures.modes
+    ]
+    print_table(["Mode", "Checked", *(severity.capitalize() for severity in severities)], rows)
+
+
+def _print_gaps(figures: Overview, label: Label) -> None:
+    if figures.gaps or figures.crashes:
+        _heading("Not checked")
+    for gap in figures.gaps:
+        _say(f"In {count(gap.trajectories, 'trajectory')}, {gap.reason.rstrip('.')}:")
+        _say(f"    {', '.join(map(label, gap.modes))}")
+    for detector, error in figures.crashes.items():
+        _say(f"The detector {detector} crashed: {error}")

@@ -1,0 +1,146 @@
+"""Importing logs into a workspace: read in parallel, place in order, diagnose in parallel."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pyarrow as pa
+from classifiers.context import Context
+from msgspec.structs import replace
+
+from workbench.errors import WorkbenchError
+from workbench.importers.discovery import discover
+from workbench.importers.entries import Note
+from workbench.importers.options import ImportOptions
+from workbench.importers.sources import Plan, Skipped
+from workbench.pipeline import history
+from workbench.pipeline.diagnosing import diagnose_shards
+from workbench.pipeline.merging import Merge, merge
+from workbench.pipeline.naming import RunNamer
+from workbench.pipeline.progress import Progress, silent
+from workbench.pipeline.refreshing import WAITING, stale_jobs
+from workbench.pipeline.report import ImportReport, report_of
+from workbench.pipeline.routing import Router
+from workbench.pipeline.staging import Reading, plan_jobs, stage
+from workbench.pipeline.storing import StoreJob, store_staged
+from workbench.pipeline.workers import Workers, workers_for
+from workbench.store.import_log import SourceEntry
+from workbench.store.transaction import Transaction, transaction
+from workbench.store.workspace import Workspace
+
+# Below this, starting processes costs more than they save.
+_PARALLEL_BYTES = 6 * 2**20
+
+
+def import_logs(
+    workspace: Workspace,
+    paths: Sequence[str | Path],
+    options: ImportOptions | None = None,
+    progress: Progress | None = None,
+    scheduler: str | None = None,
+) -> ImportReport:
+    """Add the logs at some paths to a workspace: all of them, or nothing if this raises.
+
+    A bad record is set aside, and a file in a folder that cannot be read is skipped. `scheduler`
+    is the address of a Dask cluster whose workers see the logs and the workspace at these paths.
+    """
+    report, context, given = progress or silent, workspace.context, options or ImportOptions()
+    if given.run is not None and not given.run.strip():
+        raise WorkbenchError("A run's name cannot be empty.")
+    if scheduler:
+        paths, given = [Path(path).absolute() for path in paths], history.absolute(given)
+    plan = discover(paths, given)
+    with transaction(workspace.path, lambda: report(WAITING, 0, 0)) as draft:
+        options = history.with_remembered(draft.log, plan.sources, given)
+        if options != given:
+            plan = discover(paths, options)
+        job = _Import(draft, plan, options, {str(path) for path in paths}, report)
+        with workers_for(job.size >= _PARALLEL_BYTES, scheduler) as workers:
+            return job.run(workers, context)
+
+
+class _Import:
+    def __init__(
+        self,
+        draft: Transaction,
+        plan: Plan,
+        options: ImportOptions,
+        named: set[str],
+        progress: Progress,
+    ) -> None:
+        self._draft = draft
+        self._plan = plan
+        self._options = options
+        self._named = named
+        self._progress = progress
+        self._now = datetime.now(UTC).isoformat(timespec="seconds")
+        self._skipped = list(plan.skipped)
+        self._unchanged = history.unchanged_entries(draft.log, plan.sources)
+        self._changed = {
+            index: source
+            for index, source in enumerate(plan.sources)
+            if source not in self._unchanged
+        }
+        self.size = sum(source.size for source in self._changed.values())
+
+    def run(self, workers: Workers, context: Context) -> ImportReport:
+        staged, readings = self._read(workers)
+        entries, merged, notes = self._merge(staged, self._readable(readings))
+        self._store(merged.places, workers)
+        diagnose_shards(stale_jobs(self._draft, context), workers, self._progress)
+        self._draft.log = history.extended(self._draft.log, entries, self._skipped)
+        if warning := context.embedder.warning:
+            notes.append(Note("", warning))
+        unchanged = list(self._unchanged.values())
+        return report_of(self._draft.runs, entries, unchanged, merged.counts, notes, self._skipped)
+
+    def _read(self, workers: Workers) -> tuple[list[Path], dict[int, Reading]]:
+        jobs = plan_jobs(self._changed, self._options, self._draft.staging)
+        results, done, total = {}, 0, sum(job.size for job in jobs) or 1
+        self._progress("Reading", done, total)
+        for index, result in workers.map(stage, jobs):
+            results[index] = result
+            done += jobs[index].size
+            self._progress("Reading", done, total)
+        staged, readings = [], {index: Reading() for index in self._changed}
+        for _, (paths, parts) in sorted(results.items()):
+            staged += paths
+            for index, part in parts.items():
+                readings[index].extend(part)
+        return staged, readings
+
+    def _readable(self, readings: Mapping[int, Reading]) -> dict[int, Reading]:
+        """Skip the files that could not be read, unless the user named one or none is left."""
+        faults = {
+            index: fault
+            for index, reading in readings.items()
+            if (fault := reading.fault(self._changed[index].label))
+        }
+        for index, fault in faults.items():
+            label = self._changed[index].label
+            if label in self._named or len(faults) == len(self._plan.sources):
+                raise WorkbenchError(fault)
+            self._skipped.append(Skipped(label, fault.removeprefix(label).lstrip(":, ")))
+        return {index: reading for index, reading in readings.items() if index not in faults}
+
+    def _merge(
+        self, staged: list[Path], readings: dict[int, Reading]
+    ) -> tuple[list[SourceEntry], Merge, list[Note]]:
+        draft = self._draft
+        router = Router(draft, RunNamer(draft, self._now, bool(self._options.run)), staged)
+        destinations = router.route(self._plan.sources, readings)
+        pairs = [(self._changed[index], reading) for index, reading in readings.items()]
+        entries = history.entries_of(pairs, self._options, self._plan.notes, self._now)
+        for position, index in enumerate(readings):
+            if index in destinations:
+                entries[position] = replace(entries[position], run_ids=destinations[index].run_ids)
+        unread = {entry.path for entry in self._unchanged.values()}
+        return entries, merge(draft, staged, destinations, entries, unread), router.notes
+
+    def _store(self, places: Mapping[Path, pa.Table], workers: Workers) -> None:
+        jobs = [StoreJob(staged, table) for staged, table in places.items() if len(table)]
+        shards = {}
+        for index, shard in workers.map(store_staged, jobs):
+            shards[index] = shard
+            self._progress("Storing", len(shards), len(jobs))
+        self._draft.shards += [shards[index] for index in sorted(shards)]

@@ -1,0 +1,193 @@
+"""The first stage of an import: parsing files into staged records, in parallel."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from classifiers.records import Catalogue, Record, Trajectory
+from workbench.errors import WorkbenchError
+from workbench.importers.entries import BadRecord, Note
+from workbench.importers.options import ImportOptions
+from workbench.importers.reading import read, split
+from workbench.importers.sources import Source
+from workbench.store.durable import replacing
+from workbench.store.ids import content_hash, digest
+from workbench.store.import_log import KEPT_BAD_RECORDS
+from workbench.store.shards import CATALOGUES
+
+STAGED = pa.schema(
+    [
+        ("origin", pa.int64()),  # Index of the source in the import.
+        ("model", pa.string()),
+        ("trial", pa.int64()),
+        ("suite", pa.string()),
+        ("task_id", pa.string()),
+        ("content", pa.string()),
+        ("record", pa.string()),
+        ("catalogue", pa.string()),
+        ("body", pa.string()),
+    ]
+)
+
+# A staged file becomes a shard, which a worker holds whole: these bound a worker's memory.
+SHARD_BYTES = 32 * 2**20
+SHARD_ROWS = 20_000
+_SMALLEST_JOB = 4 * 2**20
+_JOBS = 16
+
+_encode = msgspec.json.Encoder().encode
+
+
+class ReadJob(Record, frozen=True):
+    """Files, or parts of them, for one worker."""
+
+    parts: tuple[tuple[int, Source], ...]
+    """Each part, after the index of the source that it belongs to."""
+    options: ImportOptions
+    """How to read them."""
+    prefix: Path
+    """The start of the staged files' paths."""
+
+    @property
+    def size(self) -> int:
+        """The bytes to read."""
+        return sum(part.size for _, part in self.parts)
+
+
+@dataclass
+class Reading:
+    """What one source gave, apart from the trajectories themselves."""
+
+    models: Counter[str] = field(default_factory=Counter)
+    bad_count: int = 0
+    bad_records: list[BadRecord] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    catalogues: list[Catalogue] = field(default_factory=list)
+    error: str | None = None
+
+    def extend(self, later: "Reading") -> None:
+        """Add what a later part of the same source gave."""
+        self.models.update(later.models)
+        self.bad_count += later.bad_count
+        self.bad_records = (self.bad_records + later.bad_records)[:KEPT_BAD_RECORDS]
+        self.notes += later.notes
+        self.catalogues += later.catalogues
+        self.error = self.error or later.error
+
+    def fault(self, label: str) -> str | None:
+        """Why nothing of the source can be imported; None if something can."""
+        if self.error or self.models or not self.bad_records:
+            return self.error
+        first = self.bad_records[0]
+        place = f"line {first.line}" if first.line else "the first"
+        return f"{label}: none of its records can be read; {place}: {first.cause.rstrip('.')}."
+
+
+def plan_jobs(
+    sources: Mapping[int, Source], options: ImportOptions, staging: Path
+) -> list[ReadJob]:
+    """Split large files and batch small ones. The jobs do not depend on the number of workers."""
+    total = sum(source.size for source in sources.values())
+    target = min(max(total // _JOBS, _SMALLEST_JOB), SHARD_BYTES * 3 // 4)
+    batches: list[list[tuple[int, Source]]] = []
+    size = 0
+    for index, source in sources.items():
+        for part in split(source, target):
+            if not batches or size + part.size > target:
+                batches.append([])
+                size = 0
+            batches[-1].append((index, part))
+            size += part.size
+    return [
+        ReadJob(tuple(parts), options, staging / f"read-{number}")
+        for number, parts in enumerate(batches)
+    ]
+
+
+def stage(job: ReadJob) -> tuple[list[Path], dict[int, Reading]]:
+    """Read a job's parts. Return the staged files, and what else each source gave."""
+    writer = _StagedWriter(job.prefix)
+    readings: dict[int, Reading] = {}
+    for index, part in job.parts:
+        reading = readings.setdefault(index, Reading())
+        try:
+            for entry in read(part, job.options):
+                if isinstance(entry, Trajectory):
+                    writer.add(index, entry)
+                _count(entry, reading)
+        except WorkbenchError as error:
+            reading.error = str(error)
+    writer.flush()
+    return writer.paths, readings
+
+
+def catalogues_beside(staged: Path) -> Path:
+    """The file that holds the catalogues of a staged file."""
+    return staged.with_suffix(".catalogues")
+
+
+def read_staged(path: Path, columns: list[str] | None = None) -> pa.Table:
+    """Read a staged file, or the one that holds its catalogues."""
+    with pq.ParquetFile(path) as file:
+        return file.read(columns, use_threads=False)
+
+
+def _count(entry: Trajectory | BadRecord | Note | Catalogue, reading: Reading) -> None:
+    if isinstance(entry, Trajectory):
+        reading.models[entry.model] += 1
+    elif isinstance(entry, Note):
+        reading.notes.append(entry)
+    elif isinstance(entry, Catalogue):
+        reading.catalogues.append(entry)
+    else:
+        reading.bad_count += 1
+        if reading.bad_count <= KEPT_BAD_RECORDS:
+            reading.bad_records.append(entry)
+
+
+class _StagedWriter:
+    def __init__(self, prefix: Path) -> None:
+        self.paths: list[Path] = []
+        self._prefix = prefix
+        self._rows: list[tuple[Any, ...]] = []
+        self._catalogues: dict[str, bytes] = {}
+        self._size = 0
+
+    def add(self, origin: int, log: Trajectory) -> None:
+        key = log.catalogue.key if log.catalogue else None
+        if key and key not in self._catalogues:
+            self._catalogues[key] = _encode(log.catalogue)
+            self._size += len(self._catalogues[key])
+        body = _encode(msgspec.structs.replace(log, catalogue=None))
+        hashes = (content_hash(log), digest(body + (key or "").encode()))
+        self._rows.append(
+            (origin, log.model, log.trial, log.suite, log.task_id, *hashes, key, body)
+        )
+        self._size += len(body)
+        if self._size >= SHARD_BYTES or len(self._rows) >= SHARD_ROWS:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._rows:
+            return
+        path = self._prefix.with_name(f"{self._prefix.name}-{len(self.paths)}.staged")
+        _write(
+            path, pa.table([list(cells) for cells in zip(*self._rows, strict=True)], schema=STAGED)
+        )
+        catalogues = [list(self._catalogues), list(self._catalogues.values())]
+        _write(catalogues_beside(path), pa.table(catalogues, schema=CATALOGUES))
+        self.paths.append(path)
+        self._rows, self._catalogues, self._size = [], {}, 0
+
+
+def _write(path: Path, table: pa.Table) -> None:
+    with replacing(path) as scratch:
+        pq.write_table(
+            table, scratch, compression="lz4", use_dictionary=False, write_statistics=False
+        )

@@ -1,0 +1,106 @@
+"""A filter as an SQL condition on the `trajectories` view."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from workbench.store.engine import parquet_source
+from workbench.store.filters import Filter, Pairs
+from workbench.store.id_sets import set_file
+
+_OUTCOMES = {"pass": "outcome", "fail": "NOT outcome", "unknown": "outcome IS NULL"}
+
+
+class Condition(NamedTuple):
+    """SQL, and the values of its `?` marks."""
+
+    sql: str
+    params: tuple[Any, ...] = ()
+
+
+def condition_of(where: Filter, folder: Path) -> Condition | None:
+    """What a trajectory must meet, apart from its run and the search; None if nothing."""
+    parts = [
+        *_on_columns(where),
+        *_on_findings(where),
+        *_on_pairs("metadata", where.metadata),
+        *_on_pairs("labels", where.labels),
+    ]
+    if where.ids:
+        parts.append(_member_of(parquet_source([set_file(folder, where.ids)]), Condition("true")))
+    return joined("AND", parts) if parts else None
+
+
+def search_condition(text: str) -> Condition | None:
+    """What a row of `texts` must meet; None if the search holds no word."""
+    terms = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', text.casefold())]
+    parts = [Condition("contains(text, ?)", (term,)) for term in terms]
+    return joined("AND", parts) if parts else None
+
+
+def joined(operator: str, parts: list[Condition]) -> Condition:
+    """Conditions combined with AND or OR."""
+    sql = f" {operator} ".join(f"({part.sql})" for part in parts)
+    return Condition(sql, tuple(value for part in parts for value in part.params))
+
+
+def _one_of(column: str, values: tuple[str, ...]) -> Condition:
+    return Condition(f"{column} IN ({', '.join('?' * len(values))})", values)
+
+
+def _each_one_of(**columns: tuple[str, ...]) -> list[Condition]:
+    return [_one_of(column, values) for column, values in columns.items() if values]
+
+
+def _member_of(view: str, condition: Condition) -> Condition:
+    sql = f"trajectory_id IN (SELECT trajectory_id FROM {view} WHERE {condition.sql})"
+    return Condition(sql, condition.params)
+
+
+def _on_columns(where: Filter) -> Iterator[Condition]:
+    yield from _each_one_of(
+        task_id=where.tasks, suite=where.suites, model=where.models, root_owner=where.owners
+    )
+    if where.outcome:
+        yield Condition(_OUTCOMES[where.outcome])
+    if where.verdict:
+        yield _one_of("verdict", (where.verdict,))
+    if where.failed:
+        yield Condition("failed")
+
+
+def _on_findings(where: Filter) -> Iterator[Condition]:
+    if where.root_only and not where.severities:
+        yield Condition("root_mode IS NOT NULL")
+        yield from _each_one_of(root_mode=where.modes, root_kind=where.kinds, root_tool=where.tools)
+        return
+    parts = _each_one_of(kind=where.kinds, severity=where.severities, tool=where.tools)
+    if where.root_only:
+        parts += [Condition("is_root"), *_each_one_of(mode=where.modes)]
+    elif where.modes:
+        also = Condition('list_has_any("also", ?)', (list(where.modes),))
+        parts.append(joined("OR", [_one_of("mode", where.modes), also]))
+    if not parts:
+        return
+    if not where.severities:
+        parts.append(Condition("severity <> 'hint'"))
+    found = _member_of("findings", joined("AND", parts))
+    if where.modes or where.kinds or where.severities:
+        yield found
+    else:
+        yield joined("OR", [found, _member_of("calls", _one_of("tool", where.tools))])
+
+
+def _on_pairs(view: str, pairs: Pairs) -> Iterator[Condition]:
+    wanted = defaultdict(list)
+    for key, value in pairs:
+        wanted[key].append(value)
+    for key, values in wanted.items():
+        has_key = _one_of("key", (key,))
+        options = [_member_of(view, joined("AND", [has_key, _one_of("value", tuple(values))]))]
+        if "" in values:
+            keyed = _member_of(view, has_key)
+            options.append(Condition(f"NOT ({keyed.sql})", keyed.params))
+        yield joined("OR", options)

@@ -1,0 +1,84 @@
+"""What each import read, inferred and set aside."""
+
+from pathlib import Path
+
+import msgspec
+
+from classifiers.records import Catalogue, Record
+from workbench.importers.entries import BadRecord, Note
+from workbench.importers.options import ImportOptions
+from workbench.importers.sources import Skipped
+from workbench.store.manifest import FILES, Manifest
+
+KEPT_BAD_RECORDS = 1_000
+"""How many of a file's bad records are kept. All are counted."""
+
+
+class SourceEntry(Record, frozen=True):
+    """The latest import of one file."""
+
+    label: str
+    """The file as the user named it."""
+    path: str
+    """Where it is, whatever folder the import was started from."""
+    format: str
+    """The format that it was read as."""
+    size: int
+    """Its size in bytes."""
+    fingerprint: str
+    """While this stays the same, importing it again skips it."""
+    imported: str
+    """When, in ISO 8601."""
+    options: ImportOptions
+    """The options that it was read with."""
+    mapping: str | None = None
+    """The text of the saved mapping that it was read with."""
+    run_ids: tuple[str, ...] = ()
+    """The runs that its trajectories went to."""
+    trajectories: int = 0
+    """How many it held."""
+    bad_records: int = 0
+    """How many records were set aside."""
+    set_aside: tuple[BadRecord, ...] = ()
+    """The first of those."""
+    notes: tuple[Note, ...] = ()
+    """What was inferred, or did not join."""
+    catalogues: tuple[Catalogue, ...] = ()
+    """The tools that it defines, if it is a catalogue and no log."""
+
+
+class ImportLog(Record, frozen=True):
+    """The files behind a workspace."""
+
+    files: tuple[SourceEntry, ...] = ()
+    """An entry for each imported file."""
+    skipped: tuple[Skipped, ...] = ()
+    """The files that were passed over."""
+
+    @property
+    def bad_records(self) -> list[BadRecord]:
+        """The records that were set aside and kept."""
+        return [record for entry in self.files for record in entry.set_aside]
+
+    @property
+    def notes(self) -> list[Note]:
+        """The notes on all the files, each once."""
+        return list(dict.fromkeys(note for entry in self.files for note in entry.notes))
+
+    def without_run(self, run_id: str) -> "ImportLog":
+        """The log after a run is deleted: its files no longer count as imported."""
+        files = []
+        for entry in self.files:
+            others = tuple(other for other in entry.run_ids if other != run_id)
+            if others == entry.run_ids:
+                files.append(entry)
+            elif others:
+                files.append(msgspec.structs.replace(entry, run_ids=others, fingerprint=""))
+        return ImportLog(tuple(files), self.skipped)
+
+
+def read_log(folder: Path, manifest: Manifest) -> ImportLog:
+    """The import log that a manifest names."""
+    if manifest.log is None:
+        return ImportLog()
+    return msgspec.json.decode((folder / FILES / manifest.log).read_bytes(), type=ImportLog)

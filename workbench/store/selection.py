@@ -1,0 +1,175 @@
+"""The trajectories that match a filter, open to SQL."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+import pyarrow as pa
+
+from classifiers.taxonomy import SEVERITIES
+from workbench.errors import WorkbenchError
+from workbench.store.conditions import Condition, condition_of, joined, search_condition
+from workbench.store.engine import Table, literal
+from workbench.store.filters import Filter
+from workbench.store.ids import key_of
+from workbench.store.schema import TABLES
+from workbench.store.stored import Stored
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from workbench.store.snapshot import Snapshot
+
+Params = Sequence[Any] | Mapping[str, Any] | None
+Tables = Mapping[str, Any] | None
+
+_VIEW_NAME = re.compile(rf"\b({'|'.join([*TABLES, 'labels'])})\b")
+
+
+class Selection:
+    """Filtered views of a snapshot. `workbench.store.schema` lists their columns.
+
+    Parameters are a list for `?` or a dictionary for `$name`. `tables` lends a query frames of
+    the caller's own, by name.
+    """
+
+    def __init__(self, snapshot: "Snapshot", where: Filter) -> None:
+        self.snapshot = snapshot
+        self.workspace = snapshot.workspace
+        self.filter = where
+        self._engine = snapshot.engine
+
+    @cached_property
+    def findings_key(self) -> str:
+        """A fingerprint of the selected trajectories and their findings, equal in any process."""
+        overlay = self.snapshot.overlay
+        corrections = None if self.filter.raw else overlay.corrections_key
+        labels = overlay.labels_key if self.filter.labels else None
+        return key_of(self._engine.key, self.filter, corrections, labels)
+
+    @cached_property
+    def key(self) -> str:
+        """A fingerprint of everything that a query can return, labels and scores included."""
+        overlay = self.snapshot.overlay
+        return key_of(self.findings_key, overlay.labels_key, overlay.scores_key)
+
+    def checked(self) -> "Selection":
+        """This selection, unless its filter names a run, mode or severity that does not exist."""
+        for name in self.filter.runs:
+            self._engine.manifest.run(name)
+        _check_choices("failure mode", self.filter.modes, self.workspace.context.modes)
+        _check_choices("severity", self.filter.severities, SEVERITIES)
+        return self
+
+    def narrow(self, **fields: Any) -> "Selection":
+        """The selection whose filter has these fields in place of this one's."""
+        return Selection(self.snapshot, self.filter.replace(**fields))
+
+    def sql(self, query: str, params: Params = None, tables: Tables = None) -> "pd.DataFrame":
+        """The result of a query as a frame."""
+        with self._executed(query, params, tables) as result:
+            return result.df()
+
+    def rows(self, query: str, params: Params = None, tables: Tables = None) -> list[Any]:
+        """The result of a query as tuples of plain values, with None for null."""
+        with self._executed(query, params, tables) as result:
+            return result.fetchall()
+
+    def batches(
+        self, query: str, params: Params = None, tables: Tables = None, size: int = 10_000
+    ) -> Iterator[pa.RecordBatch]:
+        """Stream the result of a query. An empty result is one empty batch, for its schema."""
+        with self._executed(query, params, tables) as result:
+            reader: pa.RecordBatchReader = result.to_arrow_reader(size)
+            empty = pa.RecordBatch.from_pylist([], reader.schema)
+            yield next(reader, empty)
+            yield from reader
+
+    def count(self) -> int:
+        """The number of trajectories."""
+        if self._matches is None:
+            return sum(run.trajectories for run in self.snapshot.runs if run.id in self._run_ids)
+        return int(self.rows(f"SELECT count(*) FROM {self._matches.name}")[0][0])
+
+    def scan(self) -> Iterator[Stored]:
+        """Stream the trajectories with their diagnoses, in the order that they were stored."""
+        for stored in self._engine.read(self._selected):
+            yield stored if self.filter.raw else self.snapshot.reviewed(stored)
+
+    @contextmanager
+    def _executed(
+        self, query: str, params: Params, tables: Tables
+    ) -> Iterator[duckdb.DuckDBPyConnection]:
+        with self._cursor(query, self._selected) as cursor:
+            for name, table in (tables or {}).items():
+                cursor.register(name, table)
+            yield cursor.execute(query, params)
+
+    def _cursor(self, query: str, condition: str) -> duckdb.DuckDBPyConnection:
+        """A connection with the views that a query names, cut down by a condition."""
+        cursor = self._engine.cursor()
+        for view in set(_VIEW_NAME.findall(query)):
+            cursor.execute(
+                f"CREATE TEMP VIEW {view} AS FROM {self.snapshot.source(view, self.filter.raw)} "
+                f"JOIN {self._engine.runs.name} USING (run_id) WHERE {condition}"
+            )
+        return cursor
+
+    @cached_property
+    def _run_ids(self) -> set[str]:
+        names = set(self.filter.runs)
+        return {run.id for run in self.snapshot.runs if not names or run.name in names}
+
+    @cached_property
+    def _in_runs(self) -> str:
+        if len(self._run_ids) == len(self.snapshot.runs):
+            return "true"
+        listed = ", ".join(literal(run_id) for run_id in sorted(self._run_ids))
+        return f"run_id IN ({listed})" if listed else "false"
+
+    @cached_property
+    def _selected(self) -> str:
+        """The condition that the rows of any view must meet."""
+        if self._matches is None:
+            return self._in_runs
+        return f"{self._in_runs} AND trajectory_id IN (FROM {self._matches.name})"
+
+    @cached_property
+    def _matches(self) -> Table | None:
+        """The ids that match, worked out once; None if the filter names only runs."""
+        condition = condition_of(self.filter, self.workspace.path)
+        found = self._search()
+        if condition is None:
+            return found
+        if found:
+            condition = joined(
+                "AND", [condition, Condition(f"trajectory_id IN (FROM {found.name})")]
+            )
+        return self._ids(self.findings_key, "trajectories", condition)
+
+    def _search(self) -> Table | None:
+        # Kept apart from the other conditions, which can then change without another search.
+        search = search_condition(self.filter.text)
+        if search is None:
+            return None
+        condition = joined("AND", [Condition(self._in_runs), search])
+        return self._ids(key_of(condition), self._engine.source("texts"), condition)
+
+    def _ids(self, key: str, source: str, condition: Condition) -> Table:
+        def make() -> Table:
+            query = f"SELECT trajectory_id FROM {source} WHERE {condition.sql}"
+            with self._cursor(query, self._in_runs) as cursor:
+                return self._engine.keep(cursor, query, condition.params)
+
+        return self._engine.remember(key, make)
+
+
+def _check_choices(what: str, names: Sequence[str], known: Mapping[str, Any]) -> None:
+    for name in names:
+        if name not in known:
+            raise WorkbenchError(
+                f"There is no {what} {name!r}; the choices are: {', '.join(known)}."
+            )

@@ -1,0 +1,165 @@
+"""Reading and writing the Parquet files of a shard.
+
+`records` and `catalogues` are what was imported, and their layout is the stored format. A shard's
+other files are derived from these two.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from classifiers.findings import Diagnosis
+from classifiers.records import Catalogue, Reference, Trajectory
+from workbench.store.durable import replacing
+from workbench.store.ids import finding_ids, key_of
+from workbench.store.manifest import DERIVED, Shard
+from workbench.store.stored import Stored
+
+RECORDS = pa.schema(
+    [
+        ("trajectory_id", pa.string()),
+        ("run_id", pa.string()),
+        ("position", pa.int64()),
+        ("trial", pa.int64()),  # In its run; `body` keeps the logged one.
+        ("suite", pa.string()),
+        ("task_id", pa.string()),
+        ("source", pa.string()),
+        ("content", pa.string()),  # Hash of the conversation.
+        ("record", pa.string()),  # Hash of `body` and `catalogue`.
+        ("catalogue", pa.string()),
+        ("body", pa.string()),  # The Trajectory as JSON, without its catalogue.
+        ("learned", pa.string()),  # A learned Reference as JSON.
+    ]
+)
+CATALOGUES = pa.schema([("key", pa.string()), ("catalogue", pa.string())])
+
+# Opening one trajectory reads its whole row group, so the groups of whole records are small.
+_GROUP = 256
+_READ_BY_ROW = ("records", "catalogues", "diagnoses")
+_PROSE = ("body", "diagnosis", "text", "learned")
+
+decode_trajectory = msgspec.json.Decoder(Trajectory).decode
+decode_diagnosis = msgspec.json.Decoder(Diagnosis).decode
+
+
+def write_table(folder: Path, shard: Shard, name: str, table: pa.Table) -> None:
+    """Write one of a shard's files."""
+    short = [field.name for field in table.schema if field.name not in _PROSE]
+    with replacing(folder / shard.file(name)) as scratch:
+        pq.write_table(
+            table,
+            scratch,
+            compression="zstd",
+            row_group_size=_GROUP if name in _READ_BY_ROW else None,
+            use_dictionary=short,
+            write_statistics=name not in _READ_BY_ROW and short,
+        )
+
+
+def read_table(folder: Path, shard: Shard, name: str, columns: list[str] | None = None) -> pa.Table:
+    """Read one of a shard's files."""
+    with pq.ParquetFile(folder / shard.file(name)) as file:
+        return file.read(columns, use_threads=False)
+
+
+def write_records(folder: Path, records: pa.Table, catalogues: pa.Table, analysis: str) -> Shard:
+    """Write a new shard's own two files. Its derived files are still to be made."""
+    identity = [records[name].to_pylist() for name in RECORDS.names if name != "body"]
+    shard = Shard(key_of(identity), dict(Counter(records["run_id"].to_pylist())), analysis)
+    used = pc.is_in(catalogues["key"], records["catalogue"].combine_chunks())
+    write_table(folder, shard, "records", records)
+    write_table(folder, shard, "catalogues", catalogues.filter(used))
+    return shard
+
+
+def trim(source: Path, target: Path, shard: Shard, dropped: Iterable[str]) -> Shard | None:
+    """Copy a shard without some of its trajectories; None if none would be left."""
+    ids = pa.array(list(dropped), pa.string())
+    if len(ids) == shard.size:
+        return None
+
+    def remainder(name: str) -> pa.Table:
+        table = read_table(source, shard, name)
+        return table.filter(pc.invert(pc.is_in(table["trajectory_id"], ids)))
+
+    catalogues = read_table(source, shard, "catalogues")
+    trimmed = write_records(target, remainder("records"), catalogues, shard.analysis)
+    for name in DERIVED:
+        write_table(target, trimmed, name, remainder(name))
+    return trimmed
+
+
+class Catalogues:
+    """The catalogues of a shard, each decoded when first needed and then shared."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self._texts = table["catalogue"]
+        self._rows = {key: row for row, key in enumerate(table["key"].to_pylist())}
+        self._decoded: dict[str, Catalogue] = {}
+
+    def get(self, key: str | None) -> Catalogue | None:
+        """The catalogue with that key, or None for no key."""
+        if key is None:
+            return None
+        if key not in self._decoded:
+            text = self._texts[self._rows[key]].as_py()
+            self._decoded[key] = msgspec.json.decode(text, type=Catalogue)
+        return self._decoded[key]
+
+
+def trajectory_of(row: Mapping[str, Any], catalogues: Catalogues) -> Trajectory:
+    """Put a trajectory together from its row of `records`."""
+    logged = decode_trajectory(row["body"])
+    references = logged.references
+    if row["learned"]:
+        references = (msgspec.json.decode(row["learned"], type=Reference),)
+    return msgspec.structs.replace(
+        logged,
+        trial=row["trial"],
+        catalogue=catalogues.get(row["catalogue"]),
+        references=references,
+    )
+
+
+def stored_of(
+    row: Mapping[str, Any], run: str, trajectory: Trajectory, diagnosis: Diagnosis
+) -> Stored:
+    """Join a row of `records` to its trajectory and diagnosis."""
+    ids = finding_ids(row["trajectory_id"], diagnosis.findings)
+    place = (row["run_id"], row["position"], row["source"], row["content"])
+    return Stored(row["trajectory_id"], run, trajectory, diagnosis, ids, *place)
+
+
+def rows_of(table: pa.Table) -> Iterator[dict[str, Any]]:
+    """A table's rows, converted a few at a time."""
+    for batch in table.to_batches(_GROUP):
+        names, columns = batch.schema.names, [column.to_pylist() for column in batch.columns]
+        for values in zip(*columns, strict=True):
+            yield dict(zip(names, values, strict=True))
+
+
+def read_stored(
+    folder: Path, shard: Shard, rows: Sequence[int], run_names: Mapping[str, str]
+) -> Iterator[Stored]:
+    """Stream the trajectories at these rows of a shard, which must be in rising order."""
+    catalogues = Catalogues(read_table(folder, shard, "catalogues"))
+    records = _read_rows(folder / shard.file("records"), rows)
+    diagnoses = _read_rows(folder / shard.file("diagnoses"), rows)
+    for row, found in zip(records, diagnoses, strict=True):
+        trajectory, diagnosis = trajectory_of(row, catalogues), decode_diagnosis(found["diagnosis"])
+        yield stored_of(row, run_names[row["run_id"]], trajectory, diagnosis)
+
+
+def _read_rows(path: Path, rows: Sequence[int]) -> Iterator[dict[str, Any]]:
+    with pq.ParquetFile(path) as file:
+        size = file.metadata.row_group(0).num_rows
+        for group, members in groupby(rows, lambda row: row // size):
+            table = file.read_row_group(group, use_threads=False)
+            yield from rows_of(table.take([row % size for row in members]))

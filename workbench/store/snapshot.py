@@ -1,0 +1,188 @@
+"""One consistent state of a workspace: its shards, with the reviews laid over them."""
+
+import threading
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from classifiers.records import Catalogue
+from workbench.errors import WorkbenchError
+from workbench.store.corrections import Correction, corrected
+from workbench.store.engine import Engine, Table
+from workbench.store.filters import Filter
+from workbench.store.import_log import ImportLog, read_log
+from workbench.store.manifest import Run, read_manifest
+from workbench.store.overlay import Overlay, OverlayReader
+from workbench.store.schema import FINDINGS, LABELS, MEASURES, TRAJECTORIES, Column
+from workbench.store.selection import Selection
+from workbench.store.stored import Stored
+from workbench.store.tables import Row, arrow_table, finding_rows, trajectory_row
+
+if TYPE_CHECKING:
+    from workbench.store.workspace import Workspace
+
+_CorrectedRows = dict[tuple[str, bytes], tuple[Row, list[Row]]]
+
+
+class Snapshot:
+    """What a workspace held at one moment. Later imports and reviews do not change it."""
+
+    def __init__(
+        self, workspace: "Workspace", engine: Engine, overlay: Overlay, known: _CorrectedRows
+    ) -> None:
+        self.workspace = workspace
+        self.engine = engine
+        self.overlay = overlay
+        self._corrected_rows = known
+        self._catalogues: dict[str, Catalogue] = {}
+
+    @property
+    def runs(self) -> list[Run]:
+        """The runs, in the order of their first import."""
+        return list(self.engine.manifest.runs)
+
+    def select(self, where: Filter | None = None) -> Selection:
+        """The trajectories that match a filter."""
+        return Selection(self, where or Filter())
+
+    def load(self, trajectory_id: str, raw: bool = False) -> Stored:
+        """One trajectory with its diagnosis; `raw` leaves its reviews out."""
+        for stored in self.engine.read("trajectory_id = ?", [trajectory_id]):
+            return stored if raw else self.reviewed(stored)
+        raise WorkbenchError(f"This workspace has no trajectory with the id {trajectory_id!r}.")
+
+    def reviewed(self, stored: Stored) -> Stored:
+        """A trajectory as its reviews have it."""
+        correction = self.overlay.corrections.get(stored.id)
+        return corrected(stored, correction) if correction else stored
+
+    def catalogue(self, key: str) -> Catalogue:
+        """The catalogue that the `catalogue` column of `trajectories` names."""
+        if key not in self._catalogues:
+            self._catalogues.update(self._read_catalogues("key = ?", [key]))
+        if key not in self._catalogues:
+            raise WorkbenchError(f"This workspace has no catalogue with the key {key!r}.")
+        return self._catalogues[key]
+
+    def catalogues(self) -> dict[str, Catalogue]:
+        """Every catalogue by its key, those that were imported without a log included."""
+        return dict(self._read_catalogues("true", []))
+
+    def import_log(self, run: str | None = None) -> ImportLog:
+        """What was read, inferred and skipped: for one run, or for all."""
+        if run is None:
+            return self._log
+        run_id = self.engine.manifest.run(run).id
+        return ImportLog(tuple(entry for entry in self._log.files if run_id in entry.run_ids))
+
+    def source(self, view: str, raw: bool) -> str:
+        """SQL for all the rows of a view, without the `run` column."""
+        if view == "labels":
+            return self._labels.name
+        stored = self.engine.source(view)
+        if view == "measures" and self.overlay.scores:
+            return f"(FROM {stored} UNION ALL FROM {self._scores.name})"
+        if raw or view not in ("trajectories", "findings") or not self.overlay.corrections:
+            return stored
+        touched = self._corrected["trajectories"].name
+        others = f"FROM {stored} ANTI JOIN {touched} USING (trajectory_id)"
+        return f"({others} UNION ALL FROM {self._corrected[view].name})"
+
+    @cached_property
+    def _log(self) -> ImportLog:
+        return read_log(self.workspace.path, self.engine.manifest)
+
+    def _read_catalogues(
+        self, condition: str, params: list[str]
+    ) -> Iterator[tuple[str, Catalogue]]:
+        for entry in self._log.files:
+            yield from ((catalogue.key, catalogue) for catalogue in entry.catalogues)
+        with self.engine.cursor() as cursor:
+            rows = cursor.execute(
+                f"SELECT key, any_value(catalogue) FROM {self.engine.source('catalogues')} "
+                f"WHERE {condition} GROUP BY 1 ORDER BY 1",
+                params,
+            ).fetchall()
+        yield from ((key, msgspec.json.decode(text, type=Catalogue)) for key, text in rows)
+
+    @cached_property
+    def _labels(self) -> Table:
+        rows = [(key, None, *cells) for key, *cells in self.overlay.labels]
+        return self._with_runs(f"labels {self.overlay.labels_key}", LABELS, rows)
+
+    @cached_property
+    def _scores(self) -> Table:
+        scores = self.overlay.scores
+        rows = [
+            (key, None, "judge", name, value) for key, name, value in scores if value is not None
+        ]
+        return self._with_runs(f"scores {self.overlay.scores_key}", MEASURES, rows)
+
+    def _with_runs(self, key: str, columns: tuple[Column, ...], rows: list[Row]) -> Table:
+        """Fill in each row's run, and drop the rows of trajectories that are gone."""
+        query = (
+            "SELECT given.* REPLACE (known.run_id AS run_id) FROM given "
+            f"JOIN {self.engine.source('trajectories')} AS known USING (trajectory_id)"
+        )
+
+        def make() -> Table:
+            with self.engine.cursor() as cursor:
+                cursor.register("given", arrow_table(columns, rows))
+                return self.engine.keep(cursor, query, ())
+
+        return self.engine.remember(key, make)
+
+    @cached_property
+    def _corrected(self) -> dict[str, Table]:
+        known = self._corrected_rows
+        keys = {key: _cache_key(key, item) for key, item in self.overlay.corrections.items()}
+        unread = [key for key in keys if keys[key] not in known]
+        if unread:
+            for stored in self.engine.read("trajectory_id IN (SELECT unnest(?))", [unread]):
+                reviewed = self.reviewed(stored)
+                known[keys[stored.id]] = (trajectory_row(reviewed), finding_rows(reviewed))
+        rows = [known[key] for key in keys.values() if key in known]
+        findings = [finding for _, found in rows for finding in found]
+        return {
+            "trajectories": self.engine.hold(arrow_table(TRAJECTORIES, [row for row, _ in rows])),
+            "findings": self.engine.hold(arrow_table(FINDINGS, findings)),
+        }
+
+
+def _cache_key(trajectory_id: str, correction: Correction) -> tuple[str, bytes]:
+    return trajectory_id, msgspec.json.encode(correction)
+
+
+class _Latest:
+    """The newest snapshot of one folder, shared by the threads of a process."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = threading.Lock()
+        self._overlays = OverlayReader(folder)
+        self._snapshot: Snapshot | None = None
+        self._corrected_rows: _CorrectedRows = {}
+
+    def get(self, workspace: "Workspace") -> Snapshot:
+        with self._lock:
+            manifest, last = read_manifest(self._folder), self._snapshot
+            overlay = self._overlays.read()
+            if last is None or last.engine.manifest != manifest:
+                engine, self._corrected_rows = Engine(self._folder), {}
+            elif last.overlay is not overlay:
+                engine = last.engine
+            else:
+                return last
+            self._snapshot = Snapshot(workspace, engine, overlay, self._corrected_rows)
+            return self._snapshot
+
+
+_latest_of = lru_cache(maxsize=4)(_Latest)
+
+
+def latest_snapshot(workspace: "Workspace") -> Snapshot:
+    """The present state of a workspace. It costs little while nothing has changed."""
+    return _latest_of(workspace.path).get(workspace)
