@@ -113,6 +113,8 @@ class Policy(Record, frozen=True):
     """Whether an omitted argument takes its schema's default."""
     ordered_lists: bool = False
     """Whether the order of a list's items always counts."""
+    read_dates: bool = True
+    """Whether two spellings of one date are equal."""
     extra_calls: Literal["by_effect", "fail", "waste"] = "by_effect"
     """What a call beyond the reference is. `by_effect`: a write fails the task, a read is waste."""
 

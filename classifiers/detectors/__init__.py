@@ -1,0 +1,1 @@
+"""The detectors, one subject a module. `registry` lists them."""

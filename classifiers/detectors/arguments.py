@@ -1,0 +1,148 @@
+"""Arguments that break the tool's schema, or that an error and a corrected retry show up."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from classifiers.detectors.base import NotChecked, error_of, on_call
+from classifiers.findings import Finding, Severity
+from classifiers.results import is_transient
+from classifiers.schemas import Violation, nearest
+from classifiers.values import differences, last_key, matches, show, type_name
+
+if TYPE_CHECKING:
+    from classifiers.case import Case
+
+_MODES = {
+    "name": "incorrect_argument_name",
+    "type": "incorrect_argument_type",
+    "required": "incorrect_argument_value",
+    "value": "incorrect_argument_value",
+}
+
+
+def schema_faults(case: "Case") -> Iterator[Finding]:
+    """Unknown, mistyped, absent and disallowed arguments."""
+    if not case.toolbox.has_schemas:
+        raise NotChecked("the log has no tool schemas")
+    for index, call in enumerate(case.trajectory.calls):
+        violations = [] if call.parse_error else case.toolbox.violations(call.name, call.arguments)
+        # A misspelt argument also leaves the real one absent, which is the same fault.
+        aimed_at = {_meant(v) for v in violations if v.rule == "name"}
+        mistyped = {v.path for v in violations if v.rule == "type"}
+        for violation in violations:
+            if violation.rule == "required" and last_key(violation.path) in aimed_at:
+                continue
+            if violation.rule == "value" and violation.path in mistyped:
+                continue
+            if finding := _describe(case, index, violation):
+                yield finding
+
+
+def _meant(violation: Violation) -> str | None:
+    return nearest(last_key(violation.path), violation.wanted)
+
+
+def _describe(case: "Case", index: int, violation: Violation) -> Finding | None:
+    severity = _severity(case, index, violation)
+    if severity is None:
+        return None
+    path, used, wanted = violation.path, violation.used, violation.wanted
+    name = case.trajectory.calls[index].name
+    evidence: dict[str, Any] = {"used": used} | error_of(case, index)
+    kind = None
+    if violation.rule == "name":
+        meant = _meant(violation)
+        summary = f"{name} has no argument {path}" + (
+            f"; the nearest is {meant}." if meant else "."
+        )
+        evidence |= {"nearest": meant} if meant else {}
+    elif violation.rule == "type":
+        types = " or ".join(dict.fromkeys(wanted))
+        summary = f"{path} is the {type_name(used)} {show(used, quote=True)}; {name} takes {types}."
+        evidence["expected_type"], kind = (
+            types,
+            f"{type_name(used)}_for_{wanted[0]}" if wanted else None,
+        )
+    elif violation.rule == "required":
+        summary, kind = f"{name} requires {path}, which was left out.", "omitted"
+    elif isinstance(wanted, list):
+        summary = f"{path} is {show(used)}; {name} takes {show({'$any_of': wanted})}."
+        evidence["allowed"], kind = wanted[:20], "not_allowed"
+    else:
+        summary, kind = (
+            f"{path or 'The call'} breaks the schema of {name}: {wanted}.",
+            "not_allowed",
+        )
+    mode = _MODES[violation.rule]
+    return on_call(
+        case, index, mode, severity, summary, path=path or None, kind=kind, evidence=evidence
+    )
+
+
+def _severity(case: "Case", index: int, violation: Violation) -> Severity | None:
+    """None where the comparison with the reference describes the fault better."""
+    severity, pair = case.severity_of_fault(index), case.pair_of.get(index)
+    if pair and pair.relation == "stand_in" and pair.binding:
+        return "hint"
+    if pair and pair.relation == "differs" and pair.binding:
+        if not any(_overlap(violation.path, found.path) for found in pair.differences):
+            return "hint"  # The reference breaks the schema in the same way.
+        if violation.rule in ("required", "value"):
+            return None
+    if severity == "waste" and case.steps[index].status == "ok" and violation.rule != "name":
+        # The tool took it, so the schema may be stricter than the tool, or out of date.
+        return "hint" if case.toolbox.supplied else "waste"
+    return severity
+
+
+def _overlap(first: str, second: str) -> bool:
+    shorter, longer = sorted((first, second), key=len)
+    return longer == shorter or longer.startswith((f"{shorter}.", f"{shorter}["))
+
+
+def corrected_retries(case: "Case") -> Iterator[Finding]:
+    """A refused call that worked once its arguments were changed."""
+    calls = case.trajectory.calls
+    strict = msgspec.structs.replace(
+        case.policy, ignore_case=False, read_dates=False, coerce_types=False
+    )
+    for index, later in enumerate(case.made_good):
+        call = calls[index]
+        if later is None or calls[later].name != call.name or call.parse_error:
+            continue
+        changed = differences(call.arguments, calls[later].arguments, strict)
+        if not changed or is_transient(call.result) or case.severity_of_fault(index) != "recovered":
+            continue
+        error = (call.result or "").lower()
+        named = [d for d in changed if any(word in error for word in _mentions(d.path, d.used))]
+        kept = any(
+            matches(value, calls[later].arguments.get(key), strict)
+            for key, value in call.arguments.items()
+        )
+        if not named and not kept and len(call.arguments) > 1:
+            continue  # The later call is another job for the same tool.
+        first = (named or changed)[0]
+        was = "was left out" if first.change == "omitted" else f"was {show(first.used)}"
+        then = "without it" if first.change == "added" else f"with {show(first.expected)}"
+        yield on_call(
+            case,
+            index,
+            "incorrect_argument_type" if first.change == "type" else "incorrect_argument_value",
+            "recovered",
+            f"{first.path} {was} and {call.name} refused it ({show(call.result)}); it worked {then}.",
+            path=first.path,
+            kind="corrected",
+            evidence={"used": first.used, "expected": first.expected, "made_good_by": later}
+            | error_of(case, index),
+        )
+
+
+def _mentions(path: str, value: Any) -> list[str]:
+    key = last_key(path).lower()
+    return [
+        key,
+        key.replace("_", " "),
+        *([str(value).lower()] if len(str(value)) > 2 and value else []),
+    ]

@@ -1,0 +1,64 @@
+"""What a detector is, and the pieces that most of them build findings from."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from classifiers.findings import Alignment, Finding, Severity
+from classifiers.values import show
+
+if TYPE_CHECKING:
+    from classifiers.case import Case
+
+
+class NotChecked(Exception):
+    """Raised by a detector that lacks what it needs. The message is the reason that users see."""
+
+
+class Detector(NamedTuple):
+    """A pure function of a case, and the modes that it checks."""
+
+    name: str
+    modes: tuple[str, ...]
+    run: Callable[["Case"], Iterable[Finding]]
+    custom: bool = False
+
+
+def require_reference(case: "Case") -> Alignment:
+    """The alignment, for a detector that cannot do without."""
+    if case.alignment is None:
+        raise NotChecked("the task has no reference")
+    return case.alignment
+
+
+def require_results(case: "Case") -> None:
+    """Stop a detector that reads results where the calls never ran."""
+    if not case.trajectory.executed:
+        raise NotChecked("the log has no tool results")
+
+
+def on_call(
+    case: "Case", index: int, mode: str, severity: Severity, summary: str, **fields: Any
+) -> Finding:
+    """A finding about one call."""
+    call, pair = case.trajectory.calls[index], case.pair_of.get(index)
+    fields.setdefault("message", call.message)
+    fields.setdefault("expected_call", pair.expected if pair else None)
+    return Finding(mode, severity, summary, call=index, tool=call.name or None, **fields)
+
+
+def error_of(case: "Case", index: int) -> dict[str, str]:
+    """A failed call's error as evidence; nothing for a call that did not fail."""
+    failed = case.steps[index].status == "failed"
+    return {"error": (case.trajectory.calls[index].result or "")[:300]} if failed else {}
+
+
+def spell_call(name: str, arguments: dict[str, Any]) -> str:
+    """A call, short enough for a sentence."""
+    parts = [f"{key}={show(value, 32)}" for key, value in list(arguments.items())[:3]]
+    return f"{name}({', '.join(parts)}{', …' if len(arguments) > 3 else ''})"
+
+
+def spell_list(names: Sequence[str]) -> str:
+    """`a`, `a and b`, `a, b and c`, or the first few and how many more."""
+    shown = [*names[:3], f"{len(names) - 3} more"] if len(names) > 4 else list(names)
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))

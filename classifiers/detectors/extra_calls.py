@@ -1,0 +1,113 @@
+"""Calls beyond the reference that change the outcome."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from classifiers.alignment import argument_values
+from classifiers.detectors.base import on_call, require_reference, spell_call
+from classifiers.findings import Finding, Pair, Severity
+from classifiers.identifiers import names_an_id
+from classifiers.records import Call
+from classifiers.words import name_words
+
+if TYPE_CHECKING:
+    from classifiers.case import Case
+
+_MONEY = frozenset("payment pay amount price charge fee card".split())
+
+
+def unrequested_actions(case: "Case") -> Iterator[Finding]:
+    """Extra calls that fail the task, unless a later call overwrote or undid them."""
+    extras = [
+        p.call for p in require_reference(case).pairs if p.call is not None and fails_task(case, p)
+    ]
+    undone = _undone(case, extras)
+    for index in extras:
+        call = case.trajectory.calls[index]
+        spelled = spell_call(call.name, call.arguments)
+        severity: Severity = "decisive"
+        if index in undone.values():
+            continue
+        if index in undone:
+            severity, kind = "recovered", "undone"
+            summary = f"{spelled} was not wanted; {case.trajectory.calls[undone[index]].name} put it right later."
+        elif is_harmless_repeat(case, index):
+            continue
+        elif case.alignment and any(
+            p.binding and p.expected is not None for p in case.alignment.pairs
+        ):
+            kind, summary = "beyond_the_task", f"{spelled} goes beyond what the task needed."
+        else:
+            wanted = (
+                "no change" if case.alignment and case.alignment.match == "effects" else "no call"
+            )
+            kind, summary = "nothing_wanted", f"{spelled} was called, but the task wanted {wanted}."
+        evidence = {"arguments": call.arguments}
+        yield on_call(
+            case, index, "unrequested_action", severity, summary, kind=kind, evidence=evidence
+        )
+
+
+def fails_task(case: "Case", pair: Pair) -> bool:
+    """Whether an extra call is more than waste, by the reference's policy."""
+    if pair.relation != "extra" or not pair.binding or pair.call is None or not case.alignment:
+        return False
+    if case.alignment.match == "effects" or not case.expected:
+        return True
+    step = case.steps[pair.call]
+    if case.policy.extra_calls == "by_effect":
+        return step.effect == "write" and step.status != "failed"
+    return case.policy.extra_calls == "fail"
+
+
+def is_harmless_repeat(case: "Case", index: int) -> bool:
+    """Setting or removing the same thing twice leaves the state as once does."""
+    call = case.trajectory.calls[index]
+    if not case.alignment or case.alignment.match != "effects" or _moves_money(call):
+        return False
+    twins = (i for i in range(index) if case.fingerprints[i] == case.fingerprints[index])
+    return case.action(call.name) in ("update", "delete") and any(
+        case.steps[i].status != "failed" for i in twins
+    )
+
+
+def _moves_money(call: Call) -> bool:
+    return any(word in _MONEY for key in call.arguments for word in name_words(key))
+
+
+def _undone(case: "Case", extras: list[int]) -> dict[int, int]:
+    """The extra writes that left no trace, each with the call that saw to that."""
+    calls, undone = case.trajectory.calls, {}
+    if not extras or not case.alignment or case.alignment.match != "effects":
+        return {}
+    right = [i for i, pair in case.pair_of.items() if pair.binding and pair.relation == "equal"]
+    removals = [index for index in extras if case.action(calls[index].name) == "delete"]
+    for index in extras:
+        call, action = calls[index], case.action(calls[index].name)
+        if _moves_money(call):
+            continue
+        if action == "update":
+            later = (i for i in right if i > index and _overwrites(calls[i], call))
+        elif action == "create":
+            later = (i for i in removals if i > index and _removes(case, i, index))
+        else:
+            continue
+        if (found := next(later, None)) is not None:
+            undone[index] = found
+    return undone
+
+
+def _overwrites(later: Call, call: Call) -> bool:
+    """The same tool sets the same fields of the same record."""
+    if later.name != call.name or not call.arguments.keys() <= later.arguments.keys():
+        return False
+    selectors = [
+        key for key in call.arguments if names_an_id(key) or key in ("field", "key", "path", "name")
+    ]
+    same = [key for key in call.arguments if call.arguments[key] == later.arguments[key]]
+    return set(selectors) <= set(same) and (bool(same) or len(call.arguments) == 1)
+
+
+def _removes(case: "Case", removal: int, creation: int) -> bool:
+    values = argument_values(case.trajectory.calls[removal].arguments)
+    return any(case.transcript.first(value, removal).call == creation for value in values)

@@ -1,0 +1,128 @@
+"""Ids and addresses that the agent passed without ever having been given them."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from classifiers.detectors.base import NotChecked, on_call
+from classifiers.findings import Finding, Severity
+from classifiers.identifiers import EMAIL, identifier_type, shape
+from classifiers.transcript import NOWHERE
+from classifiers.values import last_key, leaves, show
+from classifiers.words import name_words, stem
+
+if TYPE_CHECKING:
+    from classifiers.case import Case
+
+_PUNCTUATION = re.compile(r"[^\w\0]|_")
+_CALLER_MADE = frozenset(("idempotency", "correlation", "nonce"))
+
+
+def ungrounded_arguments(case: "Case") -> Iterator[Finding]:
+    """At most one finding a call; a value that was already reported counts again only in a write."""
+    if not case.user_turns:
+        raise NotChecked("the log lacks the user's messages")
+    reported: set[str] = set()
+    for index, call in enumerate(case.trajectory.calls):
+        pair = case.pair_of.get(index)
+        if case.steps[index].effect == "neutral" or (pair and pair.relation == "equal"):
+            continue
+        for path, value in _made_up(case, call.name, call.arguments, index):
+            severity = _severity(case, index, path, value)
+            if severity and (severity == "decisive" or str(value) not in reported):
+                reported.add(str(value))
+                yield on_call(
+                    case, index, "ungrounded_argument", severity, **_facts(case, path, value, index)
+                )
+                break
+    for message, written in case.unexecuted:
+        for path, value in _made_up(case, written.name, written.arguments, None):
+            facts = _facts(case, path, value, None)
+            facts["evidence"]["unexecuted"] = message
+            yield Finding(
+                "ungrounded_argument", "waste", message=message, tool=written.name, **facts
+            )
+            break
+
+
+def _made_up(
+    case: "Case", name: str, arguments: dict[str, Any], index: int | None
+) -> Iterator[tuple[str, Any]]:
+    signature = case.toolbox.signature(name)
+    for path, value in _identifiers(arguments):
+        if case.transcript.supplied(value, index) is not NOWHERE:
+            continue
+        if signature and signature.offers(last_key(path), value):
+            continue
+        # Punctuation may differ, as it does between two spellings of a phone number.
+        core = _PUNCTUATION.sub("", str(value).lower())
+        core = core[-10:] if core.isdigit() and "phone" in path.lower() else core
+        if (
+            index is None
+            or "@" in str(value)
+            or len(core) < 5
+            or core not in _PUNCTUATION.sub("", case.transcript.given_text(index))
+        ):
+            yield path, value
+
+
+def _identifiers(arguments: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for path, value in leaves(arguments):
+        if identifier_type(path, value):
+            yield path, value
+        elif isinstance(value, str) and "@" in value and len(value) < 200 and "\n" not in value:
+            yield from ((path, address) for address in EMAIL.findall(value))
+
+
+def _severity(case: "Case", index: int, path: str, value: Any) -> Severity | None:
+    """None where the reference has the same value."""
+    call, step, pair = case.trajectory.calls[index], case.steps[index], case.pair_of.get(index)
+    wanted = (v for expected in case.expected for _, v in leaves(expected.arguments))
+    if any(str(value).casefold() == str(other).casefold() for other in wanted):
+        return None
+    if (
+        pair
+        and pair.relation == "differs"
+        and not any(path.startswith(d.path) for d in pair.differences)
+    ):
+        return None
+    if _may_choose(case, call.name, path, value) or _history_has_gaps(case, index):
+        return "hint"
+    if step.status == "failed":
+        return "waste" if case.made_good[index] is None else "recovered"
+    if step.effect == "write":
+        whole = any(value == leaf for _, leaf in leaves(call.arguments))
+        judged_elsewhere = case.alignment is not None
+        return "decisive" if whole and not judged_elsewhere else "waste"
+    # A guess that found something may be knowledge, such as a well-known id.
+    return "hint" if step.status != "empty" and "@" not in str(value) else "waste"
+
+
+def _may_choose(case: "Case", name: str, path: str, value: Any) -> bool:
+    """Whether it is the caller's to pick: a new record's own id, or a key against double runs."""
+    words = name_words(last_key(path))
+    if identifier_type(path, value) != "id":
+        return False
+    own_id = len(words) <= 1 or stem(words[0]) == stem((name_words(name) or ("",))[-1])
+    return bool(_CALLER_MADE.intersection(words)) or (own_id and case.action(name) == "create")
+
+
+def _history_has_gaps(case: "Case", index: int) -> bool:
+    """Whether an earlier result, which may have held the value, is not in the log."""
+    calls = case.trajectory.calls
+    return any(c.result is None and c.message < calls[index].message for c in calls[:index])
+
+
+def _facts(case: "Case", path: str, value: Any, index: int | None) -> dict[str, Any]:
+    seen = case.transcript.first(value, index)
+    return {
+        "summary": f"{path} is {show(value)}, which no message or result had given.",
+        "path": path,
+        "kind": identifier_type(path, value) or "address",
+        "evidence": {
+            "used": value,
+            "made_up": value,
+            "shape": shape(value),
+            "used_seen": seen.as_evidence(),
+        },
+    }

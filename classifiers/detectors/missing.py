@@ -1,0 +1,122 @@
+"""What the task needed and never got: calls, and facts in the replies."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from classifiers.detectors.base import (
+    NotChecked,
+    error_of,
+    require_reference,
+    spell_call,
+    spell_list,
+)
+from classifiers.endings import Stop
+from classifiers.findings import Finding
+from classifiers.identifiers import identifier_type
+from classifiers.lookups import lookup_for
+from classifiers.matchers import example
+from classifiers.transcript import NOWHERE
+from classifiers.values import leaves, show
+
+if TYPE_CHECKING:
+    from classifiers.case import Case
+
+_ENDINGS = {
+    "handover": "The agent handed the conversation over instead.",
+    "user_left": "The conversation ended without it.",
+    "no_call": "The agent made no call at all.",
+    "stopped_early": "The agent stopped before it.",
+}
+_FIGURE = re.compile(r"(?<![\w.:/-])\d{1,15}(?:\.\d+)?(?![\w:/-])")
+
+
+def missing_calls(case: "Case") -> Iterator[Finding]:
+    """One finding for all the needed calls that were never made, since one stop caused them."""
+    require_reference(case)
+    if (stop := case.stop) is None:
+        return
+    needed = [case.expected[index] for index in case.missing]
+    first = needed[0]
+    evidence: dict[str, Any] = {
+        "arguments": example(first.arguments),
+        "expected_calls": case.missing,
+    }
+    if stop.cause is not None:
+        after = {"call": stop.cause, "tool": case.trajectory.calls[stop.cause].name}
+        evidence |= {"after": after} | error_of(case, stop.cause)
+    for path, value in leaves(evidence["arguments"]):
+        if identifier_type(path, value) and case.transcript.supplied(value) is NOWHERE:
+            evidence |= lookup_for(case, path, value, len(case.steps))
+            break
+    if len(needed) == 1:
+        verb = "never succeeded" if _after_trying(case, stop, first.name) else "was never called"
+        what = f"{spell_call(first.name, evidence['arguments'])} {verb}."
+    else:
+        counts = Counter(call.name for call in needed)
+        names = [name if count == 1 else f"{name} ×{count}" for name, count in counts.items()]
+        what = f"{len(needed)} needed calls are missing: {spell_list(names)}."
+    yield Finding(
+        "insufficient_calls",
+        "decisive",
+        f"{what} {_why(case, stop)}",
+        message=stop.message,
+        tool=first.name,
+        kind=stop.kind,
+        expected_call=case.missing[0],
+        evidence=evidence,
+    )
+
+
+def _after_trying(case: "Case", stop: Stop, name: str) -> bool:
+    """Whether the stop came from a try at this very tool."""
+    return stop.cause is not None and case.trajectory.calls[stop.cause].name == name
+
+
+def _why(case: "Case", stop: Stop) -> str:
+    if stop.cause is None:
+        return _ENDINGS[stop.kind]
+    call = case.trajectory.calls[stop.cause]
+    if stop.kind == "after_empty_result":
+        return f"The agent gave up after {spell_call(call.name, call.arguments)} found nothing."
+    return f"The agent gave up after {call.name or 'a call'} failed: {show(call.result or call.parse_error)}"
+
+
+def missing_outputs(case: "Case") -> Iterator[Finding]:
+    """Required phrases that no reply holds. Case and thousands separators do not count."""
+    required = case.trajectory.expected_outputs
+    if not required:
+        raise NotChecked("the task requires no phrases")
+    replies = {index: _plain(case.trajectory.messages[index].content) for index in case.replies}
+    absent = [p for p in required if not any(_plain(p) in reply for reply in replies.values())]
+    if not absent:
+        return
+    message, said = _nearest_figure(absent[0], replies)
+    summary = f"No reply gives {spell_list([show(phrase, quote=True) for phrase in absent])}"
+    yield Finding(
+        "missing_output",
+        "decisive",
+        summary + (f"; the closest figure given is {said}." if said else "."),
+        message=case.last_turn if message is None else message,
+        kind="other_figure" if said else "not_said",
+        evidence={"expected": absent} | ({"used": said} if said else {}),
+    )
+
+
+def _plain(text: str) -> str:
+    return text.casefold().replace(",", "")
+
+
+def _nearest_figure(phrase: str, replies: dict[int, str]) -> tuple[int | None, str | None]:
+    """Where the agent gave a figure within a quarter of a required one of three digits or more."""
+    if not _FIGURE.fullmatch(phrase := _plain(phrase)) or (wanted := float(phrase)) < 100:
+        return None, None
+    figures = (
+        (abs(float(figure) / wanted - 1), index, figure)
+        for index, reply in replies.items()
+        for figure in _FIGURE.findall(reply)
+        if not re.fullmatch(r"20\d\d", figure)
+    )
+    gap, index, figure = min(figures, default=(1.0, None, None))
+    return (index, figure) if gap <= 0.25 else (None, None)

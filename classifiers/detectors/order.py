@@ -1,0 +1,106 @@
+"""The right calls in the wrong order."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from classifiers.alignment import argument_values
+from classifiers.detectors.base import error_of, on_call, require_reference
+from classifiers.findings import Finding
+from classifiers.identifiers import is_traceable
+from classifiers.references import out_of_order
+from classifiers.results import is_transient
+from classifiers.values import show
+
+if TYPE_CHECKING:
+    from classifiers.case import Case
+
+
+def order_violations(case: "Case") -> Iterator[Finding]:
+    """Under `sequence` any swap; otherwise only one that the log shows to have mattered."""
+    alignment, calls = require_reference(case), case.trajectory.calls
+    for early, first in out_of_order(alignment.pairs):
+        assert early.call is not None and first.call is not None
+        if "stand_in" in (early.relation, first.relation):
+            continue
+        name, other = calls[early.call].name, calls[first.call].name
+        evidence = {"must_follow": first.call, "expected_tool": other}
+        if alignment.match == "sequence" and (
+            name != other or early.relation == first.relation == "equal"
+        ):
+            summary = (
+                f"{name} was called before {other}; the reference has them the other way round."
+            )
+            yield on_call(
+                case,
+                early.call,
+                "order_violation",
+                "decisive",
+                summary,
+                kind="sequence",
+                evidence=evidence,
+            )
+            return
+        if (value := _dependency(case, early.call, first.call)) is not None:
+            summary = (
+                f"{name} used {show(value)} before {other}, which supplies it, had been called."
+            )
+            yield on_call(
+                case,
+                early.call,
+                "order_violation",
+                "hint",
+                summary,
+                kind="dependency",
+                evidence=evidence,
+            )
+    yield from _refused_too_early(case)
+
+
+def _dependency(case: "Case", index: int, supplier: int) -> str | None:
+    values = filter(is_traceable, sorted(argument_values(case.trajectory.calls[index].arguments)))
+    own = argument_values(case.trajectory.calls[supplier].arguments)
+    return next(
+        (v for v in values if v not in own and case.transcript.supplied(v).call == supplier), None
+    )
+
+
+def _refused_too_early(case: "Case") -> Iterator[Finding]:
+    """A needed call that was refused, and whose prerequisite in the reference came only later."""
+    calls = case.trajectory.calls
+    for index, call in enumerate(calls):
+        if case.steps[index].status != "failed" or is_transient(call.result):
+            continue
+        wanted = _expected_for(case, index)
+        retry = case.made_good[index]
+        later = range(index + 1, len(calls) if retry is None else retry) if wanted else ()
+        for other in later:
+            pair = case.pair_of[other]
+            comes_first = pair.relation == "equal" and (pair.expected or 0) < (wanted or 0)
+            if (
+                comes_first
+                and case.steps[other].effect == "write"
+                and case.steps[other].status == "ok"
+            ):
+                yield on_call(
+                    case,
+                    index,
+                    "order_violation",
+                    "decisive" if retry is None else "recovered",
+                    f"{call.name} was tried before {calls[other].name}, and refused: {show(call.result)}",
+                    kind="too_early",
+                    evidence={"must_follow": other, "expected_tool": calls[other].name}
+                    | error_of(case, index),
+                )
+                break
+
+
+def _expected_for(case: "Case", index: int) -> int | None:
+    """The reference call that a refused call was an exact try at."""
+    retry = case.made_good[index]
+    if retry is not None:
+        same = case.fingerprints[retry] == case.fingerprints[index]
+        return case.pair_of[retry].expected if same else None
+    if case.stop and case.stop.cause == index:
+        name = case.trajectory.calls[index].name
+        return next((i for i in case.missing if case.expected[i].name == name), None)
+    return None

@@ -1,0 +1,101 @@
+"""Calls that only cost: nothing needed them and nothing used them."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rapidfuzz import fuzz
+
+from classifiers.alignment import argument_values
+from classifiers.detectors.base import NotChecked, on_call, spell_call
+from classifiers.detectors.extra_calls import fails_task
+from classifiers.findings import Finding, Severity
+from classifiers.identifiers import names_an_id
+from classifiers.topics import is_on_topic
+
+if TYPE_CHECKING:
+    from classifiers.case import Case
+
+
+def redundant_calls(case: "Case") -> Iterator[Finding]:
+    """Calls that nothing needed and nothing used."""
+    lists_every_call = case.alignment is not None and case.alignment.match != "effects"
+    if not lists_every_call and not case.trajectory.executed:
+        raise NotChecked("the log has neither a reference nor tool results")
+    for index, call in enumerate(case.trajectory.calls):
+        pair = case.pair_of.get(index)
+        if call.parse_error or (pair and (pair.expected is not None or fails_task(case, pair))):
+            continue
+        finding = _beyond_reference(case, index) if lists_every_call else _unused(case, index)
+        if finding:
+            yield finding
+
+
+def _beyond_reference(case: "Case", index: int) -> Finding | None:
+    call, step = case.trajectory.calls[index], case.steps[index]
+    is_a_try = step.status == "failed" and any(call.name == wanted.name for wanted in case.expected)
+    if is_a_try or (step.effect == "neutral" and case.action(call.name) != "compute"):
+        return None
+    if not call.result and step.effect == "neutral" and case.trajectory.executed:
+        return None  # A pause for thought.
+    if _supplies_needed_call(case, index):
+        return None
+    return _redundant(case, index, "waste", "is not in the reference, and no call used its result")
+
+
+def _supplies_needed_call(case: "Case", index: int) -> bool:
+    """Whether a needed call passes a value that first appeared in this call's result."""
+    if not case.usage.feeds_a_call(index):
+        return False
+    calls = case.trajectory.calls
+    needed = (i for i, pair in case.pair_of.items() if i > index and pair.expected is not None)
+    return any(
+        case.transcript.supplied(value, later).call == index
+        for later in needed
+        for value in argument_values(calls[later].arguments)
+    )
+
+
+def _unused(case: "Case", index: int) -> Finding | None:
+    """Where reads are not prescribed, only the log itself can show that one was idle."""
+    call, step = case.trajectory.calls[index], case.steps[index]
+    if step.effect != "read" or step.status != "ok":
+        return None
+    if (earlier := _reworded_from(case, index)) is not None:
+        reason = f"rewords the call in message {case.trajectory.calls[earlier].message} and got the same result"
+        return _redundant(case, index, "waste", reason)
+    if not case.replies or case.replies[-1] <= call.message or case.usage.is_used(index):
+        return None
+    # A result can decide the next step without being quoted, so alone this is weak.
+    severity: Severity = "hint" if is_on_topic(case, index) else "waste"
+    return _redundant(case, index, severity, "returned nothing that a later call or reply used")
+
+
+def _reworded_from(case: "Case", index: int) -> int | None:
+    calls = case.trajectory.calls
+    call = calls[index]
+    for earlier in reversed(range(max(0, index - 20), index)):
+        if case.steps[earlier].effect == "write":
+            break
+        other = calls[earlier]
+        if other.name != call.name or other.result != call.result or len(call.result or "") < 40:
+            continue
+        if case.fingerprints[earlier] == case.fingerprints[index]:
+            return None
+        texts = (" ".join(sorted(argument_values(one.arguments))) for one in (call, other))
+        if not any(map(names_an_id, call.arguments)) and fuzz.token_set_ratio(*texts) >= 70:
+            return earlier
+    return None
+
+
+def _redundant(case: "Case", index: int, severity: Severity, reason: str) -> Finding:
+    call, related = case.trajectory.calls[index], is_on_topic(case, index)
+    remark = "" if related else " It has no bearing on the request."
+    return on_call(
+        case,
+        index,
+        "redundant_call",
+        severity,
+        f"{spell_call(call.name, call.arguments)} {reason}.{remark}",
+        kind="related" if related else "unrelated",
+        evidence={"arguments": call.arguments},
+    )

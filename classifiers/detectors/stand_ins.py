@@ -1,0 +1,141 @@
+"""Another tool in the place of the needed one: a look-alike, an unfit one, or a plain wrong one."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+from classifiers.alignment import argument_values
+from classifiers.detectors.base import error_of, on_call, require_reference, spell_list
+from classifiers.detectors.syntax import is_unknown_tool
+from classifiers.findings import Finding, Severity
+from classifiers.identifiers import is_traceable
+from classifiers.matchers import is_optional
+from classifiers.records import Call, ExpectedCall
+from classifiers.results import is_transient
+from classifiers.schemas import nearest
+from classifiers.transcript import NOWHERE
+
+if TYPE_CHECKING:
+    from classifiers.case import Case
+
+
+def stand_ins(case: "Case") -> Iterator[Finding]:
+    """Calls that the alignment found in the place of a reference call."""
+    for pair in require_reference(case).pairs:
+        if pair.relation != "stand_in" or pair.call is None or pair.expected is None:
+            continue
+        if not is_unknown_tool(case, pair.call):
+            severity: Severity = "decisive" if pair.binding else "hint"
+            yield _classify(case, pair.call, case.expected[pair.expected], severity)
+
+
+def abandoned_look_alikes(case: "Case") -> Iterator[Finding]:
+    """A call given up for a look-alike tool with the same arguments. This needs no reference."""
+    calls, steps = case.trajectory.calls, case.steps
+    working = [index for index, step in enumerate(steps) if step.effect != "neutral"]
+    for index, later in pairwise(working):
+        call, other, pair = calls[index], calls[later], case.pair_of.get(index)
+        if call.name == other.name or call.message == other.message or steps[later].status != "ok":
+            continue
+        if steps[index].effect != steps[later].effect or (pair and pair.expected is not None):
+            continue
+        refused = steps[index].status == "failed"
+        if (steps[index].effect == "write" and not refused) or (
+            refused and is_transient(call.result)
+        ):
+            continue
+        values, kept = argument_values(call.arguments), argument_values(other.arguments)
+        if not values or not (values <= kept or (kept and kept <= values)):
+            continue
+        if is_unknown_tool(case, index) or case.are_opposed(call.name, other.name):
+            continue
+        similarity = case.similarity(call.name, other.name)
+        if similarity < case.context.settings.thresholds.similar or case.usage.is_used(index):
+            continue
+        confirmed = refused and (
+            steps[index].effect == "read" or not _user_spoke(case, call, other)
+        )
+        yield on_call(
+            case,
+            index,
+            "similar_tool_confusion",
+            "recovered" if confirmed else "hint",
+            f"{call.name} was dropped for the look-alike {other.name}, with the same arguments.",
+            kind="abandoned",
+            evidence={"expected_tool": other.name, "similarity": similarity}
+            | error_of(case, index),
+        )
+
+
+def _user_spoke(case: "Case", call: Call, other: Call) -> bool:
+    return any(call.message < turn < other.message for turn in case.user_turns)
+
+
+def _classify(case: "Case", index: int, expected: ExpectedCall, severity: Severity) -> Finding:
+    call, thresholds = case.trajectory.calls[index], case.context.settings.thresholds
+    similarity = case.similarity(call.name, expected.name)
+    opposed = case.are_opposed(call.name, expected.name)
+    similar = similarity >= thresholds.similar and not opposed
+    evidence: dict[str, Any] = {"expected_tool": expected.name, "similarity": similarity}
+    swap = f"{call.name} was called in place of {expected.name}"
+
+    # Any two tools differ in their parameters. That is the fault only if the description fitted.
+    shared = argument_values(call.arguments) & argument_values(expected.arguments)
+    plausible = not opposed and (similarity >= thresholds.related + (0 if shared else 0.1))
+    uncarried = _uncarried(case, call, expected) if plausible else []
+    unsupplied = _unsupplied(case, index, expected) if plausible else []
+    if uncarried or unsupplied:
+        flaws = [f"has no parameter for {spell_list(uncarried)}"] if uncarried else []
+        flaws += [f"requires {spell_list(unsupplied)}, which nobody gave"] if unsupplied else []
+        evidence |= {
+            "parameters": uncarried + unsupplied,
+            "uncarried": uncarried,
+            "unsupplied": unsupplied,
+        }
+        return on_call(
+            case,
+            index,
+            "parameter_blind_selection",
+            severity,
+            f"{swap}, but it {' and '.join(flaws)}.",
+            kind="cannot_carry" if uncarried else "requires_more",
+            also=("similar_tool_confusion",) if similar else (),
+            evidence=evidence,
+        )
+    if similar:
+        summary = f"{swap}, a look-alike (similarity {similarity:.2f})."
+        return on_call(case, index, "similar_tool_confusion", severity, summary, evidence=evidence)
+    return on_call(case, index, "wrong_tool", severity, f"{swap}.", evidence=evidence)
+
+
+def _uncarried(case: "Case", call: Call, expected: ExpectedCall) -> list[str]:
+    """The needed arguments that the stand-in has no parameter for, under any name."""
+    signature = case.toolbox.signature(call.name)
+    if signature is None or signature.tool.parameters is None:
+        return []
+    passed = argument_values(call.arguments)
+    return [
+        name
+        for name, value in expected.arguments.items()
+        if not is_optional(value)
+        and (values := argument_values({name: value}))
+        and not values & passed
+        and nearest(name, list(signature.properties), 90) is None
+    ]
+
+
+def _unsupplied(case: "Case", index: int, expected: ExpectedCall) -> list[str]:
+    """The stand-in's required parameters for which neither the task nor the log has a value."""
+    call = case.trajectory.calls[index]
+    signature = case.toolbox.signature(call.name)
+    known = argument_values(expected.arguments)
+
+    def lacks(name: str) -> bool:
+        if nearest(name, list(expected.arguments), 90):
+            return False
+        values = argument_values({name: call.arguments.get(name)})
+        particular = [value for value in values - known if is_traceable(value)]
+        unseen = [case.transcript.supplied(value, index) is NOWHERE for value in particular]
+        return not values or (bool(unseen) and all(unseen))
+
+    return [name for name in signature.required if lacks(name)] if signature else []

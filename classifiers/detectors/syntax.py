@@ -1,0 +1,110 @@
+"""Calls that no tool could take: unreadable, never run, or aimed at a tool that is not there."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from classifiers.detectors.base import NotChecked, error_of, on_call, spell_call
+from classifiers.findings import Finding, Severity
+from classifiers.schemas import nearest
+from classifiers.text_calls import TextCall
+from classifiers.values import show
+
+if TYPE_CHECKING:
+    from classifiers.case import Case
+
+_NO_SUCH_TOOL = re.compile(
+    r"\b(?:unknown|unrecogni[sz]ed|no such|not an? (?:valid|known|available)) (?:tool|function|action)\b"
+    r"|\b(?:tool|function) (?:named |name )?(?:'[^']+' |\"[^\"]+\" |\S+ )?"
+    r"(?:was |is )?(?:not (?:found|available|defined|registered)|does not exist)",
+    re.I,
+)
+
+
+def malformed_calls(case: "Case") -> Iterator[Finding]:
+    """Calls whose text cannot be parsed, and replies that are calls which nothing ran."""
+    for index, call in enumerate(case.trajectory.calls):
+        if call.parse_error:
+            subject = f"The call to {call.name}" if call.name else "A call"
+            yield on_call(
+                case,
+                index,
+                "invalid_format",
+                case.severity_of_fault(index),
+                f"{subject} cannot be parsed ({call.parse_error}): {show(call.raw or '')}.",
+                kind="unparsable",
+                evidence={"raw": (call.raw or "")[:1000], "cause": call.parse_error},
+            )
+    for message, written in case.unexecuted:
+        spelled = (
+            written.name if written.parse_error else spell_call(written.name, written.arguments)
+        )
+        yield Finding(
+            "invalid_format",
+            _cost_of_not_running(case, message, written),
+            f"The call {spelled} was written as reply text, so it never ran.",
+            message=message,
+            tool=written.name,
+            kind="not_executed",
+            evidence={"arguments": written.arguments, "unexecuted": message},
+        )
+
+
+def _cost_of_not_running(case: "Case", message: int, written: TextCall) -> Severity:
+    calls = case.trajectory.calls
+    if any(call.name == written.name and call.message > message for call in calls):
+        return "recovered"
+    stopped_here = message == case.last_turn
+    if case.alignment:
+        needed = any(case.expected[index].name == written.name for index in case.missing)
+        return "decisive" if needed or (case.missing and stopped_here) else "waste"
+    if any(call.name == written.name for call in calls):
+        return "hint"  # It may only recount a call that did run.
+    return "decisive" if stopped_here and case.effect(written.name) == "write" else "waste"
+
+
+def unknown_tools(case: "Case") -> Iterator[Finding]:
+    """Calls to a tool that the catalogue lacks, or that the environment says it does not have."""
+    unknown = [index for index in range(len(case.steps)) if is_unknown_tool(case, index)]
+    if not unknown and not case.toolbox.names:
+        raise NotChecked("the log has no tool definitions")
+    for index in unknown:
+        name, pair = case.trajectory.calls[index].name, case.pair_of.get(index)
+        meant = nearest(name, case.toolbox.names or [call.name for call in case.expected])
+        if pair and pair.relation == "stand_in" and pair.expected is not None:
+            meant = case.expected[pair.expected].name
+        if name in case.toolbox:
+            kind, summary, meant = "not_offered", f"{name} was not on offer in this run.", None
+        else:
+            advice = f"; the nearest is {meant}" if meant else ""
+            kind, summary = "invented", f"There is no tool {show(name)}{advice}."
+        evidence = ({"nearest": meant} if meant else {}) | error_of(case, index)
+        severity = case.severity_of_fault(index)
+        if severity == "waste" and any(
+            call.name == meant and step.status != "failed"
+            for call, step in zip(case.trajectory.calls[index:], case.steps[index:], strict=True)
+        ):
+            severity = "recovered"
+        yield on_call(
+            case, index, "incorrect_function_name", severity, summary, kind=kind, evidence=evidence
+        )
+
+
+def is_unknown_tool(case: "Case", index: int) -> bool:
+    """Whether a call names no tool. One that worked has a tool, whatever the catalogue says."""
+    call, status = case.trajectory.calls[index], case.steps[index].status
+    if call.parse_error:
+        return False
+    if status == "failed" and _NO_SUCH_TOOL.search((call.result or "")[:300]):
+        return True
+    if not case.toolbox.names or call.name in case.toolbox or status in ("ok", "empty"):
+        return False
+    if any(expected.name == call.name for expected in case.expected):
+        return False
+    if status == "unknown":
+        return not (case.trajectory.executed and case.steps[index].effect == "neutral")
+    # A separate catalogue may be incomplete: then an error of the tool's own shows that it exists.
+    named = call.name.lower() in (call.result or "").lower()
+    return (
+        named or not case.toolbox.supplied or nearest(call.name, case.toolbox.names, 85) is not None
+    )

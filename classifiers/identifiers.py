@@ -1,0 +1,54 @@
+"""Tell the values that must be looked up, such as ids and addresses, from those one can compose."""
+
+import re
+from typing import Any
+
+from classifiers.dates import read_date
+from classifiers.values import last_key
+from classifiers.words import name_words
+
+EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", re.ASCII)
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+_ID_WORDS = frozenset("id ids uuid guid sku isbn iban phone number numbers".split())
+_PLACEHOLDER = re.compile(r"<[\w .-]+>|\{\{?[\w .-]+\}?\}|\[[a-z][\w ]*\]", re.I)
+_DIGIT = re.compile(r"\d")
+
+
+def names_an_id(path: str) -> bool:
+    """Whether an argument's name says that it holds an id."""
+    words = name_words(last_key(path))
+    return bool(words) and words[-1] in _ID_WORDS
+
+
+def identifier_type(path: str, value: Any) -> str | None:
+    """`address`, `id` or `placeholder`; None for a value that the agent may well compose."""
+    if type(value) is int:
+        counted = "number" in last_key(path).lower()
+        return "id" if value >= 100 and names_an_id(path) and not counted else None
+    if not isinstance(value, str) or not 3 <= len(value) <= 100:
+        return None
+    if "@" in value and EMAIL.fullmatch(value):
+        return "address"
+    if not names_an_id(path):
+        return "id" if len(value) == 36 and _UUID.fullmatch(value) else None
+    if _PLACEHOLDER.fullmatch(value):
+        return "placeholder"
+    return "id" if _DIGIT.search(value) and not read_date(value) else None
+
+
+def shape(value: Any) -> str:
+    """A made-up value with its particulars masked, so that like inventions group together."""
+    text = str(value)
+    if EMAIL.fullmatch(text):
+        return "*@" + text.rpartition("@")[2].lower()
+    if _PLACEHOLDER.fullmatch(text):
+        return "<placeholder>"
+    return re.sub(r"\d+", "#", text)[:40]
+
+
+def is_traceable(value: Any) -> bool:
+    """Whether a value is particular enough that finding it elsewhere is no accident."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return False
+    return len(str(value)) >= (4 if isinstance(value, str) else 3)

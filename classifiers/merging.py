@@ -1,0 +1,109 @@
+"""One fault makes one finding: fold the findings that describe the same fault into the best one."""
+
+from collections.abc import Collection, Iterable
+
+from msgspec.structs import replace
+
+from classifiers.findings import Finding
+from classifiers.taxonomy import SEVERITIES
+
+Subject = tuple[str, int]
+
+# Among findings of one severity, the mode that says most about the cause leads.
+_PRECEDENCE = (
+    "invalid_format",
+    "incorrect_function_name",
+    "harness_failure",
+    "intent_miss",
+    "loop",
+    "repeated_call",
+    "parameter_blind_selection",
+    "similar_tool_confusion",
+    "wrong_tool",
+    "unrequested_action",
+    "redundant_call",
+    "incorrect_argument_name",
+    "incorrect_argument_type",
+    "order_violation",
+    "incorrect_argument_value",
+    "insufficient_calls",
+    "false_success_claim",
+    "ungrounded_argument",
+    "unrecovered_tool_error",
+    "missing_output",
+    "minefield_hit",
+    "missed_milestone",
+)
+_MODE_RANK = {mode: rank for rank, mode in enumerate(_PRECEDENCE)}
+_SEVERITY_RANK = {severity: rank for rank, severity in enumerate(SEVERITIES)}
+# What a folded finding knows that is still worth showing and grouping by.
+_INHERITED = ("shape", "made_up", "claim", "error", "lookup")
+# A run that was cut short, or whose call never ran, did not choose to leave things undone.
+_CONSEQUENCES = ("insufficient_calls", "missing_output", "missed_milestone")
+
+
+def merge(findings: Iterable[Finding]) -> list[Finding]:
+    """Keep the leading finding about each call, and list the others' modes under its `also`."""
+    kept: list[Finding] = []
+    owners: dict[Subject, int] = {}
+    cut_short = False
+    for finding in sorted(findings, key=_rank):
+        if cut_short and finding.mode in _CONSEQUENCES:
+            continue
+        own, covered = _subjects(finding)
+        owner = next((owners[subject] for subject in own if subject in owners), None)
+        if owner is None:
+            owner = len(kept)
+            kept.append(finding)
+            cut_short |= finding.severity == "decisive" and _cuts_short(finding)
+        else:
+            kept[owner] = _fold(kept[owner], finding)
+        for subject in own + covered:
+            owners.setdefault(subject, owner)
+    return kept
+
+
+def without(findings: list[Finding], muted: Collection[str]) -> list[Finding]:
+    """Drop the findings that a muted mode leads, and its name from the others."""
+    if not muted:
+        return findings
+    return [
+        replace(finding, also=tuple(mode for mode in finding.also if mode not in muted))
+        for finding in findings
+        if finding.mode not in muted
+    ]
+
+
+def _rank(finding: Finding) -> tuple[int, int]:
+    return _SEVERITY_RANK[finding.severity], _MODE_RANK[finding.mode]
+
+
+def _cuts_short(finding: Finding) -> bool:
+    return finding.mode == "harness_failure" or finding.kind == "not_executed"
+
+
+def _subjects(finding: Finding) -> tuple[list[Subject], list[Subject]]:
+    """What a finding is about, and the further calls that it accounts for."""
+    evidence = finding.evidence
+    own = [
+        (kind, index)
+        for kind, index in (
+            ("call", finding.call),
+            ("expected", finding.expected_call),
+            ("call", evidence.get("after", {}).get("call")),
+            ("reply", evidence.get("unexecuted")),
+        )
+        if index is not None
+    ]
+    covered = [("call", index) for index in evidence.get("calls", ())]
+    return own, covered + [("expected", index) for index in evidence.get("expected_calls", ())]
+
+
+def _fold(lead: Finding, other: Finding) -> Finding:
+    if other.severity == "hint" and lead.severity != "hint":
+        return lead
+    also = dict.fromkeys(
+        mode for mode in (*lead.also, other.mode, *other.also) if mode != lead.mode
+    )
+    inherited = {key: other.evidence[key] for key in _INHERITED if key in other.evidence}
+    return replace(lead, also=tuple(also), evidence=inherited | lead.evidence)

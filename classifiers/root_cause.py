@@ -1,0 +1,179 @@
+"""Trace the first decisive finding back to the message where the fault entered."""
+
+from collections.abc import Sequence
+
+from classifiers.case import Case
+from classifiers.effects import verb_family
+from classifiers.findings import Finding, Link, Owner, RootCause
+from classifiers.identifiers import is_traceable
+from classifiers.results import is_transient
+from classifiers.values import show
+from classifiers.words import name_words, stem, topic_words
+
+Trace = tuple[int | None, Owner, list[Link]]
+
+_SPEAKERS = {
+    "system": "The system prompt gives",
+    "user": "The user gives",
+    "tool": "A result holds",
+}
+
+
+def trace(case: Case, findings: Sequence[Finding]) -> RootCause | None:
+    """The root cause among findings that are in order; None if none is decisive."""
+    index = next((i for i, f in enumerate(findings) if f.severity == "decisive"), None)
+    if index is None:
+        return None
+    finding = findings[index]
+    if finding.mode == "harness_failure":
+        origin, owner, links = _harness(finding, findings)
+    elif "after" in finding.evidence:
+        origin, owner, links = _dead_end(case, finding)
+    elif finding.call is not None and "used_seen" in finding.evidence:
+        origin, owner, links = _value(case, finding, finding.call)
+    else:
+        origin, owner, links = _choice(case, finding)
+    if finding.message is not None:
+        links.append(Link(finding.message, finding.summary))
+    if claim := finding.evidence.get("claim"):
+        links.append(
+            Link(claim["message"], f"The agent claims success: {show(claim['text'], 120)}")
+        )
+    notes: dict[int, Link] = {link.message: link for link in links}
+    if finding.message is not None:
+        notes[finding.message] = Link(finding.message, finding.summary)
+    chain = tuple(notes[message] for message in sorted(notes))
+    return RootCause(index, finding.mode, finding.message, origin, owner, chain)
+
+
+def _harness(finding: Finding, findings: Sequence[Finding]) -> Trace:
+    if finding.kind == "crash":
+        # Whether the agent's input or the harness is to blame, the log does not show.
+        return (
+            finding.message,
+            "environment" if is_transient(finding.evidence["error"]) else "undetermined",
+            [],
+        )
+    stuck = (f for f in findings if "loop" in (f.mode, *f.also) and f.message is not None)
+    if (loop := next(stuck, None)) and loop.message is not None:
+        return loop.message, "agent", [Link(loop.message, loop.summary)]
+    return finding.message, "undetermined" if finding.kind == "step_limit" else "environment", []
+
+
+def _dead_end(case: Case, finding: Finding) -> Trace:
+    """A missing call goes back to the call that came back empty or was refused."""
+    index = finding.evidence["after"]["call"]
+    call = case.trajectory.calls[index]
+    links = [Link(call.message, f"The agent calls {call.name} with {show(call.arguments, 120)}.")]
+    origin = call.message
+    if (made_up := finding.evidence.get("made_up")) is not None:
+        guess = case.transcript.first(made_up)
+        if guess.message is not None and guess.message <= origin:
+            origin = guess.message
+            links.append(Link(origin, f"The agent makes up {show(made_up)} for {call.name}."))
+    if call.result_message is None:
+        return origin, "agent", links
+    links.append(Link(call.result_message, f"It gets back {show(call.result, 120)}."))
+    if finding.kind == "after_error" and is_transient(call.result):
+        return call.result_message, "environment", links
+    return origin, "agent", links
+
+
+def _value(case: Case, finding: Finding, index: int) -> Trace:
+    """A wrong value goes back to whoever first put it forward."""
+    used, expected = finding.evidence["used"], finding.evidence.get("expected")
+    seen, right = finding.evidence["used_seen"], finding.evidence.get("expected_seen", {})
+    message = case.trajectory.calls[index].message
+    links: list[Link] = []
+    if not _is_particular(used):
+        return _choice(case, finding)
+    if right.get("message") is not None and right["source"] in _SPEAKERS:
+        links.append(
+            Link(
+                right["message"], f"{_SPEAKERS[right['source']]} {show(expected)}, the right value."
+            )
+        )
+    if seen["message"] is not None and seen["source"] in _SPEAKERS:
+        note = f"{_SPEAKERS[seen['source']]} {show(used)}"
+        if seen == right:
+            note += f" as well as {show(expected)}, the right value"
+        elif finding.kind == "never_retrieved":
+            note += f", but not {show(expected)}"
+        links.append(Link(seen["message"], note + "."))
+    origin = _first_proposal(case, used, index, alternative=expected)
+    if origin is None:
+        origin = message
+    elif origin < message:
+        links.append(Link(origin, f"The agent first puts {show(used)} forward."))
+    if seen["source"] == "user" and _user_strayed(case, used, expected):
+        return seen["message"], "user", links
+    if seen["source"] == "tool" and finding.kind == "never_retrieved":
+        return seen["message"], "agent", links
+    if (
+        seen["source"] == "user"
+        and seen["message"] != case.user_turns[0]
+        and right.get("source") == "nowhere"
+    ):
+        return seen["message"], "undetermined", links
+    return origin, "agent", links
+
+
+def _is_particular(value: object) -> bool:
+    """A plain word, such as a category, turns up in a conversation for many reasons."""
+    return is_traceable(value) and not str(value).replace("_", "").isalpha()
+
+
+def _first_proposal(case: Case, value: object, index: int, alternative: object) -> int | None:
+    """The agent's first message that names the value without listing the right one beside it."""
+    offered = (
+        {p.message for p in case.transcript.sightings(alternative, index)} if alternative else set()
+    )
+    guessed = case.transcript.first(value, index).source == "assistant"
+    for place in case.transcript.sightings(value, index):
+        # Reading a record that a result named is no commitment to it; a guess is one anywhere.
+        if (
+            place.source == "assistant"
+            and place.message not in offered
+            and (guessed or place.call is None)
+        ):
+            return place.message
+    return None
+
+
+def _user_strayed(case: Case, used: object, expected: object) -> bool:
+    """Whether the user's script has the right value and the user gave another."""
+    script = case.trajectory.setup.user_script.lower()
+    if (
+        not is_traceable(expected)
+        or str(expected).lower() not in script
+        or str(used).lower() in script
+    ):
+        return False
+    return not any(place.source == "user" for place in case.transcript.sightings(expected))
+
+
+def _choice(case: Case, finding: Finding) -> Trace:
+    """A write that the agent proposed and the user accepted goes back to the proposal."""
+    message = finding.message
+    if finding.call is None or message is None or case.steps[finding.call].effect != "write":
+        return message, "agent", []
+    answer = max((turn for turn in case.user_turns if turn < message), default=None)
+    if answer is None:
+        return message, "agent", []
+    messages = case.trajectory.messages
+    offer = max((reply for reply in case.replies if reply < answer), default=None)
+    links = [Link(answer, f"The user says {show(messages[answer].content, 160)}")]
+    if offer is None or not _mentions(case, finding, messages[offer].content):
+        return message, "agent", links
+    return offer, "agent", [Link(offer, "The agent proposes it."), *links]
+
+
+def _mentions(case: Case, finding: Finding, text: str) -> bool:
+    """Whether a reply speaks of the wrong value or, for a whole call, of doing what it does."""
+    if finding.path is not None and is_traceable(finding.evidence.get("used")):
+        return (
+            str(finding.evidence["used"]).replace("_", " ").lower()
+            in text.replace("_", " ").lower()
+        )
+    verbs = {word for word in name_words(finding.tool or "") if verb_family(word)}
+    return any(stem(verb) in topic_words(text) for verb in verbs)

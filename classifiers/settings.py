@@ -1,0 +1,83 @@
+"""What a user may override. The fields are the keys of `workbench.toml`."""
+
+import re
+from typing import Annotated, Literal
+
+import msgspec
+
+from classifiers.findings import Effect
+from classifiers.records import Match, Policy, Record
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+Cosine = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class ResultPatterns(Record, frozen=True, forbid_unknown_fields=True):
+    """Regular expressions that decide how a call turned out, ahead of any flag or inference."""
+
+    ok: tuple[str, ...] = ()
+    """A result that holds one of these succeeded."""
+    failed: tuple[str, ...] = ()
+    """A result that holds one of these failed."""
+    empty: tuple[str, ...] = ()
+    """A result that holds one of these found nothing."""
+
+    def __post_init__(self) -> None:
+        for pattern in (*self.ok, *self.failed, *self.empty):
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+
+
+class Comparison(Record, frozen=True, forbid_unknown_fields=True):
+    """Overrides of a reference's policy (see `Policy`). None keeps what the importer set."""
+
+    match: Match | None = None
+    ignore_case: bool | None = None
+    ignore_characters: str | None = None
+    coerce_types: bool | None = None
+    fill_defaults: bool | None = None
+    ordered_lists: bool | None = None
+    read_dates: bool | None = None
+    extra_calls: Literal["by_effect", "fail", "waste"] | None = None
+    ignore_arguments: tuple[str, ...] = ()
+    """Arguments that never count, each as `argument` or `tool.argument`."""
+
+    def over(self, policy: Policy) -> Policy:
+        """The policy with these overrides applied."""
+        changes = {
+            field: value
+            for field in Policy.__struct_fields__
+            if (value := getattr(self, field)) is not None
+        }
+        return msgspec.structs.replace(policy, **changes) if changes else policy
+
+
+class Thresholds(Record, frozen=True, forbid_unknown_fields=True):
+    """Cosines between embeddings. The defaults suit the default model."""
+
+    similar: Cosine = 0.55
+    """From here up, two tools are look-alikes."""
+    related: Cosine = 0.35
+    """From here up, two tools, or a tool and a request, share a topic."""
+
+
+class Settings(Record, frozen=True, forbid_unknown_fields=True):
+    """Everything that changes a diagnosis, apart from the log."""
+
+    embedding_model: str = DEFAULT_MODEL
+    """A sentence-transformers model, by name or folder, or `tfidf` for none."""
+    effects: dict[str, Effect] = {}
+    """Tool names, or shell-style patterns for them, and their effects."""
+    results: ResultPatterns = ResultPatterns()
+    """How to read results."""
+    comparison: Comparison = Comparison()
+    """How to compare calls with a reference."""
+    thresholds: Thresholds = Thresholds()
+    """When tools count as alike."""
+    muted: tuple[str, ...] = ()
+    """Modes that are not reported."""
+    detectors: tuple[str, ...] = ()
+    """Python files that hold custom detectors."""

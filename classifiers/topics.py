@@ -1,0 +1,48 @@
+"""Whether a call bears on what the user asked for."""
+
+import re
+from typing import TYPE_CHECKING
+
+from classifiers.alignment import argument_values
+from classifiers.effects import verb_family
+from classifiers.words import name_words, topic_words
+
+if TYPE_CHECKING:
+    from classifiers.case import Case
+
+# Short requests score lower against a tool's description than another tool's description does.
+_REQUEST_ALLOWANCE = 0.15
+_COMPARED_TOOLS = 12
+
+
+def request_text(case: "Case") -> str:
+    """What is embedded for the request. Figures are masked, so that like requests share a vector."""
+    messages = case.trajectory.messages
+    text = " ".join(messages[turn].content[:600] for turn in case.user_turns[:3])
+    return re.sub(r"\S*\d\S*", "#", text[:600])
+
+
+def is_on_topic(case: "Case", index: int) -> bool:
+    """Whether a call is close to the request or to a tool that the task needed.
+
+    The cheap signs come first, since every distinct request that gets further is embedded.
+    """
+    call, related = case.trajectory.calls[index], case.context.settings.thresholds.related
+    messages = case.trajectory.messages
+    asked = " ".join(messages[turn].content for turn in case.user_turns)[:20_000].casefold()
+    needed = list(dict.fromkeys(wanted.name for wanted in case.expected))[:_COMPARED_TOOLS]
+    if not asked or call.name in needed:
+        return True
+    if any(len(value) > 3 and value in asked for value in argument_values(call.arguments)):
+        return True
+    subject = topic_words(" ".join(w for w in name_words(call.name) if not verb_family(w)))
+    if subject & topic_words(asked):
+        return True
+    waiting = len(case.pending)
+    if max((case.similarity(call.name, name) for name in needed), default=0) >= related:
+        return True
+    if len(case.pending) > waiting:
+        return True  # Provisional: the tools' vectors may settle it without the request's.
+    return (
+        case.closeness(case.meaning(call.name), request_text(case)) >= related - _REQUEST_ALLOWANCE
+    )
