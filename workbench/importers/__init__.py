@@ -1,0 +1,1 @@
+"""Turn log files of any known format into trajectories."""

@@ -1,0 +1,133 @@
+"""Work out what to import from the paths that a user names."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import takewhile
+from pathlib import PurePath
+
+from workbench.errors import WorkbenchError
+from workbench.importers.containers import FileError
+from workbench.importers.entries import Note
+from workbench.importers.format import SHAPE_ERRORS
+from workbench.importers.logfile import LogFile
+from workbench.importers.options import ImportOptions
+from workbench.importers.paths import expand
+from workbench.importers.recognition import Found, recognise
+from workbench.importers.sidecars import load_sidecars
+from workbench.importers.sources import Plan, Skipped, Source, fingerprint
+from workbench.importers.tables.mapping import load_mapping
+
+# From this many files of one trajectory each, their folder is the run.
+_FOLDER_RUN = 5
+_TASKS_ONLY = "it holds tasks and no runs; give it as --references beside a log"
+
+
+def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) -> Plan:
+    """Expand files, folders, patterns and archives, and sniff each file.
+
+    Raises `WorkbenchError` for a named file that cannot be read, or if there is nothing to import.
+    """
+    paths = list(paths)
+    mapping = load_mapping(options.mapping) if options.mapping else None
+    notes = list(load_sidecars(options).notes)
+    given = (*options.tools, *options.references, *options.outcomes, options.mapping)
+    extras = [file for file, _ in expand(filter(None, given))]
+    found = list(recognise(paths, options.format, mapping))
+    companions = {item.file: _companions(item) for item in found}
+    consulted = {file.parts for files in (extras, *companions.values()) for file in files}
+    found = [f for f in found if f.file.parts not in consulted or (f.named and _holds(f))]
+    logs = [item for item in found if _holds(item) == "trajectories"]
+    catalogues = [item for item in found if _holds(item) == "tools"]
+    skipped = [_skip(item) for item in found if _holds(item) in (None, "tasks")]
+    if not logs and not catalogues:
+        raise WorkbenchError(_nothing_found(paths, skipped))
+
+    shared = fingerprint(extras, options)
+    runs = _run_names(logs or catalogues, notes) if not options.run else {}
+    sources, used = [], set()
+    for item in logs or catalogues:
+        assert item.format
+        file = item.file
+        near = _nearest(file, catalogues) if logs and not options.tools else ()
+        used.update(near)
+        state = fingerprint([file, *companions[file], *near], shared)
+        run = options.run or runs[file]
+        sources.append(
+            Source(
+                file, item.format.name, item.format.holds, run, file.size, state, item.named, near
+            )
+        )
+    if logs:
+        reason = "it is a catalogue that lies beside no log; give it as --tools to use it"
+        reason = "it is a catalogue, and --tools names another" if options.tools else reason
+        skipped += [Skipped(c.file.label, reason) for c in catalogues if c.file not in used]
+    return Plan(tuple(sources), tuple(skipped), tuple(notes))
+
+
+def _holds(item: Found) -> str | None:
+    return item.format.holds if item.format else None
+
+
+def _companions(item: Found) -> list[LogFile]:
+    try:
+        files = item.format.companions(item.file) if item.format else ()
+        return [file for file in files if file and file != item.file]
+    except (*SHAPE_ERRORS, WorkbenchError):
+        return []  # Reading the file will say what is wrong with it.
+
+
+def _skip(item: Found) -> Skipped:
+    reason = item.fault or _TASKS_ONLY
+    if item.named:
+        raise FileError(item.file.label, reason)
+    return Skipped(item.file.label, reason)
+
+
+def _nothing_found(paths: list[str | os.PathLike[str]], skipped: list[Skipped]) -> str:
+    where = ", ".join(LogFile(os.fspath(path)).label for path in paths[:3]) or "the paths given"
+    if not skipped:
+        return f"Found no logs in {where}."
+    others = f" (and {len(skipped) - 1:,} more)" if len(skipped) > 1 else ""
+    return f"Found no logs in {where}; skipped {skipped[0].file}{others}: {skipped[0].reason}."
+
+
+def _nearest(log: LogFile, catalogues: list[Found]) -> tuple[LogFile, ...]:
+    """Catalogues that the user named, else those in the log's folder or the closest one above."""
+    if named := tuple(item.file for item in catalogues if item.named):
+        return named
+    parts = log.parts if catalogues else ()
+    for depth in range(len(parts) - 1, 0, -1):
+        homes = (parts[:depth], (*parts[:depth], "tools"))
+        if near := tuple(item.file for item in catalogues if item.file.parts[:-1] in homes):
+            return near
+    return ()
+
+
+def _run_names(logs: list[Found], notes: list[Note]) -> dict[LogFile, str]:
+    """A file is a run, unless its layout names one or it is one of many single trajectories."""
+    singles = Counter(item.file.parts[:-1] for item in logs if item.single)
+    names: dict[LogFile, str] = {}
+    homes: dict[str, dict[LogFile, tuple[str, ...]]] = defaultdict(dict)
+    for item in logs:
+        assert item.format
+        file, folder = item.file, item.file.parts[:-1]
+        if name := item.format.run_name(file):
+            names[file] = name
+        elif item.single and item.format.independent and singles[folder] >= _FOLDER_RUN:
+            homes[folder[-1].removesuffix(".zip")][file] = folder[:-1]
+            text = f"Its {singles[folder]:,} files of one trajectory each were read as one run."
+            notes.append(Note(str(PurePath(file.label).parent), text))
+        else:
+            homes[file.stem][file] = folder
+    for name, files in homes.items():
+        names |= _told_apart(name, files)
+    notes[:] = dict.fromkeys(notes)
+    return names
+
+
+def _told_apart(name: str, folders: dict[LogFile, tuple[str, ...]]) -> dict[LogFile, str]:
+    """Files of one name in several folders are several runs: `a/results` and `b/results`."""
+    levels = zip(*set(folders.values()), strict=False)
+    common = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return {file: "/".join((*folder[common:], name)) for file, folder in folders.items()}

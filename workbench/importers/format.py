@@ -1,0 +1,133 @@
+"""The interface between a file format and the rest of the import."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from classifiers.records import Trajectory
+from workbench.importers.checking import check_limits
+from workbench.importers.containers import FileError
+from workbench.importers.entries import BadRecord, Entry, RecordError
+from workbench.importers.limits import EXCERPT
+from workbench.importers.logfile import LogFile
+from workbench.importers.options import ImportOptions
+
+T = TypeVar("T")
+
+# What parsing code raises when a value has another shape than the format promises.
+SHAPE_ERRORS = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The beginning of a file, from which its format is told."""
+
+    file: LogFile
+    """The file itself."""
+    records: tuple[Any, ...] = ()
+    """Its first values, as `file.items()` gives them. A very large one is cut short."""
+    complete: bool = False
+    """Whether those are all of its values."""
+    members: tuple[str, ...] = ()
+    """For a zip, the names in it."""
+
+    @property
+    def objects(self) -> list[dict[str, Any]]:
+        """The records that are JSON objects."""
+        return [record for record in self.records if isinstance(record, dict)]
+
+    @property
+    def first(self) -> dict[str, Any]:
+        """The first JSON object, or an empty one."""
+        return next(iter(self.objects), {})
+
+    def has(self, *keys: str) -> bool:
+        """Whether any of the records has all these keys."""
+        return any(all(key in record for key in keys) for record in self.objects)
+
+
+@dataclass(frozen=True)
+class Format:
+    """One kind of file. List it in `workbench.importers.registry`."""
+
+    name: str
+    """What `--format` calls it."""
+    title: str
+    """What people call it."""
+    sniff: Callable[[Sample], bool]
+    """Whether a file is of this format, judged by content."""
+    read: Callable[[LogFile, ImportOptions], Iterable[Entry]]
+    """Stream a file's entries. Raises `WorkbenchError` if nothing of it can be read."""
+    holds: Literal["trajectories", "tools", "tasks"] = "trajectories"
+    """What `read` gives: `Trajectory`, `Catalogue` or `Task` records."""
+    independent: bool = False
+    """Whether each record stands alone, so that a large file can be read in parts."""
+    inside: str | None = None
+    """The top-level key of the array of records, if the file is one document."""
+    companions: Callable[[LogFile], Iterable[LogFile]] = lambda file: ()
+    """Other files that `read` consults. They are not imported or reported on their own."""
+    run_name: Callable[[LogFile], str | None] = lambda file: None
+    """The run that a file belongs to, if its layout says; None names it after the file."""
+
+
+def each(
+    file: LogFile, parse: Callable[[Any], T | None], inside: str | None = None
+) -> Iterator[T | BadRecord]:
+    """Parse each of a file's records, setting aside those that fail. None passes one over."""
+    for item in file.items(inside):
+        parsed = (
+            item if isinstance(item, BadRecord) else attempt(file, item.line, parse, item.value)
+        )
+        if parsed is not None:
+            yield parsed
+
+
+def attempt(
+    file: LogFile, line: int | None, parse: Callable[[Any], T], value: Any
+) -> T | BadRecord:
+    """Return `parse(value)`, or a bad record that says why it failed."""
+    try:
+        parsed = parse(value)
+        if isinstance(parsed, Trajectory):
+            check_limits(parsed)
+        return parsed
+    except RecordError as error:
+        cause = str(error)
+    except SHAPE_ERRORS as error:
+        cause = shape_fault(error)
+    return BadRecord(file.label, line, cause, excerpt(value))
+
+
+@contextmanager
+def refusing(file: LogFile) -> Iterator[None]:
+    """Turn a failure outside any one record into a sentence about the file."""
+    try:
+        yield
+    except RecordError as error:
+        raise FileError(file.label, str(error)) from error
+    except SHAPE_ERRORS as error:
+        raise FileError(file.label, shape_fault(error)) from error
+    except OSError as error:
+        raise FileError(file.label, str(error.strerror or error).lower()) from error
+
+
+def shape_fault(error: Exception) -> str:
+    """Word a parser's error. A ValueError is its own sentence; the others were not foreseen."""
+    if isinstance(error, ValueError):
+        return str(error)[:300]
+    if isinstance(error, KeyError):
+        return f"it lacks the key {error}"
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return f"a value is not of the kind that the format has there ({str(error)[:120]})"
+
+
+def excerpt(value: Any) -> str:
+    """The beginning of a record, to recognise it by."""
+    try:
+        return msgspec.json.encode(value, enc_hook=str)[:EXCERPT].decode(errors="ignore")
+    except SHAPE_ERRORS:
+        return ""

@@ -1,0 +1,121 @@
+"""Read the keys beside a conversation: its task, model, outcome, cost and metadata."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from classifiers.literals import as_text
+from classifiers.records import Scalar, Usage
+from workbench.importers import expectations
+from workbench.importers.dialects.fields import Json, first, fold, listed, word
+from workbench.importers.fields import (
+    as_id,
+    as_number,
+    as_outcome,
+    flatten_metadata,
+    is_missing,
+    outcome_of,
+    require_count,
+    require_number,
+    require_outcome,
+)
+
+KEYS = expectations.KEYS | {
+    *("messages", "indexed_calls", "system", "tools", "tools_supplied", "task_id", "trial"),
+    *("suite", "model", "success", "reward", "error", "excluded", "executed", "retrieved_tools"),
+    *("scores", "usage", "metadata"),
+}
+"""Every top-level key of the native format."""
+
+_SPELLINGS = {word(key): key for key in KEYS} | {"expectedcalls": "expected_tool_calls"}
+_STAND_INS = {
+    "task_id": ("instanceid", "problemid", "questionid", "caseid", "sampleid", "task", "id"),
+    "success": ("passed", "pass", "issuccess", "resolved", "correct", "iscorrect", "outcome"),
+    "model": ("modelname", "modelid"),
+}
+# An id that a service made up for one response would keep runs from pairing.
+_NO_TASK_ID = re.compile(r"(chatcmpl|resp|msg)[-_].*|[0-9a-f-]{32,}|.{81,}", re.DOTALL)
+_NO = ("false", "no", "0")
+_LONGEST_FILTER = 1000
+
+
+def read_labels(record: Json) -> dict[str, Any]:
+    """The fields of `Trajectory` that a record sets, but for its messages, calls and tools."""
+    others: Json = {}
+    if not KEYS.issuperset(record):
+        record, others = _sorted_keys(record)
+    values = expectations.read_expectations(record) | _result(record)
+    for key in ("task_id", "suite", "model"):
+        if text := as_id(record.get(key)):
+            values[key] = text
+    if (trial := record.get("trial")) is not None:
+        values["trial"] = _trial(trial)
+    if (retrieved := record.get("retrieved_tools")) is not None:
+        values["retrieved_tools"] = tuple(map(as_text, listed(retrieved)))
+    if usage := record.get("usage"):
+        values["usage"] = _usage(fold(usage))
+    if metadata := flatten_metadata(others) | flatten_metadata(record.get("metadata")):
+        values["metadata"] = metadata
+    return values
+
+
+def _sorted_keys(record: Json) -> tuple[Json, Json]:
+    """Part the native keys, under any of their spellings, from plain values that are metadata."""
+    known = {}
+    others = {}
+    for key, value in record.items():
+        name = _SPELLINGS.get(word(key))
+        if name and (name == key or name not in record):
+            known[name] = value
+        elif isinstance(value, Scalar) and len(str(value)) <= _LONGEST_FILTER:
+            others[key] = value
+    for name, key in _stand_ins(tuple(others)):
+        if name not in known and _can_stand_in(name, others[key]):
+            known[name] = others.pop(key)
+    return known, others
+
+
+@lru_cache(maxsize=256)
+def _stand_ins(keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    by_word = {word(key): key for key in keys}
+    return [(name, by_word[w]) for name, words in _STAND_INS.items() for w in words if w in by_word]
+
+
+def _can_stand_in(name: str, value: Scalar) -> bool:
+    if name == "success":
+        return as_outcome(value) is not None
+    return name != "task_id" or not _NO_TASK_ID.fullmatch(str(value))
+
+
+def _result(record: Json) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    if (reward := record.get("reward")) is not None:
+        values["reward"] = require_number(reward, "reward")
+        values["outcome"] = outcome_of(values["reward"])
+    if "success" in record:
+        values["outcome"] = require_outcome(record["success"], "success")
+    for key in ("error", "excluded"):
+        if (cause := record.get(key)) and not is_missing(cause) and word(cause) not in _NO:
+            values[key] = f"the log sets `{key}`" if cause is True else as_text(cause)
+    if (executed := as_outcome(record.get("executed"))) is not None:
+        values["executed"] = executed
+    if isinstance(scores := record.get("scores"), dict):
+        numbers = {name: as_number(score) for name, score in scores.items()}
+        values["scores"] = {name: score for name, score in numbers.items() if score is not None}
+    return values
+
+
+def _trial(value: Any) -> int:
+    trial = require_count(value, "trial") or 0
+    if not 0 <= trial < 2**31:
+        raise ValueError(f"`trial` is {trial}; it must be from 0 to {2**31 - 1:,}")
+    return trial
+
+
+def _usage(usage: Json) -> Usage:
+    return Usage(
+        require_count(first(usage, "inputtokens", "prompttokens"), "input_tokens"),
+        require_count(first(usage, "outputtokens", "completiontokens"), "output_tokens"),
+        require_number(usage.get("cost"), "cost"),
+        require_number(usage.get("seconds"), "seconds"),
+    )

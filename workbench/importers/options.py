@@ -1,0 +1,22 @@
+"""What the user says about an import, beyond the paths."""
+
+from classifiers.records import Record
+
+
+class ImportOptions(Record, frozen=True):
+    """Choices that apply to every file of one import. Paths are text, so that it pickles."""
+
+    run: str | None = None
+    """One name for everything imported; None names each run after its file."""
+    format: str | None = None
+    """The name of a format; None sniffs each file."""
+    tools: tuple[str, ...] = ()
+    """Catalogue files, for trajectories whose log lists no tools."""
+    references: tuple[str, ...] = ()
+    """Files of expected calls, joined on task id or else on the request's text."""
+    outcomes: tuple[str, ...] = ()
+    """Files of results, joined on task id."""
+    mapping: str | None = None
+    """A saved mapping, for tables and for JSON with unfamiliar keys."""
+    attributes: dict[str, str] = {}  # noqa: RUF012
+    """For traces: the attribute that holds the `task`, `trial`, `model` or `outcome`."""

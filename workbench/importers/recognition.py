@@ -1,0 +1,96 @@
+"""Find the format of each file under some paths, looking inside archives."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from workbench.importers.containers import FileError
+from workbench.importers.entries import BadRecord
+from workbench.importers.format import Format, Sample
+from workbench.importers.logfile import LogFile
+from workbench.importers.paths import expand, is_hidden
+from workbench.importers.sampling import take_sample
+from workbench.importers.sniffing import format_named, sniff
+from workbench.importers.tables import formats as tables
+from workbench.importers.tables.mapping import Mapping
+
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """A file, and what it is."""
+
+    file: LogFile
+    named: bool
+    """Whether the user named this very file, rather than a folder, a pattern or an archive."""
+    format: Format | None
+    fault: str = ""
+    """Why it has no format."""
+    single: bool = False
+    """Whether it holds just one record."""
+
+
+def recognise(
+    paths: Iterable[str | os.PathLike[str]],
+    format_name: str | None = None,
+    mapping: Mapping | None = None,
+) -> Iterator[Found]:
+    """Each file under some paths, with its format or the reason that it has none."""
+    forced = format_named(format_name) if format_name else None
+    for file, named in expand(paths):
+        yield from _recognise(file, named, forced, mapping)
+
+
+def _recognise(
+    file: LogFile, named: bool, forced: Format | None, mapping: Mapping | None
+) -> Iterator[Found]:
+    try:
+        sample = take_sample(file)
+        known = _format(sample, named, forced, mapping)
+        if known or not sample.members:
+            single = sample.complete and len(sample.records) == 1
+            yield Found(file, named, known, "" if known else _fault(sample, mapping), single)
+            return
+    except FileError as error:
+        yield Found(file, named, None, error.cause)
+        return
+    for name, member in sorted(file.members().items()):
+        if not any(map(is_hidden, PurePosixPath(name).parts)):
+            yield from _recognise(member, False, forced, mapping)
+
+
+def _format(
+    sample: Sample, named: bool, forced: Format | None, mapping: Mapping | None
+) -> Format | None:
+    if mapping and tables.fits(sample, mapping):
+        return tables.FORMAT
+    known = sniff(sample)
+    if known is tables.FORMAT and mapping:
+        return None
+    if not forced or (sample.members and not known):
+        return known
+    # In a folder, a forced format leaves alone the catalogues and what is no log at all.
+    is_log = known.holds == "trajectories" if known else bool(sample.objects)
+    return forced if named or is_log else known
+
+
+def _fault(sample: Sample, mapping: Mapping | None) -> str:
+    file = sample.file
+    head = file.head(4096)
+    if not head.strip(b"\xef\xbb\xbf \t\r\n"):
+        return "it is empty"
+    if head.startswith(_OLD_OFFICE):
+        return "it is an old or encrypted Office file; save it as .xlsx or CSV"
+    if head[257:262] == b"ustar":
+        return "it is a tar archive; unpack it first, or use zip"
+    if file.encoding() is not None:
+        with file.scan() as scanner:
+            is_json = scanner.cursor.peek() in (b"[", b"{")
+            first = next(scanner.records(), None) if is_json else None
+        if is_json and first is None:
+            return "it holds no records"
+        if isinstance(first, BadRecord):
+            return f"the record at line {first.line} is unreadable, as {first.cause}"
+    return tables.fault(sample, mapping) or "it is not a log of any known format"

@@ -1,0 +1,1 @@
+"""Tables, and JSON with unfamiliar keys: rows are read through a mapping of their columns."""
