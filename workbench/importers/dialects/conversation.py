@@ -64,11 +64,18 @@ class Conversation:
         index = self._unanswered(as_text(call_id), name)
         if index is None:
             self.extend(text)
-            return
+        else:
+            self.settle(index, text, error)
+
+    def flag(self, index: int, error: bool | None) -> None:
+        """Set the error flag of the call at `index`, where it comes apart from the result."""
+        self.calls[index] = replace(self.calls[index], error=error)
+
+    def settle(self, index: int, result: str, error: bool | None = None) -> None:
+        """Give a result to the call at `index`, which has had none."""
         call = self.calls[index]
-        self.calls[index] = replace(
-            call, result=text, result_message=len(self.messages) - 1, error=error
-        )
+        carrier = len(self.messages) - 1
+        self.calls[index] = replace(call, result=result, result_message=carrier, error=error)
         if call.id is not None:
             self._by_id[call.id].remove(index)
         if index in self._turn:

@@ -72,6 +72,8 @@ def _standardise_required(schema: Json) -> None:
 
 def _standardise_type(schema: Json) -> None:
     written = listed(schema.pop("type", None))
+    if "anyOf" in schema and written == ["STRING"]:
+        return  # ADK fills in this type where a union has none.
     # The first word decides: "DATE (YYYY-MM-DD)", "List[int]", "str, optional".
     kinds = [_TYPES.get(re.split(r"\W", str(name).strip().lower())[0]) for name in written]
     if not kinds or None in kinds:

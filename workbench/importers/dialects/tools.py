@@ -13,6 +13,7 @@ from workbench.importers.dialects.fields import Json, decoded, first, fold, list
 from workbench.importers.dialects.schemas import parameters_schema
 
 _LIST_KEYS = ("tools", "functions", "functiondeclarations", "result")
+_NAME_KEYS = ("name", "toolname", "nameformodel")
 _SCHEMA_KEYS = ("parametersjsonschema", "inputschema", "parameters", "argsschema", "params")
 _TOOLS_TAG = re.compile(r"<tools>([^<].*?)(?:</tools>|\Z)", re.DOTALL)
 _HOSTED_VERSION = re.compile(r"_preview.*|_\d{4}_?\d\d_?\d\d$")
@@ -58,7 +59,7 @@ def is_catalogue(value: Any) -> bool:
     item = _unwrapped(item)
     described = "description" in item or "tooldescription" in item or "inputschema" in item
     schema = fold(first(item, *_SCHEMA_KEYS))
-    named = isinstance(first(item, "name", "toolname"), str)
+    named = isinstance(first(item, *_NAME_KEYS), str)
     return named and _has_schema(item) and (described or "properties" in schema)
 
 
@@ -92,13 +93,13 @@ def _has_schema(item: Json) -> bool:
 def _tool(item: Json) -> Tool | None:
     kind = item.get("type")
     item = _unwrapped(item)
-    name = first(item, "name", "toolname")
+    name = first(item, *_NAME_KEYS)
     if name is None and isinstance(kind, str) and word(kind) not in ("function", "mcp", "object"):
         return Tool(_HOSTED_VERSION.sub("", kind))
     if not isinstance(name, str) or not name:
         return None
     hint = fold(item.get("annotations")).get("readonlyhint", item.get("readonly"))
-    description = as_text(first(item, "description", "tooldescription"))
+    description = as_text(first(item, "description", "tooldescription", "descriptionformodel"))
     return Tool(name, description, _parameters(item), hint if isinstance(hint, bool) else None)
 
 

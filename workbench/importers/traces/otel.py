@@ -1,0 +1,41 @@
+"""Files of OpenTelemetry spans, in the GenAI or the OpenInference convention."""
+
+from collections.abc import Iterator
+
+from workbench.importers.dialects.fields import Json, first, scalars
+from workbench.importers.entries import Entry
+from workbench.importers.format import Format, Sample
+from workbench.importers.logfile import LogFile
+from workbench.importers.options import ImportOptions
+from workbench.importers.traces.assembly import read_traces
+from workbench.importers.traces.conventions import read_span
+from workbench.importers.traces.envelopes import find_spans
+from workbench.importers.traces.spans import Span
+
+_LABELS = {
+    "session": ("gen_ai.conversation.id", "session.id"),
+    "agent": ("gen_ai.agent.name", "agent.name"),
+    "service": ("service.name",),
+}
+
+
+def _sniff(sample: Sample) -> bool:
+    return any(span["attributes"] for _, span in find_spans(list(sample.records)))
+
+
+def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:
+    return read_traces(file, options, find_spans, _build)
+
+
+def _build(pieces: list[Json]) -> tuple[list[Span], Json]:
+    # An exporter that retries sends a span twice.
+    spans = [read_span(piece) for piece in {piece["id"]: piece for piece in pieces}.values()]
+    ordered = sorted(spans, key=lambda span: span.start or 0)
+    labels = {
+        label: next(filter(None, (first(span.attributes, *keys) for span in ordered)), None)
+        for label, keys in _LABELS.items()
+    }
+    return spans, {"metadata": scalars(labels)}
+
+
+FORMAT = Format("otel", "OpenTelemetry (GenAI, OpenInference)", sniff=_sniff, read=_read)
