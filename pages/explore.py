@@ -1,11 +1,11 @@
 """Which trajectories match this filter or search?"""
 
 import streamlit as st
-from workbench.ui.reports.download import download_menu
 
 from workbench.ui import page, session
 from workbench.ui.explore import order_menu, show_breakdown
 from workbench.ui.listing import trajectory_list
+from workbench.ui.reports.download import download_menu
 
 page.require_trajectories("Explore")
 selection = session.selection()

@@ -1,14 +1,14 @@
 """How did each run do, why did it fail, and what should I fix first?"""
 
 import streamlit as st
-from workbench.ui.problems.causes import show_causes
-from workbench.ui.problems.fix_first import show_fix_first
 
 from workbench.analysis.overview import overview
 from workbench.ui import links, markup, page, session, text
 from workbench.ui.importing.form import offer_samples
 from workbench.ui.listing import trajectory_list
 from workbench.ui.overview import headline, pictures, tables
+from workbench.ui.problems.causes import show_causes
+from workbench.ui.problems.fix_first import show_fix_first
 
 if not session.snapshot().runs:
     page.header("Overview", "Find out why your agents fail. This workspace has no runs yet.")

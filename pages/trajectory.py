@@ -2,12 +2,12 @@
 
 import streamlit as st
 from workbench.ui.compare.lanes import lanes_link
-from workbench.ui.judge.judgements import show_judgements
 from workbench.ui.metrics.milestones import show_milestones
-from workbench.ui.problems.similar import show_similar
-from workbench.ui.review.controls import review_panel
 
 from workbench.ui import page
+from workbench.ui.judge.judgements import show_judgements
+from workbench.ui.problems.similar import show_similar
+from workbench.ui.review.controls import review_panel
 from workbench.ui.trajectory import stepper
 from workbench.ui.trajectory.alignment import show_alignment
 from workbench.ui.trajectory.conversation import show_conversation

@@ -9,6 +9,7 @@ from classifiers.taxonomy import SEVERITIES
 from workbench.analysis import explore
 from workbench.analysis.overview import OWNERS
 from workbench.ui import chips, modes, session, text
+from workbench.ui.review.views import saved_views
 
 _OUTCOMES = {"pass": "Passed", "fail": "Failed", "unknown": "Not logged"}
 _VERDICTS = {"fail": "A decisive finding", "pass": "No decisive finding"}
@@ -34,6 +35,7 @@ def filter_bar(page: str) -> None:
             if more.open:
                 with more.container(width=520):
                     _more()
+            saved_views()
         chips.show(page)
 
 

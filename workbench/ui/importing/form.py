@@ -1,11 +1,6 @@
 """Choosing what to import, and importing it."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
-
 import streamlit as st
-from msgspec.structs import replace
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from workbench.errors import WorkbenchError
 from workbench.importers.options import ImportOptions
@@ -15,6 +10,7 @@ from workbench.pipeline.report import ImportReport
 from workbench.ui import links, markup, session, text
 from workbench.ui.importing import log, uploads
 from workbench.ui.locations import SAMPLES
+from workbench.ui.mapping import import_choices
 from workbench.ui.progress import progress_bar
 
 _SIDECARS = {
@@ -40,19 +36,15 @@ def offer_samples() -> None:
 def show_form() -> None:
     """Draw the inputs, import on request, and say what the last import did."""
     with st.container(border=True):
-        files = st.file_uploader(
-            "Log files",
-            accept_multiple_files=True,
-            key="import-logs",
-            help="JSON, JSON Lines, traces, tables or archives. The format is told from the content.",
-        )
-        paths = _server_paths()
+        advice = "JSON, JSON Lines, traces, tables or archives, told apart by their content."
+        paths = [*uploads.uploader("Log files", "import-logs", advice), *_server_paths()]
         with st.expander("Tools, references, outcomes and options"):
-            sidecars = _sidecars()
-            options = _options()
-        start = st.button("Import", type="primary", disabled=not (files or paths))
-    if start:
-        _import_all(files or [], paths, sidecars, options)
+            given = _options()
+        mappings = session.workspace().path / "mappings"
+        options = import_choices(paths, given, mappings) if paths else None
+        start = st.button("Import", type="primary", disabled=options is None)
+    if start and options is not None:
+        _import(paths, options)
     if report := st.session_state.get(_REPORT):
         _show_report(report)
 
@@ -71,39 +63,17 @@ def _server_paths() -> list[str]:
     return [path.strip()] if path.strip() else []
 
 
-def _sidecars() -> dict[str, list[UploadedFile]]:
-    return {
-        name: st.file_uploader(meaning, accept_multiple_files=True, key=f"import-{name}") or []
-        for name, meaning in _SIDECARS.items()
-    }
-
-
 def _options() -> ImportOptions:
+    tools, references, outcomes = (
+        tuple(uploads.uploader(meaning, f"import-{name}")) for name, meaning in _SIDECARS.items()
+    )
     titles = {format.name: format.title for format in FORMATS if format.holds != "tasks"}
     left, right = st.columns(2)
     run = left.text_input("Run name", placeholder="Each file's name", key="import-run")
     chosen = right.selectbox(
-        "Format",
-        titles,
-        index=None,
-        format_func=titles.__getitem__,
-        placeholder="Tell from the content",
+        "Format", titles, index=None, format_func=titles.__getitem__, placeholder="Told by content"
     )
-    return ImportOptions(run=run.strip() or None, format=chosen)
-
-
-def _import_all(
-    files: Sequence[UploadedFile],
-    paths: list[str],
-    sidecars: dict[str, list[UploadedFile]],
-    options: ImportOptions,
-) -> None:
-    with ExitStack() as copies:
-        for name, given in sidecars.items():
-            if given:
-                saved = copies.enter_context(uploads.on_disk(given))
-                options = replace(options, **{name: tuple(saved)})
-        _import([*copies.enter_context(uploads.on_disk(files)), *paths], options)
+    return ImportOptions(run.strip() or None, chosen, tools, references, outcomes)
 
 
 def _import(paths: list[str], options: ImportOptions) -> bool:

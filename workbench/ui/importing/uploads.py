@@ -2,11 +2,12 @@
 
 import re
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import weakref
+from collections.abc import Sequence
 from hashlib import blake2b
 from pathlib import Path
 
+import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from workbench.ui import session
@@ -14,18 +15,35 @@ from workbench.ui import session
 _UPLOAD_FOLDER = re.compile(r"\S*?(?:^|/|\\)cache[/\\]upload-[0-9a-f]{12}[/\\]")
 
 
-@contextmanager
-def on_disk(files: Sequence[UploadedFile]) -> Iterator[list[str]]:
-    """Yield the paths of temporary copies. The same upload always gets the same paths."""
-    digest = blake2b(digest_size=6)
-    for file in files:
-        digest.update(file.name.encode(errors="replace"))
-        digest.update(file.getvalue())
-    folder = session.workspace().cache_dir / f"upload-{digest.hexdigest()}"
-    try:
-        yield [str(_save(file, folder, index)) for index, file in enumerate(files)]
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+class _Copies:
+    """Files on disk, removed when the upload is, or when its session or the server ends."""
+
+    def __init__(self, files: Sequence[UploadedFile]) -> None:
+        digest = blake2b(digest_size=6)
+        for file in files:
+            digest.update(file.name.encode(errors="replace"))
+            digest.update(file.getvalue())
+        # The same upload gets the same paths, so the import knows that it has read it before.
+        self.folder = session.workspace().cache_dir / f"upload-{digest.hexdigest()}"
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.ids = [file.file_id for file in files]
+        self.paths = [str(_save(file, self.folder, index)) for index, file in enumerate(files)]
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+
+def uploader(label: str, key: str, help: str | None = None) -> list[str]:
+    """Draw an upload box, and return the paths of temporary copies of what is in it."""
+    files = st.file_uploader(label, accept_multiple_files=True, key=key, help=help) or []
+    slot = f"{key}-copies"
+    if slot in st.session_state and not _holds(st.session_state[slot], files):
+        del st.session_state[slot]
+    if files and slot not in st.session_state:
+        st.session_state[slot] = _Copies(files)
+    return st.session_state[slot].paths if files else []
+
+
+def _holds(copies: _Copies, files: Sequence[UploadedFile]) -> bool:
+    return copies.ids == [file.file_id for file in files] and copies.folder.exists()
 
 
 def _save(file: UploadedFile, folder: Path, index: int) -> Path:

@@ -1,0 +1,54 @@
+import html
+import re
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from tests.support.app import html_of, words
+from tests.support.library_logs import imported, library_runs, record
+from workbench.store.workspace import Workspace
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    return imported(tmp_path_factory.mktemp("library"), library_runs())
+
+
+def test_it_leads_with_the_failures_and_their_commonest_cause(open_app, library):
+    said = words(open_app(library))
+    assert "4 of 12 trajectories failed. The commonest root cause is Wrong value (2)" in said
+    assert "Unexplained failures 1 " in said
+    assert "Suspicious passes 1 " in said
+
+
+@pytest.mark.parametrize(
+    ("tab", "task"), [("Unexplained failures", "unexplained"), ("Suspicious passes", "suspicious")]
+)
+def test_disagreements_with_the_outcome_are_listed(open_app, library, tab, task):
+    drawn = html_of(open_app(library, tab=tab))
+    assert re.findall(r'class="open"[^>]*>([^<]*)', drawn) == [task]
+
+
+@pytest.mark.parametrize("where", [{"run": "weak"}, {"mode": "insufficient_calls"}])
+@pytest.mark.parametrize("tab", ["Runs", "All findings"])
+def test_each_number_leads_to_that_many_trajectories(open_app, library, tab, where):
+    drawn = html_of(open_app(library, tab=tab, **where))
+    numbers = dict(re.findall(r'<td class="number"><a href="([^"]*)"[^>]*>(\d+)</a></td>', drawn))
+    assert numbers
+    for address, number in numbers.items():
+        query = parse_qs(urlsplit(html.unescape(address)).query)
+        assert f"{number} of 12 trajectories" in words(open_app(library, "explore", **query))
+
+
+def test_a_log_without_outcomes_or_references_says_what_that_means(open_app, tmp_path):
+    workspace = imported(tmp_path, {"bare": [{"messages": record("a")["messages"]}]})
+    said = words(open_app(workspace, tab="Not checked"))
+    assert "These logs have no outcomes" in said
+    assert "1 of 1 have no reference" in said
+    assert "Missing call" in said
+    assert "Success rate" not in said
+
+
+def test_an_empty_workspace_offers_the_samples(open_app, tmp_path):
+    app = open_app(Workspace(tmp_path / "new"))
+    assert [button.label for button in app.main.button] == ["Load the samples"]
