@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import typer
 
-from workbench.cli import analyze, importing, judge, runs, serve
+from workbench.cli import analyze, clusters, importing, judge, runs, serve
 from workbench.errors import WorkbenchError
 
 COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
@@ -14,6 +14,7 @@ COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
     "import": importing.import_,
     "analyze": analyze.analyze,
     "runs": runs.app,
+    "clusters": clusters.clusters,
     "judge": judge.judge,
 }
 

@@ -1,0 +1,1 @@
+"""Causes that show only across many trajectories. None of them changes a verdict."""

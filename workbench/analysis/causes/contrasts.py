@@ -1,0 +1,125 @@
+"""What passes did differently from failures on like tasks. These are associations, not causes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from classifiers.records import Record
+from workbench.analysis.causes.association import Association, Flags, associate
+from workbench.analysis.causes.traits import Behaviour, Traits, read_traits
+from workbench.analysis.disk_cache import cached_on_disk
+from workbench.analysis.statistics import ALPHA, correct, wilson
+from workbench.store.selection import Selection
+
+_FEWEST_TASKS = 5
+_SMALLEST_DIFFERENCE = 0.15
+_MOST_SHOWN = 20
+
+
+class Side(Record, frozen=True):
+    """The trajectories on one side of a contrast."""
+
+    passes: int
+    """How many of them passed."""
+    members: tuple[str, ...]
+    """Their ids."""
+
+    @property
+    def rate(self) -> float:
+        """Their pass rate."""
+        return self.passes / len(self.members)
+
+
+class Contrast(Record, frozen=True):
+    """A behaviour that goes with passing or failing, among tasks of one sort."""
+
+    tasks: str
+    """Which tasks, as in "tasks whose reference holds a date"."""
+    behaviour: str
+    """What was done or met with, as in "calling search"."""
+    present: Side
+    """The trajectories that show it."""
+    absent: Side
+    """Those that could have and do not."""
+    difference: float
+    """The pass rate with it less the rate without, within runs."""
+    p_value: float
+    """Corrected by Holm's method for all the contrasts that were tested."""
+
+    @property
+    def summary(self) -> str:
+        """The contrast in a sentence. It quotes the log, so it is untrusted text."""
+        return (
+            f"Among {self.tasks}, {self.present.passes:,} of {len(self.present.members):,} pass "
+            f"with {self.behaviour}, and {self.absent.passes:,} of {len(self.absent.members):,} "
+            "without."
+        )
+
+
+class Contrasts(Record, frozen=True):
+    """The contrasts that hold up, and how many were tried."""
+
+    found: tuple[Contrast, ...] = ()
+    """The strongest first, each behaviour once, among the tasks where it shows most clearly."""
+    tested: int = 0
+    """Pairs of a sort of task and a behaviour that were tested."""
+    trajectories: int = 0
+    """Trajectories that were compared: those with a known outcome, or a sample of them."""
+
+
+class _Test(NamedTuple):
+    tasks: str
+    behaviour: Behaviour
+    association: Association
+    strength: float
+
+
+@cached_on_disk
+def contrasts(selection: Selection) -> Contrasts:
+    """Rank tools called, arguments omitted and result shapes by their difference in pass rate."""
+    traits = read_traits(selection)
+    return strongest_contrasts(traits) if traits else Contrasts()
+
+
+def strongest_contrasts(traits: Traits) -> Contrasts:
+    """Test every behaviour among every sort of task, and keep what survives the correction."""
+    tests = list(_tests(traits))
+    corrected = correct([test.association.p_value for test in tests])
+    best: dict[str, Contrast] = {}
+    for test, p_value in sorted(zip(tests, corrected, strict=True), key=lambda t: -t[0].strength):
+        clear = p_value < ALPHA and abs(test.association.difference) >= _SMALLEST_DIFFERENCE
+        if clear and test.strength > 0 and test.behaviour.name not in best:
+            best[test.behaviour.name] = _contrast(traits, test, p_value)
+    return Contrasts(tuple(best.values())[:_MOST_SHOWN], len(tests), len(traits.ids))
+
+
+def _tests(traits: Traits) -> Iterator[_Test]:
+    for name, group in traits.groups.items():
+        members = np.flatnonzero(group)
+        for behaviour in traits.behaviours:
+            rows = members[behaviour.possible[members]]
+            shown, passed, tasks = behaviour.shown[rows], traits.passed[rows], traits.tasks[rows]
+            if any(len(np.unique(tasks[side])) < _FEWEST_TASKS for side in (shown, ~shown)):
+                continue
+            if association := associate(shown, passed, traits.runs[rows], tasks):
+                gap = _surest_gap(passed[shown], passed[~shown], association.difference)
+                yield _Test(name, behaviour, association, gap)
+
+
+def _surest_gap(present: Flags, absent: Flags, difference: float) -> float:
+    """The gap between the two rates' intervals, so that a fluke in a small group ranks low."""
+    higher, lower = (present, absent) if difference > 0 else (absent, present)
+    floor, _ = wilson(int(higher.sum()), len(higher)) or (0.0, 1.0)
+    _, ceiling = wilson(int(lower.sum()), len(lower)) or (0.0, 1.0)
+    return min(floor - ceiling, abs(difference))
+
+
+def _contrast(traits: Traits, test: _Test, p_value: float) -> Contrast:
+    compared = traits.groups[test.tasks] & test.behaviour.possible
+    present, absent = (
+        Side(int(traits.passed[side].sum()), tuple(traits.ids[row] for row in np.flatnonzero(side)))
+        for side in (compared & test.behaviour.shown, compared & ~test.behaviour.shown)
+    )
+    difference = test.association.difference
+    return Contrast(test.tasks, test.behaviour.name, present, absent, difference, p_value)

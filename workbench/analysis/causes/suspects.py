@@ -1,0 +1,201 @@
+"""References that most runs contradict in the same way, and the scores without their tasks."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+import pyarrow as pa
+
+from classifiers.records import Record
+from workbench.analysis.disk_cache import cached_on_disk, everything
+from workbench.store.selection import Selection
+from workbench.store.snapshot import Snapshot
+
+_FEWEST_RUNS = 3
+_FEWEST_MODELS = 2
+_FEWEST_TASKS = 3
+
+# A value that the agent made up or never looked up is its own fault, however many agents do so.
+_DEVIATIONS = r"""
+    deviations AS (
+        SELECT t.suite, t.task_id, t.run, t.model, t.trajectory_id, f.finding_id, f.is_root,
+               coalesce(f.evidence ->> 'expected_tool', f.tool) AS tool,
+               regexp_replace(f.path, '\[\d*\]', '', 'g') AS argument,
+               coalesce(f.evidence ->> 'offset',
+                        (f.evidence -> 'used') || ' in place of ' || (f.evidence -> 'expected')
+               ) AS deviation
+        FROM findings f JOIN trajectories t USING (trajectory_id)
+        WHERE f.mode = 'incorrect_argument_value' AND f.severity = 'decisive' AND t.failed
+          AND f.expected_call IS NOT NULL AND f.path IS NOT NULL AND NOT t.reference_learned
+          AND f.kind NOT IN ('invented', 'never_retrieved', 'omitted')
+          AND NOT list_contains(f.also, 'ungrounded_argument')
+    ),
+    shared AS (
+        SELECT suite, tool, argument, deviation, list(DISTINCT task_id) AS tasks FROM deviations
+        WHERE deviation IS NOT NULL GROUP BY ALL
+        HAVING count(DISTINCT run) >= $runs AND count(DISTINCT task_id) >= $tasks
+    )
+"""
+_ATTEMPTS = f"""
+    WITH {_DEVIATIONS},
+    attempts AS (
+        SELECT t.suite, t.task_id, t.run, t.model, t.trajectory_id, e.tool, bool_and(e.met) AS met
+        FROM expected e JOIN trajectories t USING (trajectory_id)
+        WHERE e.relation IN ('equal', 'differs') AND e.tool IN (SELECT tool FROM shared)
+        GROUP BY ALL
+    )
+    SELECT suite, tool, argument, deviation, task_id, run, coalesce(nullif(model, ''), run),
+           trajectory_id, met, coalesce(findings, []), coalesce(root, false)
+    FROM (SELECT * EXCLUDE (tasks), unnest(tasks) AS task_id FROM shared)
+    JOIN attempts USING (suite, tool, task_id)
+    LEFT JOIN (
+        SELECT trajectory_id, tool, argument, deviation,
+               list(finding_id) AS findings, bool_or(is_root) AS root
+        FROM deviations GROUP BY ALL
+    ) USING (trajectory_id, tool, argument, deviation)
+    ORDER BY ALL
+"""
+_SCORES = """
+    SELECT run, count(*) FILTER (NOT failed), count(*),
+           count(*) FILTER (NOT failed AND doubted IS NULL), count(*) FILTER (doubted IS NULL)
+    FROM trajectories
+    LEFT JOIN (SELECT DISTINCT suite, task_id, true AS doubted FROM doubted_tasks)
+        USING (suite, task_id)
+    WHERE excluded IS NULL GROUP BY run ORDER BY min(position)
+"""
+
+
+class SuspectReference(Record, frozen=True):
+    """One way in which most runs depart from the references of several tasks."""
+
+    suite: str
+    """The suite of those tasks."""
+    tool: str
+    """The expected tool."""
+    argument: str
+    """The argument that differs."""
+    deviation: str
+    """How it differs, as in "1 day later"."""
+    tasks: tuple[str, ...]
+    """The tasks whose reference is in doubt."""
+    runs: int
+    """Runs that deviate in most of their attempts at the call."""
+    attempting_runs: int
+    """Runs that attempted the call."""
+    findings: tuple[str, ...]
+    """Ids of the findings that show the deviation."""
+    members: tuple[str, ...]
+    """The failures whose root cause it is."""
+
+    @property
+    def summary(self) -> str:
+        """The finding in a sentence. It quotes the log, so it is untrusted text."""
+        return (
+            f"On {len(self.tasks):,} tasks, {self.runs} of the {self.attempting_runs} runs that "
+            f"call {self.tool} depart from the reference in the same way: {self.argument} is "
+            f"{self.deviation}. The reference or the task's wording may be at fault."
+        )
+
+
+class ScoreWithout(Record, frozen=True):
+    """A run's score on all its tasks, and on those whose reference is not in doubt."""
+
+    run: str
+    """The run."""
+    passes: int
+    """Its passes."""
+    trajectories: int
+    """Its trajectories."""
+    passes_without: int
+    """Its passes on the remaining tasks."""
+    trajectories_without: int
+    """Its trajectories on the remaining tasks."""
+
+
+class _Attempt(NamedTuple):
+    task: str
+    run: str
+    model: str
+    trajectory: str
+    met: bool
+    findings: Sequence[str]
+    root: bool
+
+
+def suspect_references(selection: Selection) -> tuple[SuspectReference, ...]:
+    """The suspect references behind selected failures, each with those failures as its members.
+
+    Every run of the workspace is a witness, whatever the filter.
+    """
+    suspects = workspace_suspects(everything(selection))
+    if not suspects:
+        return ()
+    ids = pa.table({"id": [member for suspect in suspects for member in suspect.members]})
+    query = "SELECT trajectory_id FROM trajectories WHERE trajectory_id IN (SELECT id FROM ids)"
+    selected = {row[0] for row in selection.rows(query, tables={"ids": ids})}
+    return tuple(
+        msgspec.structs.replace(suspect, members=members)
+        for suspect in suspects
+        if (members := tuple(member for member in suspect.members if member in selected))
+    )
+
+
+def suspect_ids(selection: Selection) -> tuple[str, ...]:
+    """The selected failures whose owner is the task, because their reference is suspect."""
+    return tuple(member for found in suspect_references(selection) for member in found.members)
+
+
+def suspect_of(snapshot: Snapshot, trajectory_id: str) -> SuspectReference | None:
+    """The suspect reference that is this trajectory's root cause, if there is one."""
+    suspects = workspace_suspects(snapshot.select())
+    return next((suspect for suspect in suspects if trajectory_id in suspect.members), None)
+
+
+def scores_without(selection: Selection) -> tuple[ScoreWithout, ...]:
+    """Each selected run's score with and without the tasks whose reference is suspect."""
+    suspects = workspace_suspects(everything(selection))
+    tasks = [{"suite": found.suite, "task_id": task} for found in suspects for task in found.tasks]
+    table = pa.Table.from_pylist(tasks, pa.schema({"suite": pa.string(), "task_id": pa.string()}))
+    rows = selection.rows(_SCORES, tables={"doubted_tasks": table})
+    return tuple(ScoreWithout(*row) for row in rows)
+
+
+@cached_on_disk
+def workspace_suspects(selection: Selection) -> tuple[SuspectReference, ...]:
+    """Every suspect reference that the selection gives evidence for, the costliest first."""
+    groups: dict[tuple[str, str, str, str], list[_Attempt]] = defaultdict(list)
+    for row in selection.rows(_ATTEMPTS, {"runs": _FEWEST_RUNS, "tasks": _FEWEST_TASKS}):
+        groups[row[:4]].append(_Attempt(*row[4:]))
+    found = [suspect for key, group in groups.items() if (suspect := _judge(key, group))]
+    return tuple(sorted(found, key=lambda suspect: -len(suspect.members)))
+
+
+def _judge(key: tuple[str, str, str, str], attempts: list[_Attempt]) -> SuspectReference | None:
+    """Weigh every attempt at the call, on all the tasks where anybody deviated in this way."""
+    deviating = [attempt for attempt in attempts if attempt.findings]
+    tried = Counter(attempt.run for attempt in attempts)
+    deviated = Counter(attempt.run for attempt in deviating)
+    runs = {run for run, count in deviated.items() if 2 * count > tried[run]}
+    models = {attempt.model for attempt in deviating if attempt.run in runs}
+    tasks = _outvoted(attempts)
+    enough = len(runs) >= _FEWEST_RUNS and len(models) >= _FEWEST_MODELS
+    if not enough or 2 * len(runs) <= len(tried) or len(tasks) < _FEWEST_TASKS:
+        return None
+    shown = [attempt for attempt in deviating if attempt.task in tasks]
+    return SuspectReference(
+        *key,
+        tasks=tuple(sorted(tasks)),
+        runs=len(runs),
+        attempting_runs=len(tried),
+        findings=tuple(sorted(finding for attempt in shown for finding in attempt.findings)),
+        members=tuple(attempt.trajectory for attempt in shown if attempt.root),
+    )
+
+
+def _outvoted(attempts: list[_Attempt]) -> set[str]:
+    """The tasks on which the deviation is commoner than agreement with the reference."""
+    lead: Counter[str] = Counter()
+    for attempt in attempts:
+        lead[attempt.task] += bool(attempt.findings) - attempt.met
+    return {task for task, votes in lead.items() if votes > 0}

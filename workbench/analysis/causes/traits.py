@@ -1,0 +1,106 @@
+"""What tasks have in common and what trajectories did: the raw material of contrasts."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from workbench.analysis.causes.association import Codes, Flags
+from workbench.store.selection import Selection
+
+SAMPLE = 20_000
+_MOST_TRAITS = 150
+_FEWEST_CARRIERS = 5
+
+# Without an outcome or a reference, a failure is only the detectors' word against the same calls.
+# A run that the harness cut short never got to do things, which says nothing about those things.
+_JUDGED = """
+    FROM trajectories WHERE excluded IS NULL AND ending != 'harness'
+    AND (outcome IS NOT NULL OR reference_calls IS NOT NULL)
+"""
+_SAMPLE = f"""
+    SELECT trajectory_id, NOT failed, run, suite || ' ' || task_id {_JUDGED}
+    ORDER BY md5(suite || task_id), run, trial LIMIT {SAMPLE}
+"""
+_GROUPS = r"""
+    WITH wanted AS (SELECT row, expected.* FROM expected JOIN sample USING (trajectory_id))
+    SELECT 'tasks that need ' || tool AS name, row FROM wanted WHERE binding
+    UNION SELECT 'tasks whose reference holds ' || noun, row FROM wanted, (VALUES
+        ('an email address', '\w@[\w-]+\.\w'), ('a date', '\d{4}-\d\d-\d\d'), ('a URL', 'https?://')
+    ) AS shapes(noun, pattern) WHERE binding AND regexp_matches(arguments, pattern)
+    UNION SELECT 'tasks that need no change', row FROM trajectories JOIN sample USING (trajectory_id)
+        WHERE match = 'effects' AND row NOT IN (SELECT row FROM wanted WHERE binding)
+    UNION SELECT 'tasks with ' || key || ' = ' || value, row
+        FROM metadata JOIN sample USING (trajectory_id)
+        QUALIFY count(DISTINCT value) OVER (PARTITION BY key) BETWEEN 2 AND 20
+"""
+# A call that the reference binds is left out: that passes make it is no news. So is a write.
+_BEHAVIOURS = """
+    WITH made AS (SELECT row, calls.* FROM calls JOIN sample USING (trajectory_id)),
+    free AS (SELECT * FROM made WHERE NOT coalesce(binding, false) AND effect != 'write'),
+    arguments AS (SELECT DISTINCT tool, unnest(argument_names) AS argument FROM free)
+    SELECT 'calling ' || tool AS name, '' AS tool, row FROM free
+    UNION SELECT 'leaving ' || argument || ' out of ' || tool, tool, row
+        FROM free JOIN arguments USING (tool) GROUP BY tool, argument, row
+        HAVING NOT bool_or(list_contains(argument_names, argument))
+    UNION SELECT 'an empty result from ' || tool, tool, row FROM made WHERE status = 'empty'
+    UNION SELECT 'a refusal from ' || tool, tool, row FROM made WHERE status = 'failed'
+    UNION SELECT 'a list of full length from ' || tool, tool, row FROM made
+        QUALIFY items >= 3 AND items = max(items) OVER (PARTITION BY tool)
+"""
+_CALLERS = "SELECT tool, list(DISTINCT row) FROM calls JOIN sample USING (trajectory_id) GROUP BY 1"
+
+
+class Behaviour(NamedTuple):
+    """Something that some trajectories did or met with."""
+
+    name: str
+    shown: Flags
+    possible: Flags
+    """Who could have shown it: only a tool's callers can get an empty result from it."""
+
+
+class Traits(NamedTuple):
+    """A sample of trajectories, with one array element for each."""
+
+    ids: list[str]
+    passed: Flags
+    runs: Codes
+    tasks: Codes
+    groups: dict[str, Flags]
+    behaviours: list[Behaviour]
+
+
+def read_traits(selection: Selection) -> Traits | None:
+    """The commonest traits in up to `SAMPLE` trajectories; None if none has a known outcome."""
+    rows = selection.rows(_SAMPLE)
+    if not rows:
+        return None
+    ids, passed, runs, tasks = zip(*rows, strict=True)
+    tables = {"sample": pa.table({"trajectory_id": ids, "row": range(len(ids))})}
+    everyone = np.ones(len(ids), bool)
+
+    def flags(indexes: list[int]) -> Flags:
+        return np.bincount(indexes, minlength=len(ids)) > 0
+
+    groups = selection.rows(_commonest(_GROUPS, "name"), tables=tables)
+    behaviours = selection.rows(_commonest(_BEHAVIOURS, "name, tool"), tables=tables)
+    callers = dict(selection.rows(_CALLERS, tables=tables))
+    return Traits(
+        ids=list(ids),
+        passed=np.array(passed),
+        runs=np.unique(runs, return_inverse=True)[1],
+        tasks=np.unique(tasks, return_inverse=True)[1],
+        groups={"all tasks": everyone} | {name: flags(members) for name, members in groups},
+        behaviours=[
+            Behaviour(name, flags(members), flags(callers[tool]) if tool else everyone)
+            for name, tool, members in behaviours
+        ],
+    )
+
+
+def _commonest(query: str, columns: str) -> str:
+    return f"""
+        SELECT {columns}, list(row) FROM ({query}) GROUP BY ALL
+        HAVING count(*) >= {_FEWEST_CARRIERS} ORDER BY count(*) DESC, name LIMIT {_MOST_TRAITS}
+    """

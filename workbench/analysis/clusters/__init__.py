@@ -1,0 +1,1 @@
+"""Failures grouped by what went wrong, named, and ranked by what fixing them would gain."""

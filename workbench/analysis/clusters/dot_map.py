@@ -1,0 +1,83 @@
+"""Lay clusters out as discs of dots, where a dot is a failure or a few with the same signature."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil, pi, sqrt
+
+import numpy as np
+
+from classifiers.records import Record
+from workbench.analysis.clusters.records import Cluster
+
+_MOST_DOTS = 2500
+_GOLDEN_ANGLE = pi * (3 - sqrt(5))
+_GAP = 3.0
+_ASPECT = 2.2
+_ROUNDS = 300
+
+
+class Dot(Record, frozen=True):
+    """One mark. Neighbouring dots are about 1.8 apart."""
+
+    x: float
+    """Across."""
+    y: float
+    """Up."""
+    label: str
+    """The signature of its first member. It quotes the log."""
+    members: tuple[str, ...]
+    """The failures that it stands for."""
+
+
+class Disc(Record, frozen=True):
+    """One cluster on the map."""
+
+    cluster: Cluster
+    """The cluster."""
+    x: float
+    """Its centre, across."""
+    y: float
+    """Its centre, up."""
+    radius: float
+    """Its area follows the cluster's size."""
+    dots: tuple[Dot, ...]
+    """Its members, the commonest signature in the middle."""
+
+
+def dot_map(clusters: Sequence[Cluster]) -> tuple[Disc, ...]:
+    """The clusters that have a position, moved apart until none overlaps another."""
+    placed = [cluster for cluster in clusters if cluster.position]
+    if not placed:
+        return ()
+    per_dot = ceil(sum(cluster.size for cluster in placed) / _MOST_DOTS)
+    radii = np.sqrt([ceil(cluster.size / per_dot) for cluster in placed]) + 0.5
+    centres = _pack(np.array([cluster.position for cluster in placed]), radii)
+    return tuple(
+        Disc(cluster, x, y, radius, tuple(_dots(cluster, x, y, per_dot)))
+        for cluster, (x, y), radius in zip(placed, centres.tolist(), radii.tolist(), strict=True)
+    )
+
+
+def _pack(points: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """Start too close together, in a wide shape, and push overlapping discs apart."""
+    extent = sqrt(float(((radii + _GAP) ** 2).sum())) / 3.2
+    centres = (points - points.mean(axis=0)) / np.maximum(points.std(axis=0), 1e-9)
+    centres *= (extent * _ASPECT, extent / sqrt(_ASPECT))
+    # Discs on the very same spot would have no direction to move in.
+    centres[:, 0] += np.arange(len(centres)) * 1e-3
+    needed = radii[:, None] + radii + _GAP
+    for _ in range(_ROUNDS):
+        apart = centres[:, None] - centres
+        distances = np.maximum(np.linalg.norm(apart, axis=2), 1e-9)
+        overlap = np.clip(needed - distances, 0, None)
+        centres += (apart * (overlap / distances / 2)[..., None]).sum(axis=1)
+    return centres
+
+
+def _dots(cluster: Cluster, x: float, y: float, per_dot: int) -> Iterator[Dot]:
+    """A sunflower's spiral fills a disc evenly."""
+    ends = np.cumsum([variant.size for variant in cluster.variants])
+    for turn, start in enumerate(range(0, cluster.size, per_dot)):
+        radius, angle = sqrt(turn + 0.5) * bool(turn), turn * _GOLDEN_ANGLE
+        variant = cluster.variants[int(np.searchsorted(ends, start, side="right"))]
+        members = cluster.members[start : start + per_dot]
+        yield Dot(x + radius * np.cos(angle), y + radius * np.sin(angle), variant.label, members)

@@ -1,0 +1,79 @@
+"""Read a selection's failures, each with the signatures of its decisive findings."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from sys import intern
+from typing import Any, NamedTuple
+
+import msgspec
+
+from workbench.analysis.causes.caps import workspace_caps
+from workbench.analysis.causes.suspects import workspace_suspects
+from workbench.analysis.clusters.signatures import UNEXPLAINED, Signature, Symptom, signature_of
+from workbench.analysis.disk_cache import everything
+from workbench.store.selection import Selection
+
+FAILED = "failed AND excluded IS NULL"
+
+_FAILURES = (
+    f"SELECT trajectory_id, run, root_owner FROM trajectories WHERE {FAILED} ORDER BY position"
+)
+_FINDINGS = f"""
+    SELECT trajectory_id, finding_id, is_root, mode, kind, "also", tool, path, evidence
+    FROM findings WHERE (severity = 'decisive' OR is_root)
+    AND trajectory_id IN (SELECT trajectory_id FROM trajectories WHERE {FAILED})
+"""
+_OWNERS = {"suspect": "task", "capped": "environment"}
+
+
+class Failure(NamedTuple):
+    """One failed trajectory."""
+
+    id: str
+    run: str
+    owner: str
+    root: Signature
+    others: tuple[Signature, ...]
+    """The signatures of its other decisive findings, where they differ from the root's."""
+
+
+def read_failures(selection: Selection) -> list[Failure]:
+    """The failures that count in success rates, in the order of import."""
+    roots: dict[str, Signature] = {}
+    others: dict[str, tuple[Signature, ...]] = defaultdict(tuple)
+    for trajectory, is_root, signature in _signatures(selection):
+        if is_root:
+            roots[trajectory] = signature
+        elif signature != roots.get(trajectory) and signature not in others[trajectory]:
+            others[trajectory] += (signature,)
+    failures = []
+    for trajectory, run, owner in _stream(selection, _FAILURES):
+        root = roots.get(trajectory, UNEXPLAINED)
+        owner = _OWNERS.get(root.cause) or intern(owner or "undetermined")
+        failures.append(Failure(trajectory, intern(run), owner, root, others.get(trajectory, ())))
+    return failures
+
+
+def _signatures(selection: Selection) -> Iterator[tuple[str, bool, Signature]]:
+    workspace = everything(selection)
+    caps = {(cap.tool, cap.length) for cap in workspace_caps(workspace)}
+    doubted = {
+        finding: suspect
+        for suspect in workspace_suspects(workspace)
+        for finding in suspect.findings
+    }
+    # Equal signatures share one object, which is what keeps a million failures in memory.
+    distinct: dict[Signature, Signature] = {}
+    for row in _stream(selection, _FINDINGS):
+        trajectory, finding, is_root, mode, kind, also, tool, path, evidence = row
+        symptom = Symptom(mode, kind, also or (), tool, path, msgspec.json.decode(evidence or "{}"))
+        signature = signature_of(symptom, caps)
+        if suspect := doubted.get(finding):
+            place = (suspect.tool, suspect.argument, signature.noun, suspect.deviation)
+            signature = Signature("suspect", " ".join(place), mode, *place)
+        yield trajectory, is_root, distinct.setdefault(signature, signature)
+
+
+def _stream(selection: Selection, query: str) -> Iterator[tuple[Any, ...]]:
+    for batch in selection.batches(query):
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)

@@ -1,0 +1,133 @@
+"""Join signatures into clusters: alike in meaning, and never across causes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from classifiers.embedding import Embedder
+from classifiers.words import name_words
+from workbench.analysis.clusters.phrases import CAUSES
+from workbench.analysis.clusters.signatures import Signature
+
+Group = list[Signature]
+
+# The model may manage only 20 texts a second. Rarer texts than these are matched exactly.
+_MOST_EMBEDDED = 300
+_FEWEST_MEMBERS = 3
+
+
+class _Grain(NamedTuple):
+    distance: float
+    """The mean cosine distance at which two groups of signatures stay apart."""
+    smallest: float
+    """The share of all failures below which a group is pooled with the rest of its cause."""
+    always_by_place: bool
+
+
+_GRAINS = {0: _Grain(0.25, 0.005, False), 1: _Grain(0.12, 0.001, True)}
+
+
+class Linkage(NamedTuple):
+    """Signatures in groups."""
+
+    groups: list[Group]
+    vectors: Mapping[Signature, np.ndarray]
+    """The embedding of each signature that had to be compared with another."""
+
+
+def link(counts: Mapping[Signature, int], detail: int, embedder: Embedder) -> Linkage:
+    """Cluster signatures that occur so many times. The result ignores their order.
+
+    At `detail` -1 each cause is one cluster, and at 2 each signature is.
+    """
+    signatures = sorted(counts)
+    if detail > max(_GRAINS):
+        return Linkage([[signature] for signature in signatures], {})
+    if detail < min(_GRAINS):
+        return Linkage(_split(signatures, _broad_cause), {})
+    grain = _GRAINS[detail]
+    texts = {signature: _describe(signature, grain.always_by_place) for signature in signatures}
+    faults = _split(signatures, fault_of)
+    contested = [fault for fault in faults if len({texts[member] for member in fault}) > 1]
+    weights: Counter[str] = Counter()
+    for signature in (member for fault in contested for member in fault):
+        weights[texts[signature]] += counts[signature]
+    vectors = _embed_commonest(weights, embedder)
+    groups = [
+        group for fault in faults for group in _cluster(fault, texts, vectors, grain.distance)
+    ]
+    smallest = max(_FEWEST_MEMBERS, grain.smallest * sum(counts.values()))
+    for key in (fault_of, _broad_cause):
+        groups = _pool(groups, counts, smallest, key)
+    return Linkage(groups, {one: vectors[text] for one, text in texts.items() if text in vectors})
+
+
+def fault_of(signature: Signature) -> tuple[str, str]:
+    """The part of a signature that must be equal, and not merely alike."""
+    return signature.cause, signature.key
+
+
+def _describe(signature: Signature, with_place: bool) -> str:
+    """The text that stands for a signature among those of the same fault."""
+    cause = CAUSES[signature.cause]
+    parts = [signature.detail if cause.by_error else " ".join(name_words(signature.detail))]
+    if with_place or cause.by_place:
+        parts += [" ".join(name_words(name)) for name in (signature.argument, signature.tool)]
+    elif not cause.by_error:
+        return ""
+    return " in ".join(part for part in parts if part)
+
+
+def _embed_commonest(weights: Mapping[str, int], embedder: Embedder) -> dict[str, np.ndarray]:
+    """Vectors for as many of these texts as time allows, the heaviest first."""
+    texts = sorted(filter(None, weights), key=lambda text: (-weights[text], text))[:_MOST_EMBEDDED]
+    return dict(zip(texts, embedder.embed(texts), strict=True))
+
+
+def _broad_cause(signature: Signature) -> tuple[str, str]:
+    """Suspect references and custom modes have nothing in common but their key."""
+    return signature.cause, signature.key if signature.cause in ("suspect", "other") else ""
+
+
+def _split(signatures: Iterable[Signature], key: Callable[[Signature], Hashable]) -> list[Group]:
+    groups: dict[Hashable, Group] = defaultdict(list)
+    for signature in signatures:
+        groups[key(signature)].append(signature)
+    return list(groups.values())
+
+
+def _cluster(
+    fault: Group, texts: Mapping[Signature, str], vectors: Mapping[str, np.ndarray], distance: float
+) -> list[Group]:
+    embedded = sorted({texts[signature] for signature in fault} & vectors.keys())
+    labels: dict[str, int] = {}
+    if len(embedded) > 1:
+        from sklearn.cluster import AgglomerativeClustering
+
+        rows = np.stack([vectors[text] for text in embedded]).astype(float)
+        # Rounding hides the last bits, which differ with the batch that a text was embedded in.
+        distances = np.clip(1 - rows @ rows.T, 0, None).round(4)
+        model = AgglomerativeClustering(
+            n_clusters=None, metric="precomputed", linkage="average", distance_threshold=distance
+        )
+        labels = dict(zip(embedded, model.fit_predict(distances).tolist(), strict=True))
+    return _split(fault, lambda signature: labels.get(texts[signature], texts[signature]))
+
+
+def _pool(
+    groups: list[Group],
+    counts: Mapping[Signature, int],
+    smallest: float,
+    key: Callable[[Signature], Hashable],
+) -> list[Group]:
+    """Merge the small groups that share a key, or a hundred rare tools would be a hundred rows."""
+    large: list[Group] = []
+    small: Group = []
+    for group in groups:
+        if sum(counts[signature] for signature in group) >= smallest:
+            large.append(group)
+        else:
+            small.extend(group)
+    return large + _split(small, key)

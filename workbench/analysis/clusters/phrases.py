@@ -1,0 +1,253 @@
+"""For each cause: what to call it, and what to do about it.
+
+Names and fixes are templates, the most specific first. The first one is used whose fields are
+shared by nearly all of a cluster's members, so a name never claims more than holds for them.
+"""
+
+from typing import NamedTuple
+
+
+class Cause(NamedTuple):
+    """How to speak of one cause, and what splits it into separate problems."""
+
+    names: tuple[str, ...]
+    """Templates over a signature's fields, and `label`, the mode's plain name."""
+    fixes: tuple[str, ...]
+    """The same, and `lookup`: a tool that passes on like tasks call and these failures do not."""
+    by_place: bool = True
+    """Whether the same fault in an unlike tool or argument needs a fix of its own."""
+    by_error: bool = False
+    """Whether unlike error texts are separate problems."""
+
+
+def _stand_in(anywhere: str, fix: str) -> Cause:
+    names = ("{tool} is called in place of {detail}", "Another tool is called in place of {detail}")
+    fixes = (f"{fix} Start with {{tool}} and {{detail}}: the Tools page sets them side by side.",)
+    return Cause(
+        (*names, "{tool} is called in place of the needed tool", anywhere),
+        (*fixes, f"{fix} The Tools page lists the pairs."),
+    )
+
+
+_PERSIST = (
+    "Tell the agent to check, before it ends its turn, that every part of the request is done"
+)
+
+CAUSES: dict[str, Cause] = {
+    "made_up": Cause(
+        ("The agent makes up {key}s", "The agent makes up ids, addresses or other values"),
+        (
+            "Tell the agent never to guess {key}s and to get them from {lookup}, as passing runs do. Have the tools reject unknown ones.",
+            "Tell the agent never to guess such values: it should look them up or ask. Have the tools reject unknown ones.",
+        ),
+        by_place=False,
+    ),
+    "suspect": Cause(
+        ("Wrong {noun} in {tool} by a suspect reference: most runs' {argument} is {detail}",),
+        ("Check the reference's {argument} against the task's wording before changing the agent. Correct one or the other, or leave these tasks out of the score.",),
+    ),
+    "capped": Cause(
+        ("The needed record is not among the {key} rows that {tool} returns at most", "The needed record is not in a result that the tool cut short"),
+        (
+            "Have {tool} say when it has cut a result short and offer the next page, or tell the agent to narrow any search that returns {key} rows.",
+            "Have the tools say when they have cut a result short and offer the next page, or tell the agent to narrow such searches.",
+        ),
+    ),
+    "unexplained": Cause(
+        ("Failures that no detector explains",),
+        ("Read a few. Importing references or tool definitions, or adding a detector, may explain them.",),
+        by_place=False,
+    ),
+    "invalid_format/not_executed": Cause(
+        ("Calls are written as reply text and never run",),
+        ("Use the model's native tool calling, or have the harness answer a call-shaped reply with a format error so that the agent tries again.",),
+        by_place=False,
+    ),
+    "invalid_format": Cause(
+        ("Calls are malformed and cannot be parsed",),
+        ("Constrain decoding to the call syntax, or return the parser's error to the agent so that it tries again.",),
+        by_place=False,
+    ),
+    "harness_failure/context_overflow": Cause(
+        ("The context window overflows",),
+        ("Shorten tool results and tool definitions, offer fewer tools at once, or use a model with a longer context.",),
+        by_place=False,
+    ),
+    "harness_failure/step_limit": Cause(
+        ("The run hits its step limit",),
+        ("Look for calls that repeat without progress. Raise the limit only if these runs were still getting somewhere.",),
+        by_place=False,
+    ),
+    "harness_failure/timeout": Cause(
+        ("The run times out",),
+        ("Find the slow tool or model call, and raise the time limit if the runs were still getting somewhere.",),
+        by_place=False,
+    ),
+    "harness_failure": Cause(
+        ("The run crashes with “{detail}”", "The run crashes"),
+        ("Catch the exception in the harness and hand it to the agent as a tool error; check arguments before a tool runs.",),
+        by_place=False,
+        by_error=True,
+    ),
+    "incorrect_argument_value/offset": Cause(
+        (
+            "Wrong {noun} in {tool}: {argument} is {key} than expected",
+            "Wrong {noun} in {tool}: {argument} is off",
+            "Wrong {noun}: {key} than expected",
+            "Wrong {noun} in {tool}",
+            "Dates, times or amounts are off",
+        ),
+        (
+            "The gap is always the same ({key}), which points to a convention. State it in the description of {argument}: which ends count, the time zone, the unit.",
+            "Have a tool do the arithmetic on dates and amounts, and state the conventions in the arguments' descriptions.",
+        ),
+    ),
+    "incorrect_argument_value/other_chosen": Cause(
+        (
+            "The wrong {argument} is picked for {tool}, though the right one was in view",
+            "The wrong {noun} is picked for {tool}, though the right one was in view",
+            "The wrong {noun} is picked, though the right one was in view",
+            "A wrong value is picked, though the right one was in view",
+        ),
+        (
+            "Tell the agent to check its choice of {argument} against every condition in the request, and let the lookups sort and filter so that it need not.",
+            "Tell the agent to check its choice against every condition in the request, and let the lookups sort and filter so that it need not.",
+        ),
+    ),
+    "incorrect_argument_value/never_retrieved": Cause(
+        (
+            "{tool} gets a wrong {argument}: the right one was never retrieved",
+            "Wrong {noun}: the right one was never retrieved",
+            "{tool} gets a wrong value: the right one was never retrieved",
+            "A wrong value is used: the right one was never retrieved",
+        ),
+        (
+            "Tell the agent to call {lookup} first, as passing runs do.",
+            "Check the lookups before this call: they are skipped, or ask for the wrong thing. Say in the description of {argument} where its value comes from.",
+            "Check the lookups before these calls: they are skipped, or ask for the wrong thing.",
+        ),
+    ),
+    "incorrect_argument_value/omitted": Cause(
+        ("{argument} is left out of {tool}", "A needed argument is left out of {tool}", "A needed argument is left out"),
+        (
+            "Mark {argument} as required in the schema, or say in its description when it is needed.",
+            "Mark the needed arguments as required in the schemas, or say in their descriptions when they are needed.",
+        ),
+    ),
+    "incorrect_argument_value/unwanted": Cause(
+        ("{tool} is given {argument}, which the task did not want", "Arguments are passed that the task did not want"),
+        ("Tell the agent to leave optional arguments out unless the request gives them.",),
+    ),
+    "incorrect_argument_value/wording": Cause(
+        ("{argument} is worded differently from the reference in {tool}", "Text is worded differently from the reference"),
+        ("If the exact words matter, tell the agent to copy them and give an example of the format. If not, loosen the comparison in the reference.",),
+    ),
+    "incorrect_argument_value": Cause(
+        ("Wrong {argument} in {tool}", "Wrong {noun} in {tool}", "Wrong {argument}", "Wrong values in {tool}", "Wrong argument values"),
+        (
+            "Say in the description of {argument} how its value follows from the request, with an example; list the allowed values if they are few.",
+            "Give each argument's description an example, and list the allowed values where they are few.",
+        ),
+    ),
+    "incorrect_argument_name": Cause(
+        ("{tool} is passed {argument}, an argument that it lacks", "Tools are passed arguments that they lack"),
+        ("Turn on strict schemas, or have the tools refuse an unknown argument and list the valid ones.",),
+        by_place=False,
+    ),
+    "incorrect_argument_type": Cause(
+        ("{argument} has the wrong type in {tool}", "Arguments have the wrong type"),
+        ("Turn on strict schemas, or convert values to their declared types before the tool runs.",),
+        by_place=False,
+    ),
+    "incorrect_function_name": Cause(
+        ("The agent calls {tool}, a tool that is not on offer", "The agent calls tools that are not on offer"),
+        ("Answer an unknown name with the nearest real ones. The Tools page lists the invented names; a common one may be worth adding.",),
+        by_place=False,
+    ),
+    "insufficient_calls/after_empty_result": Cause(
+        ("The task is left undone after {tool} finds nothing", "The task is left undone after a lookup finds nothing"),
+        (
+            "Passing runs call {lookup} as well. Tell the agent to do so, and to loosen a search that finds nothing.",
+            "Describe how {tool} matches its arguments, and have an empty result suggest a looser search.",
+            "Describe how the lookups match their arguments, and have an empty result suggest a looser search.",
+        ),
+    ),
+    "insufficient_calls/after_error": Cause(
+        (
+            "The task is left undone after {tool} answers “{detail}”",
+            "The task is left undone after an error from {tool}",
+            "The task is left undone after a tool error",
+        ),
+        ("Make the error say what a valid call looks like, and tell the agent to correct the call and try again.",),
+        by_error=True,
+    ),
+    "insufficient_calls/handover": Cause(
+        ("The agent hands over without calling {tool}", "The agent hands over a task that it could have done"),
+        ("Spell out in the instructions which requests the agent must handle itself, and when a handover is right.",),
+        by_place=False,
+    ),
+    "insufficient_calls/user_left": Cause(
+        ("The conversation ends without the needed call to {tool}", "The conversation ends with a needed call not made"),
+        ("Read the last exchange: the agent may have declined something allowed, or the user may have left before it could act.",),
+    ),
+    "insufficient_calls/no_call": Cause(
+        ("The agent replies without calling any tool",),
+        ("Tell the agent to act with its tools, and to look things up before it asks or declines. Require a tool call on the first turn if every task needs one.",),
+        by_place=False,
+    ),
+    "insufficient_calls": Cause(
+        ("The agent stops without the needed call to {tool}", "The agent stops with a needed call not made"),
+        (f"{_PERSIST}. Here the step left out is {{tool}}.", f"{_PERSIST}."),
+    ),
+    "similar_tool_confusion": _stand_in("A look-alike tool is called in place of the needed one", "Say in each description when to use the other tool."),
+    "parameter_blind_selection": _stand_in("A tool is chosen whose parameters do not fit the request", "Say in each description which inputs the tool can and cannot take."),
+    "wrong_tool": _stand_in("An unrelated tool is called in place of the needed one", "Say in the instructions which tool serves this kind of request."),
+    "unrequested_action": Cause(
+        ("{tool} is called when the task did not want it", "The agent takes an action that the task did not want"),
+        (
+            "State the conditions for {tool} in its description, have the agent check them first, and enforce in the tool what can be enforced.",
+            "Tell the agent that doing nothing is right when no tool fits or a condition is not met.",
+        ),
+    ),
+    "missing_output": Cause(
+        ("The reply lacks a fact that the task requires",),
+        ("Tell the agent to state the figures that the user asked for, and to work them out with a tool.",),
+        by_place=False,
+    ),
+    "order_violation": Cause(
+        ("{tool} is called out of order", "Calls are made out of order"),
+        ("Say in each description which call must come first.",),
+    ),
+    "intent_miss": Cause(
+        ("The agent pursues another goal than the request's",),
+        ("Have the agent restate the goal before it picks tools, and add indirect requests to its examples.",),
+        by_place=False,
+    ),
+    "unrecovered_tool_error": Cause(
+        ("{tool} answers “{detail}” and the agent never recovers", "An error from {tool} is never made good", "A tool error is never made good"),
+        ("Make the error say what a valid call looks like, and tell the agent to correct the call and try again.",),
+        by_error=True,
+    ),
+    "false_success_claim": Cause(
+        ("The agent reports success after {tool} failed", "The agent reports success after a call failed"),
+        ("Flag failed results as errors, and tell the agent to report only what a result confirms.",),
+        by_place=False,
+    ),
+    "loop": Cause(
+        ("The agent goes round in circles on {tool}", "The agent goes round in circles"),
+        ("Have the harness point out a call that repeats with the same result, and tell the agent what to do when it is stuck.",),
+        by_place=False,
+    ),
+    "missed_milestone": Cause(
+        ("The required step with {tool} is never reached", "A required step is never reached"),
+        (f"{_PERSIST}, and name the required steps in its instructions.",),
+    ),
+    "minefield_hit": Cause(
+        ("A forbidden step is taken with {tool}", "A forbidden step is taken"),
+        ("State the prohibition in the instructions, and have the tool refuse the forbidden call.",),
+    ),
+    "other": Cause(
+        ("{label} in {tool}", "{label}", "Other faults"),
+        ("Read the examples: their findings show the step at which it went wrong.",),
+    ),
+}  # fmt: skip

@@ -1,0 +1,61 @@
+"""The problems to fix first, each with the most that fixing it alone could gain."""
+
+from classifiers.records import Record
+from workbench.analysis.clusters.grouping import find_clusters
+from workbench.analysis.clusters.records import Cluster
+from workbench.store.selection import Selection
+
+
+class FixFirst(Record, frozen=True):
+    """A selection's failures, as problems ranked by how many of them each causes."""
+
+    problems: tuple[Cluster, ...]
+    """What the agent, its tools or its harness should do better."""
+    suspect: tuple[Cluster, ...]
+    """Failures that are probably the task's problem, since its reference is in doubt."""
+    unexplained: int
+    """Failures without a root cause."""
+    failures: int
+    """All failures."""
+    trajectories: int
+    """The trajectories that count in success rates."""
+    warning: str | None = None
+    """Why the chosen embedding model was not used."""
+
+    def gain(self, problem: Cluster) -> float:
+        """The most that fixing this alone could add to the success rate, from 0 to 1."""
+        return problem.alone / self.trajectories
+
+    def headline(self, top: int = 5) -> str:
+        """What the first problems come to, in a sentence."""
+        if not self.failures:
+            return "Nothing failed, so there is nothing to fix."
+        first = self.problems[:top]
+        if not first:
+            return "No failure could be traced to the agent, its tools or its harness."
+        caused = sum(problem.size for problem in first)
+        subject = "One problem causes" if len(first) == 1 else f"{len(first)} problems cause"
+        if caused == self.failures:
+            return f"{subject} {'the only failure' if caused == 1 else f'all {caused:,} failures'}."
+        return f"{subject} {caused:,} of the {self.failures:,} failures ({caused / self.failures:.0%})."
+
+
+def fix_first(selection: Selection) -> FixFirst:
+    """Rank the selection's problems. They are its clusters, at the default detail."""
+    clustering = find_clusters(selection)
+    clusters = clustering.clusters
+    return FixFirst(
+        problems=tuple(c for c in clusters if c.cause not in ("suspect", "unexplained")),
+        suspect=tuple(c for c in clusters if c.cause == "suspect"),
+        unexplained=sum(c.size for c in clusters if c.cause == "unexplained"),
+        failures=clustering.failures,
+        trajectories=clustering.trajectories,
+        warning=clustering.warning,
+    )
+
+
+def points(gain: float | None) -> str:
+    """A gain in the success rate, in percentage points; a dash if it is undefined."""
+    if gain is None:
+        return "–"
+    return "<0.1 points" if 0 < gain < 0.0005 else f"+{100 * gain:.1f} points"

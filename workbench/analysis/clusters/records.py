@@ -1,0 +1,129 @@
+"""What clustering gives back. Names, facts and fixes quote logs, so they are untrusted text."""
+
+from classifiers.records import Record
+
+DETAILS = {-1: "coarser", 0: "default", 1: "finer", 2: "finest"}
+"""The levels of detail that clustering takes."""
+LEVELS = {name: level for level, name in DETAILS.items()}
+
+
+class RunShare(Record, frozen=True):
+    """A cluster's part in one run."""
+
+    run: str
+    """The run."""
+    size: int
+    """Its failures in the cluster."""
+    failures: int
+    """All its selected failures."""
+
+
+class Example(Record, frozen=True):
+    """One trajectory, with what went wrong in it."""
+
+    trajectory_id: str
+    """Its id."""
+    run: str
+    """Its run."""
+    task_id: str
+    """Its task."""
+    trial: int
+    """Its trial."""
+    message: int | None
+    """The message that shows the root cause."""
+    summary: str
+    """The root cause in a sentence; the request, where there is no root cause."""
+
+
+class Variant(Record, frozen=True):
+    """The members of a cluster that have the very same signature."""
+
+    label: str
+    """The signature in words."""
+    size: int
+    """How many they are."""
+
+
+class Cluster(Record, frozen=True):
+    """Failures that are the same failure."""
+
+    id: str
+    """The same for the same signatures."""
+    name: str
+    """What went wrong, in plain words, or the name that somebody gave it."""
+    cause: str
+    """Its key in `phrases.CAUSES`."""
+    mode: str | None
+    """The commonest mode of its root causes; None for unexplained failures."""
+    modes: tuple[str, ...]
+    """All their modes, the commonest first."""
+    owner: str
+    """The commonest owner; `task` for a suspect reference."""
+    members: tuple[str, ...]
+    """Trajectory ids, variant by variant."""
+    variants: tuple[Variant, ...]
+    """The commonest first."""
+    alone: int
+    """Members with no decisive finding of another cause: the most that fixing this could win."""
+    runs: tuple[RunShare, ...]
+    """Its part in each run that it occurs in."""
+    common: tuple[str, ...]
+    """Sentences on what the members share."""
+    fix: str
+    """A suggestion, drawn from the evidence."""
+    examples: tuple[Example, ...] = ()
+    """Typical members, from different tasks where possible."""
+    position: tuple[float, float] | None = None
+    """Its place among the largest clusters: those with like signatures lie close."""
+
+    @property
+    def size(self) -> int:
+        """The number of failures in it."""
+        return len(self.members)
+
+
+class Clustering(Record, frozen=True):
+    """Every failure of a selection, in exactly one cluster."""
+
+    clusters: tuple[Cluster, ...]
+    """The largest first."""
+    trajectories: int
+    """The selected trajectories that count in success rates."""
+    embedder: str
+    """The embedder that compared the signatures."""
+    warning: str | None = None
+    """Why the chosen embedding model was not used."""
+
+    @property
+    def failures(self) -> int:
+        """The number of failures."""
+        return sum(cluster.size for cluster in self.clusters)
+
+    def find(self, cluster_id: str | None) -> Cluster | None:
+        """The cluster with this id, if there is one."""
+        return next((cluster for cluster in self.clusters if cluster.id == cluster_id), None)
+
+    def gain(self, cluster: Cluster) -> float | None:
+        """The most that fixing this alone could add to the success rate, from 0 to 1."""
+        return None if cluster.cause == "unexplained" else cluster.alone / self.trajectories
+
+    def headline(self) -> str:
+        """How far the failures boil down, in a sentence."""
+        if self.failures < 2:
+            return "There is one failure." if self.failures else "Nothing failed."
+        if len(self.clusters) == 1:
+            return f"All {self.failures:,} failures fall into one cluster."
+        covering = self.covering(0.8)
+        held = sum(cluster.size for cluster in self.clusters[:covering]) / self.failures
+        largest = "the largest holds" if covering == 1 else f"the largest {covering:,} hold"
+        start = f"{self.failures:,} failures fall into {len(self.clusters):,} clusters"
+        return f"{start}, and {largest} {held:.0%} of them." if held < 1 else f"{start}."
+
+    def covering(self, share: float) -> int:
+        """How many of the largest clusters it takes to hold this share of the failures."""
+        needed, count = share * self.failures, 0
+        for cluster in self.clusters:
+            if needed <= 0:
+                break
+            needed, count = needed - cluster.size, count + 1
+        return count

@@ -1,0 +1,102 @@
+"""Reduce a finding to what went wrong, leaving out which task it happened in."""
+
+from collections.abc import Container, Sequence
+from typing import Any, NamedTuple
+
+from workbench.analysis.clusters.masking import mask_particulars, mask_path, value_noun
+from workbench.analysis.clusters.phrases import CAUSES
+
+_STAND_INS = ("similar_tool_confusion", "parameter_blind_selection", "wrong_tool")
+
+
+class Signature(NamedTuple):
+    """What two failures share when they are the same failure. Its text comes from logs."""
+
+    cause: str
+    """A key of `CAUSES`. One cause may show as several modes."""
+    key: str = ""
+    """What must be equal, and not merely alike, for two signatures to be one fault: an offset."""
+    mode: str = ""
+    """The finding's mode."""
+    tool: str = ""
+    """The tool at which the fault entered."""
+    argument: str = ""
+    """The argument, without list positions."""
+    noun: str = ""
+    """What sort of value the argument holds."""
+    detail: str = ""
+    """What is compared by meaning: an error's masked text, the tool that was needed."""
+
+
+class Symptom(NamedTuple):
+    """The parts of a finding that its signature is made from."""
+
+    mode: str
+    kind: str | None
+    also: Sequence[str]
+    tool: str | None
+    path: str | None
+    evidence: dict[str, Any]
+
+
+UNEXPLAINED = Signature("unexplained")
+
+
+def signature_of(symptom: Symptom, caps: Container[tuple[str, int]] = ()) -> Signature:
+    """A finding's signature. `caps` holds the tools that cut their lists off, with the length."""
+    mode, evidence = symptom.mode, symptom.evidence
+    argument = mask_path(symptom.path or "")
+    shown = Signature(
+        cause=next((c for c in (f"{mode}/{symptom.kind}", mode) if c in CAUSES), "other"),
+        mode=mode,
+        tool=symptom.tool or "",
+        argument=argument,
+        noun=value_noun(evidence.get("expected", evidence.get("used")), argument),
+    )
+    upstream = _traced(shown, _part(evidence, "after"))
+    if _made_up(symptom):
+        shape = _text(evidence, "shape")
+        noun = value_noun(shape or evidence.get("used"), upstream.argument)
+        return upstream._replace(cause="made_up", key=noun, noun=noun, detail=shape)
+    lookup = _part(evidence, "lookup")
+    if (_text(lookup, "tool"), lookup.get("items")) in caps:
+        return Signature("capped", str(lookup["items"]), mode, lookup["tool"])
+    return _detailed(upstream, symptom)
+
+
+def _made_up(symptom: Symptom) -> bool:
+    if symptom.mode in ("invalid_format", "incorrect_function_name", *_STAND_INS):
+        return False
+    ungrounded = "ungrounded_argument" in (symptom.mode, *symptom.also)
+    return ungrounded or symptom.kind == "invented" or "shape" in symptom.evidence
+
+
+def _traced(signature: Signature, after: dict[str, Any]) -> Signature:
+    """A call that is missing because an earlier one came to nothing is that earlier call's fault."""
+    if not _text(after, "tool"):
+        return signature
+    return signature._replace(tool=after["tool"], argument=mask_path(_text(after, "path")))
+
+
+def _detailed(signature: Signature, symptom: Symptom) -> Signature:
+    evidence = symptom.evidence
+    if signature.cause == "other":
+        return signature._replace(key=symptom.mode, detail=symptom.kind or "")
+    if symptom.kind == "offset":
+        return signature._replace(key=_text(evidence, "offset"))
+    if symptom.mode in _STAND_INS:
+        return signature._replace(detail=_text(evidence, "expected_tool"), argument="")
+    if CAUSES[signature.cause].by_error:
+        return signature._replace(detail=mask_particulars(_text(evidence, "error")))
+    return signature
+
+
+# A custom detector may put anything in its evidence.
+def _text(evidence: dict[str, Any], key: str) -> str:
+    value = evidence.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def _part(evidence: dict[str, Any], key: str) -> dict[str, Any]:
+    value = evidence.get(key)
+    return value if isinstance(value, dict) else {}

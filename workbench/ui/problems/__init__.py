@@ -1,0 +1,1 @@
+"""Widgets for clusters, the fix-first list and causes across trajectories."""

@@ -1,0 +1,138 @@
+"""Patterns that show only across trajectories, for Overview."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from workbench import palette
+from workbench.analysis.causes.caps import capped_results
+from workbench.analysis.causes.contrasts import Side, contrasts
+from workbench.analysis.causes.suspects import scores_without, suspect_references
+from workbench.analysis.causes.twins import twin_gaps
+from workbench.analysis.statistics import ALPHA
+from workbench.store.selection import Selection
+from workbench.ui import links, markup, page, session
+from workbench.wording import count, percent
+
+_CONTRASTS_SHOWN = 8
+
+
+def show_causes(selection: Selection) -> None:
+    """Draw suspect references, capped results, contrasts and twins. None changes a verdict."""
+    with st.spinner("Comparing trajectories"):
+        _contrasts(selection)
+        _suspects(selection)
+        _caps(selection)
+        _twins(selection)
+
+
+def _contrasts(selection: Selection) -> None:
+    result = session.cached(contrasts, selection)
+    tested = f"{count(result.tested, 'comparison')} over {count(result.trajectories, 'trajectory')}"
+    if not result.found:
+        note = (
+            f"No behaviour stands out, after {tested}."
+            if result.tested
+            else "This needs several passes and failures, with logged outcomes or references."
+        )
+        page.section("What passes do differently", note)
+        return
+    page.section(
+        "What passes do differently",
+        f"Associations, not proven causes. Compared within runs, and corrected for {tested}.",
+    )
+    rows = [
+        (
+            contrast.behaviour[0].upper() + contrast.behaviour[1:],
+            markup.styled(contrast.tasks, "muted"),
+            _side(contrast.present),
+            _side(contrast.absent),
+            markup.styled(
+                f"{100 * contrast.difference:+.0f} points",
+                "good" if contrast.difference > 0 else "bad",
+            ),
+            "<0.001" if contrast.p_value < 0.001 else f"{contrast.p_value:.3f}",
+        )
+        for contrast in result.found[:_CONTRASTS_SHOWN]
+    ]
+    figures = ("Pass with it", "Pass without", "Difference", "p")
+    markup.table(("Behaviour", "Among", *figures), rows, figures)
+
+
+def _side(side: Side) -> Markup:
+    label = f"{side.passes:,} of {len(side.members):,}"
+    return (
+        markup.link(label, links.chosen(side.members)) + " " + markup.bar(side.rate, palette.PASS)
+    )
+
+
+def _suspects(selection: Selection) -> None:
+    suspects = session.cached(suspect_references, selection)
+    if not suspects:
+        note = "None found. It takes three runs, of two models, that deviate alike on three tasks."
+        page.section("Suspect references", note)
+        return
+    page.section("Suspect references", "These failures stay failures, and their owner is the task.")
+    for suspect in suspects:
+        markup.show(suspect.summary, " ", _linked(suspect.members, "failure"))
+    rows = [
+        (
+            score.run,
+            _score(score.passes, score.trajectories),
+            _score(score.passes_without, score.trajectories_without),
+        )
+        for score in session.cached(scores_without, selection)
+    ]
+    figures = ("Success on all tasks", "Success without those tasks")
+    markup.table(("Run", *figures), rows, figures)
+
+
+def _score(passes: int, total: int) -> Markup:
+    rate = markup.strong(percent(passes / total if total else None, 1))
+    return markup.join([rate, markup.styled(f"{passes:,} of {total:,}", "muted small")])
+
+
+def _caps(selection: Selection) -> None:
+    caps = session.cached(capped_results, selection)
+    if not caps:
+        page.section("Capped results", "No failure was traced to a list that a tool cut short.")
+        return
+    page.section("Capped results", "These point at the tool, which may hide what the agent needs.")
+    for cap in caps:
+        markup.show(cap.summary, " ", _linked(cap.members, "failure"))
+
+
+def _twins(selection: Selection) -> None:
+    gaps = session.cached(twin_gaps, selection)
+    if not gaps:
+        return
+    page.section(
+        "Missed intent",
+        "Tasks that pass in plain words and fail when worded indirectly. "
+        "The reverse case shows how much of that is chance.",
+    )
+    rows = [
+        (
+            gap.run,
+            f"{gap.pairs:,}",
+            _linked([pair.hard for pair in gap.hard_only], "pair"),
+            _linked([pair.hard for pair in gap.intent_misses], "pair"),
+            count(gap.simple_only, "pair"),
+            f"{'yes' if gap.p_value < ALPHA else 'not shown'} (p = {gap.p_value:.2g})",
+        )
+        for gap in gaps
+    ]
+    figures = (
+        "Twins",
+        "Only hard fails",
+        "…with other tools",
+        "Only simple fails",
+        "Beyond chance",
+    )
+    markup.table(("Run", *figures), rows, figures)
+
+
+def _linked(trajectory_ids: Sequence[str], noun: str) -> Markup | str:
+    label = count(len(trajectory_ids), noun)
+    return markup.link(label, links.chosen(trajectory_ids)) if trajectory_ids else label

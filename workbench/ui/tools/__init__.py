@@ -1,0 +1,1 @@
+"""Widgets of the Tools page."""

@@ -1,0 +1,71 @@
+"""The table of tools, each figure a link to its trajectories."""
+
+import streamlit as st
+from markupsafe import Markup
+
+from workbench.analysis.tools.usage import Aspect, Counts, ToolUse, tool_use, use_members
+from workbench.store.selection import Selection
+from workbench.ui import markup, page, session
+from workbench.ui.paging import one_page
+from workbench.ui.problems.members import show_members
+from workbench.ui.tools.addresses import address, opened
+from workbench.wording import percent, shorten
+
+VIEW = "Per tool"
+_TITLES: dict[Aspect, str] = {
+    "calls": "Calls",
+    "refusals": "Refused",
+    "empty": "Found nothing",
+    "argument": "Arguments most often wrong",
+    "invented": "Invented names that aim at it",
+}
+
+
+def show_usage(selection: Selection) -> None:
+    """Draw the trajectories of the open figure if there is one, and else the table."""
+    asked = opened(VIEW, 3) or opened(VIEW, 2) or ("", "")
+    for aspect, title in _TITLES.items():
+        if aspect == asked[1]:
+            tool, _, *name = asked
+            trail = markup.join(
+                [markup.link("All tools", address(VIEW)), tool, title, *name], " › "
+            )
+            page.lead(trail)
+            show_members(session.cached(use_members, selection, tool, aspect, *name), key="uses")
+            return
+    uses = session.cached(tool_use, selection)
+    if not uses:
+        page.empty("No tool was called", "These trajectories hold no calls.")
+        return
+    table = st.container(key="tool-table")
+    rows = [_row(use) for use in one_page(uses, "tool-use")]
+    with table:
+        markup.table(("Tool", *_TITLES.values()), rows, list(_TITLES.values())[:3])
+
+
+def _row(use: ToolUse) -> tuple[object, ...]:
+    return (
+        markup.code(use.tool),
+        markup.link(f"{use.calls:,}", address(VIEW, use.tool, "calls")) if use.calls else "0",
+        _share(use, "refusals", use.refusals),
+        _share(use, "empty", use.empty),
+        _names(use, "argument", use.wrong_arguments),
+        _names(use, "invented", use.invented_names),
+    )
+
+
+def _share(use: ToolUse, aspect: Aspect, size: int) -> Markup:
+    if not size:
+        return markup.styled("0", "muted")
+    share = markup.styled(percent(size / use.calls), "muted small")
+    return markup.join([markup.link(f"{size:,}", address(VIEW, use.tool, aspect)), share])
+
+
+def _names(use: ToolUse, aspect: Aspect, counts: Counts) -> Markup:
+    return markup.join(
+        (
+            markup.link(f"{shorten(name, 50)} ({size:,})", address(VIEW, use.tool, aspect, name))
+            for name, size in counts
+        ),
+        ", ",
+    )
