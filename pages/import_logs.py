@@ -1,14 +1,14 @@
 """How do I get my logs in, and what was read, inferred and skipped?"""
 
 from workbench.ui import page, session
-from workbench.ui.importing import effects, form, log, runs
+from workbench.ui.importing import effects, form, log, running, runs
 
 page.header(
     "Import",
     "Add agent logs in any supported format. They stay on the machine that runs the workbench.",
 )
 if not session.snapshot().runs:
-    form.offer_samples()
+    running.offer_samples()
 form.show_form()
 
 if session.snapshot().import_log().files:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from workbench.analysis.overview import overview
 from workbench.ui import links, markup, page, session, text
-from workbench.ui.importing.form import offer_samples
+from workbench.ui.importing.running import offer_samples
 from workbench.ui.listing import trajectory_list
 from workbench.ui.overview import headline, pictures, tables
 from workbench.ui.problems.causes import show_causes

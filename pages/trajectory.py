@@ -1,11 +1,11 @@
 """What happened here, where did it go wrong, and what was expected?"""
 
 import streamlit as st
-from workbench.ui.compare.lanes import lanes_link
-from workbench.ui.metrics.milestones import show_milestones
 
 from workbench.ui import page
+from workbench.ui.compare.lanes import lanes_link
 from workbench.ui.judge.judgements import show_judgements
+from workbench.ui.metrics.milestones import show_milestones
 from workbench.ui.problems.similar import show_similar
 from workbench.ui.review.controls import review_panel
 from workbench.ui.trajectory import stepper

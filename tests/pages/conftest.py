@@ -13,8 +13,11 @@ def open_app(monkeypatch):
     def run(workspace, page="overview", **parameters):
         monkeypatch.setenv(WORKSPACE_VARIABLE, str(workspace.path))
         app = AppTest.from_file(str(ENTRY_SCRIPT), default_timeout=120)
-        if page != "overview":
-            app.run().switch_page(str(PAGES / navigation.find(page).script))
+        script = PAGES / navigation.find(page).script
+        if script.stem != page:
+            # Only after a run does AppTest know a page whose address is not its file's name.
+            app.switch_page(str(PAGES / "explore.py")).run()
+        app.switch_page(str(script))
         app.query_params.update(parameters)
         app.run()
         assert not app.exception, app.exception[0].value

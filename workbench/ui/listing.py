@@ -3,6 +3,7 @@
 import streamlit as st
 
 from workbench.analysis.explore import Order, page_of_rows
+from workbench.store.ids import key_of
 from workbench.store.selection import Selection
 from workbench.ui import links, markup, modes, session
 
@@ -16,7 +17,7 @@ def trajectory_list(
         markup.show(markup.styled("No trajectories.", "muted"))
         return
     table = st.container(key=key)
-    number = _pager(f"{key}-{selection.filter}-{order}", total, size, in_url)
+    number = _pager(f"{key}-{key_of(selection.filter)}-{order}", total, size, in_url)
     rows = session.cached(page_of_rows, selection, number - 1, size, order)
     sorting = {} if order == "import" else {"order": order}
 

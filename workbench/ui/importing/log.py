@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from workbench.importers.entries import BadRecord, Note
 from workbench.importers.notes import merge_notes
 from workbench.importers.registry import FORMATS
-from workbench.store.import_log import SkippedFile
+from workbench.importers.sources import Skipped
 from workbench.ui import markup, session, text
 from workbench.ui.importing.uploads import as_named
 from workbench.ui.windows import window
@@ -38,7 +38,7 @@ def show_files() -> None:
 
 def show_remarks(
     notes: Sequence[Note],
-    skipped: Sequence[SkippedFile],
+    skipped: Sequence[Skipped],
     bad_records: Sequence[BadRecord],
     bad_count: int,
     key: str = "last",

@@ -1,0 +1,52 @@
+"""Running an import from a page, and reporting on it."""
+
+import streamlit as st
+
+from workbench.errors import WorkbenchError
+from workbench.importers.options import ImportOptions
+from workbench.pipeline.importing import import_logs
+from workbench.pipeline.report import ImportReport
+from workbench.ui import links, markup, session, text
+from workbench.ui.importing import log, uploads
+from workbench.ui.locations import SAMPLES
+from workbench.ui.progress import progress_bar
+
+_REPORT = "import-report"
+
+
+def offer_samples() -> None:
+    """Draw the offer to load the samples."""
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        markup.show(
+            markup.strong("No logs at hand? "),
+            "The samples are three simulated agents with different weaknesses on the same tasks.",
+        )
+        wanted = st.button("Load the samples", icon=":material/science:")
+    if wanted and start_import([str(SAMPLES)], ImportOptions()):
+        links.follow(links.url("overview", links.NO_FILTER))
+
+
+def start_import(paths: list[str], options: ImportOptions) -> bool:
+    """Import with a progress bar, or say why that failed. Return whether it worked."""
+    st.session_state.pop(_REPORT, None)
+    try:
+        with progress_bar() as progress:
+            st.session_state[_REPORT] = import_logs(session.workspace(), paths, options, progress)
+    except WorkbenchError as error:
+        st.error(text.markdown(uploads.as_named(str(error))), icon=":material/error:")
+        return False
+    return True
+
+
+def show_report() -> None:
+    """Draw what this session's last import did, if there was one."""
+    report: ImportReport | None = st.session_state.get(_REPORT)
+    if report is None:
+        return
+    troubled = report.bad_count or report.skipped
+    (st.warning if troubled else st.success)(text.markdown(report.sentence()))
+    present = tuple(run.name for run in session.snapshot().runs if run.name in report.runs)
+    if present:
+        address = links.url("overview", links.NO_FILTER.replace(runs=present))
+        markup.show(markup.block(markup.link("See what was found →", address), "lead"))
+    log.show_remarks(report.notes, report.skipped, report.bad_records, report.bad_count)
