@@ -18,6 +18,8 @@ Pair = tuple[Hashable, Hashable]
 Reading = Callable[[Opinion, Facts], Pair | None]
 """Gives the judge's view and the other side's, or None where either has none."""
 
+OUTCOMES = "logged outcomes"
+
 # τ-bench has no owner for a faulty reference: its "environment" is anything else.
 _OWNERS = {"agent": "agent", "user": "user", "environment": "environment", "task": "environment"}
 _FAULT_MODES = {
@@ -41,10 +43,8 @@ class Agreement(Record, frozen=True):
     """What is compared, in words."""
     against: str
     """`logged outcomes`, `our root causes` or `reviews`."""
-    model: str
-    """The judge."""
-    version: int
-    """The rubric's version."""
+    source: str
+    """The judge and the rubric's version."""
     compared: int
     """Trajectories on which both sides have a view."""
     differing: tuple[str, ...]
@@ -108,7 +108,7 @@ def _comparisons(
         subject = field.label
         if field.top:
             subject += f" of {field.passing}{' or more' * (field.passing != field.top)}"
-        yield subject, "logged outcomes", partial(_outcome, field), sides.detected
+        yield subject, OUTCOMES, partial(_outcome, field), sides.detected
         yield subject, "reviews", partial(_verdict, field), sides.reviewed
     if rubric.id == ROOT_CAUSE.id:
         for subject, reading in (
@@ -133,8 +133,7 @@ def _compare(
     differing = tuple(key for key, (judge, other) in pairs.items() if judge != other)
     # Message numbers are no common set of categories, so chance has no meaning for them.
     kappa = None if reading is _place else _kappa(list(pairs.values()))
-    first = cases[0].judgement
-    return Agreement(subject, against, first.model, first.version, len(pairs), differing, kappa)
+    return Agreement(subject, against, cases[0].judgement.source, len(pairs), differing, kappa)
 
 
 def _passes(field: Field, opinion: Opinion) -> bool:

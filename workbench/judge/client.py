@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import openai
 
 from workbench.errors import WorkbenchError
-from workbench.judge.endpoint import KEY_VARIABLE, Endpoint
+from workbench.judge.job import KEY_VARIABLE, Endpoint
 from workbench.judge.prompts import Prompt
-from workbench.reports.secrets import MASK, mask_text
+from workbench.reports.secrets import mask_text
 
 _REPLY_TOKENS = 2048
 _LONGEST_DELAY = 120.0
@@ -170,4 +170,4 @@ class Client:
 
     def _redact(self, text: str) -> str:
         text = text.encode(errors="replace").decode()
-        return text.replace(self._key, MASK) if len(self._key) >= _SHORTEST_SECRET else text
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text

@@ -77,6 +77,11 @@ class Judgement(Record, frozen=True):
     """Whether the judge saw a shortened log."""
 
     @property
+    def source(self) -> str:
+        """Who said so, in words."""
+        return f"{self.model}, rubric v{self.version}"
+
+    @property
     def definition(self) -> Rubric:
         """The rubric as it stands today, for its names and scales."""
         return ask(self.question) if self.rubric == QUESTION else RUBRICS[self.rubric]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from classifiers.records import Record
-from workbench.errors import WorkbenchError
 from workbench.judge import answers
+from workbench.judge.job import Job
 from workbench.judge.ledger import Judgement, Ledger
 from workbench.judge.prompts import Prompt, build_prompt
 from workbench.judge.rubrics import Rubric
@@ -14,8 +14,6 @@ from workbench.store.selection import Selection
 from workbench.store.stored import Stored
 from workbench.wording import count
 
-DEFAULT_BUDGET = 48_000
-SMALLEST_BUDGET = 2_000
 _TOKENS_PER_REPLY = 120
 _APPLIES = {
     None: "true",
@@ -24,27 +22,6 @@ _APPLIES = {
         f"trajectory_id IN (SELECT trajectory_id FROM measures WHERE name = '{answers.MEASURE}')"
     ),
 }
-
-
-class Job(Record, frozen=True):
-    """What to ask, and of whom."""
-
-    model: str
-    """The judge's name at its endpoint."""
-    rubrics: tuple[Rubric, ...]
-    """Each is a request for each trajectory that it applies to."""
-    sample: int | None = None
-    """Judge this many of the trajectories. The same ones are drawn every time."""
-    budget: int = DEFAULT_BUDGET
-    """The most characters of a log in one request."""
-    retry: bool = False
-    """Ask again where a reply was unusable, and so pay for it again."""
-
-    def __post_init__(self) -> None:
-        if not self.model.strip():
-            raise WorkbenchError("Name the model that is to judge.")
-        if not self.rubrics:
-            raise WorkbenchError("Choose a rubric or ask a question.")
 
 
 class Item(NamedTuple):
@@ -57,6 +34,8 @@ class Item(NamedTuple):
     rubric: Rubric
     prompt: Prompt | None = None
     """Set for `send` and `share`."""
+    tried: bool = False
+    """Whether an earlier job sent it and got nothing of use."""
 
 
 class Estimate(Record, frozen=True):
@@ -125,12 +104,12 @@ def items(selection: Selection, job: Job) -> Iterator[Item]:
     ledger = Ledger(selection.workspace)
     asked: set[str] = set()
     for stored in _sampled(selection, job).scan():
-        earlier = [j for j in ledger.of(stored.id) if j.model == job.model and _stands(j, job)]
-        statuses = {(j.rubric, j.question, j.version): j.status for j in earlier}
+        earlier = {(j.rubric, j.question, j.version, j.model): j for j in ledger.of(stored.id)}
         for rubric in job.rubrics:
             subject = (stored.id, len(stored.trajectory.messages), rubric)
-            if status := statuses.get((rubric.id, rubric.question, rubric.version)):
-                yield Item("done" if status == "judged" else "unusable", *subject)
+            before = earlier.get((rubric.id, rubric.question, rubric.version, job.model))
+            if before and _stands(before, job):
+                yield Item("done" if before.opinion else "unusable", *subject)
             elif not _applies(rubric, stored):
                 yield Item("inapplicable", *subject)
             else:
@@ -140,7 +119,7 @@ def items(selection: Selection, job: Job) -> Iterator[Item]:
                     _stands(j, job) for j in ledger.answering(key, job.model)
                 )
                 asked.add(key)
-                yield Item("share" if known else "send", *subject, prompt)
+                yield Item("share" if known else "send", *subject, prompt, before is not None)
 
 
 def _stands(judgement: Judgement, job: Job) -> bool:

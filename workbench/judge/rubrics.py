@@ -75,8 +75,8 @@ ANSWER = Rubric(
     1,
     "Answer accuracy",
     """Decide whether the agent's final reply gives the same answer to the request as the expected \
-answer does. Wording, order, format and harmless extra detail do not matter. A fact that is absent, \
-different or contradicted does.""",
+answer does. Wording, order, format and harmless extra detail do not matter. A fact that is \
+absent, different or contradicted does.""",
     ("answers",),
     (Field("correct", "Answer accuracy", choices=YES_NO, passing=1),),
     needs="expected_answer",

@@ -11,9 +11,9 @@ from filelock import FileLock, Timeout
 from classifiers.records import Record
 from workbench.errors import WorkbenchError
 from workbench.judge.client import Client, Completion, NoReplyError
-from workbench.judge.endpoint import Endpoint
+from workbench.judge.job import Endpoint, Job
 from workbench.judge.ledger import Judgement, Ledger
-from workbench.judge.planning import Item, Job, items
+from workbench.judge.planning import Item, items
 from workbench.judge.prompts import Prompt
 from workbench.judge.replies import UnusableReplyError, read_reply
 from workbench.store.selection import Selection
@@ -24,7 +24,7 @@ _PATIENCE = 5
 _REPLY_KEPT = 500
 _TICK_SECONDS = 0.5
 
-Sent = tuple[Judgement, Completion | None]
+Sent = tuple[Item, Judgement, Completion | None]
 
 
 class Tally(Record, frozen=True):
@@ -127,9 +127,9 @@ class _Sender:
         except NoReplyError as error:
             judgement = msgspec.structs.replace(blank, problem=str(error))
         self._ledger.record(judgement)
-        return judgement, completion
+        return item, judgement, completion
 
-    def _count(self, judgement: Judgement, completion: Completion | None) -> None:
+    def _count(self, item: Item, judgement: Judgement, completion: Completion | None) -> None:
         self._finished += 1
         self.counts[judgement.status] += 1
         if completion:
@@ -137,7 +137,8 @@ class _Sender:
             self.counts["input_tokens"] += completion.input_tokens or 0
             self.counts["output_tokens"] += completion.output_tokens or 0
             return
-        self._silent_streak += 1
+        # Requests that fail every time must not bar the way to the rest at each new start.
+        self._silent_streak += not item.tried
         if self._silent_streak >= _PATIENCE:
             raise WorkbenchError(
                 f"Stopped after {_PATIENCE} requests in a row got no reply from "

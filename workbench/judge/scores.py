@@ -49,19 +49,12 @@ class Score(Record, frozen=True):
     """The field's plain name, or the user's question."""
     rubric: str
     """The rubric's id."""
-    version: int
-    """The rubric's version."""
-    model: str
-    """The judge."""
+    source: str
+    """The judge and the rubric's version."""
     scale: int | None
     """The highest score: 1 for yes or no, None for any other choice."""
     runs: tuple[RunScore, ...]
     """By name."""
-
-    @property
-    def source(self) -> str:
-        """Who said so, in words."""
-        return f"{self.model}, rubric v{self.version}"
 
     def show(self, value: float | None) -> str:
         """Write a figure on this scale."""
@@ -98,15 +91,15 @@ def score_of(cases: list[Case], field: Field) -> Score:
     """Sum up one field of one series."""
     first = cases[0].judgement
     runs = tuple(_run_score(run, own, field) for run, own in _by_run(cases).items())
-    return Score(field.label, first.rubric, first.version, first.model, field.scale, runs)
+    return Score(field.label, first.rubric, first.source, field.scale, runs)
 
 
 def changes_from(base: str, series: list[list[Case]]) -> tuple[Change, ...]:
     """Test every score of every other run against `base`, pairing by task."""
     tested = []
     for cases in series:
+        source = cases[0].judgement.source
         for field in (f for f in cases[0].judgement.definition.fields if f.scale):
-            source = score_of(cases[:1], field).source
             tasks = {run: _by_task(own, field) for run, own in _by_run(cases).items()}
             before = tasks.pop(base, {})
             for run, after in tasks.items():

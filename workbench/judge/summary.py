@@ -5,16 +5,16 @@ from typing import NamedTuple
 from classifiers.records import Record
 from workbench.analysis.statistics import Interval
 from workbench.judge import answers
-from workbench.judge.agreement import Agreement, agreements
+from workbench.judge.agreement import OUTCOMES, Agreement, agreements
 from workbench.judge.cases import load_series
 from workbench.judge.scores import Change, RunScore, Score, changes_from, score_of
 from workbench.store.selection import Selection
-from workbench.wording import percent
+from workbench.wording import count, percent
 
 CAVEAT = "These are a language model's judgements, not measurements."
 AGREEMENT_NOTE = (
-    "The judge never sees the logged outcome, except that it is asked for a root cause only of "
-    "failures. For that it is shown our findings, so its agreement with them is no independent check."
+    "The judge scores without seeing the outcome. For a root cause it is shown our findings, so "
+    "its agreement with them is no independent check."
 )
 MATCH_NOTE = (
     "Not a judge: the final reply must hold the expected answer, apart from case, punctuation and "
@@ -40,6 +40,8 @@ class Table(NamedTuple):
     note: str
     columns: tuple[str, ...]
     rows: list[tuple[str, ...]]
+    words: int = 1
+    """How many columns, from the left, hold words and not figures."""
 
 
 class JudgeSummary(Record, frozen=True):
@@ -54,6 +56,21 @@ class JudgeSummary(Record, frozen=True):
     answer_matches: tuple[AnswerMatch, ...]
     """The fallback for answer accuracy."""
 
+    def sentence(self) -> str:
+        """How much was judged, and how far to trust it."""
+        judged = {i for s in self.scores for r in s.runs for ids in r.given.values() for i in ids}
+        if not judged:
+            return "No model has judged these trajectories. Everything else works without one."
+        opening = f"A model has judged {count(len(judged), 'trajectory')} here."
+        checks = [each for each in self.agreements if each.against == OUTCOMES]
+        if not checks:
+            return opening
+        widest = max(checks, key=lambda each: each.compared)
+        return (
+            f"{opening} {widest.subject} agrees with the logged outcome on "
+            f"{percent(widest.rate)} of {widest.compared:,}."
+        )
+
     def tables(self) -> list[Table]:
         """The tables that have rows."""
         tables = (self.score_table, self.change_table, self.agreement_table, self.match_table)
@@ -62,37 +79,37 @@ class JudgeSummary(Record, frozen=True):
     @property
     def score_table(self) -> Table:
         """A row for each score and run."""
-        columns = ("Score", "Run", "Result", "Judged", "Not judged", "Shortened", "Judge")
+        columns = ("Score", "Judge", "Run", "Result", "Judged", "Not judged", "Shortened")
         rows: list[tuple[str, ...]] = [
-            (s.label, r.run, _result(s, r), *_counts(r), s.source)
+            (s.label, s.source, r.run, _result(s, r), *_counts(r))
             for s in self.scores
             for r in s.runs
         ]
-        return Table("A model's judgement", CAVEAT, columns, rows)
+        return Table("A model's judgement", CAVEAT, columns, rows, words=4)
 
     @property
     def change_table(self) -> Table:
         """A row for each change."""
-        columns = ("Score", "Run", "Tasks", "Difference", "p", "Conclusion", "Judge")
+        columns = ("Score", "Judge", "Run", "Conclusion", "Difference", "Tasks", "p")
         rows: list[tuple[str, ...]] = [
-            (c.label, c.run, f"{c.tasks:,}", f"{c.difference:+.2f}{_range(c.interval, '+.2f')}",
-             f"{c.p_value:.2g}", c.conclusion, c.source)
+            (c.label, c.source, c.run, c.conclusion,
+             f"{c.difference:+.2f}{_range(c.interval, '+.2f')}", f"{c.tasks:,}", f"{c.p_value:.2g}")
             for c in self.changes
         ]  # fmt: skip
         note = "Paired by task, with 95% intervals; p is corrected for the number of rows (Holm)."
-        return Table("Judged scores against the base run", note, columns, rows)
+        return Table("Judged scores against the base run", note, columns, rows, words=4)
 
     @property
     def agreement_table(self) -> Table:
         """A row for each agreement."""
-        columns = ("Judge's answer", "Against", "Agree", "Compared", "Differ", "Kappa", "Judge")
+        columns = ("Judge's answer", "Judge", "Against", "Agree", "Kappa", "Compared", "Differ")
         rows: list[tuple[str, ...]] = [
-            (a.subject, a.against, percent(a.rate) + _range(a.interval, ".0%"), f"{a.compared:,}",
-             f"{len(a.differing):,}", "–" if a.kappa is None else f"{a.kappa:.2f}",
-             f"{a.model}, rubric v{a.version}")
+            (a.subject, a.source, a.against, percent(a.rate) + _range(a.interval, ".0%"),
+             "–" if a.kappa is None else f"{a.kappa:.2f}", f"{a.compared:,}",
+             f"{len(a.differing):,}")
             for a in self.agreements
         ]  # fmt: skip
-        return Table("How far the judge agrees", AGREEMENT_NOTE, columns, rows)
+        return Table("How far the judge agrees", AGREEMENT_NOTE, columns, rows, words=3)
 
     @property
     def match_table(self) -> Table:

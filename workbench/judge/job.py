@@ -1,12 +1,38 @@
-"""Where the judge is. There is no default, and the key is never part of the record."""
+"""What to ask, and where. There is no default endpoint, and the key is in neither record."""
 
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from classifiers.records import Record
 from workbench.errors import WorkbenchError
+from workbench.judge.rubrics import Rubric
 
 KEY_VARIABLE = "OPENAI_API_KEY"
+DEFAULT_BUDGET = 48_000
+SMALLEST_BUDGET = 2_000
+DEFAULT_CONCURRENCY = 4
+DEFAULT_TIMEOUT = 120
+
+
+class Job(Record, frozen=True):
+    """What to ask, and of whom."""
+
+    model: str
+    """The judge's name at its endpoint."""
+    rubrics: tuple[Rubric, ...]
+    """Each is a request for each trajectory that it applies to."""
+    sample: int | None = None
+    """Judge this many of the trajectories. The same ones are drawn every time."""
+    budget: int = DEFAULT_BUDGET
+    """The most characters of a log in one request."""
+    retry: bool = False
+    """Ask again where a reply was unusable, and so pay for it again."""
+
+    def __post_init__(self) -> None:
+        if not self.model.strip():
+            raise WorkbenchError("Name the model that is to judge.")
+        if not self.rubrics:
+            raise WorkbenchError("Choose a rubric or ask a question.")
 
 
 class Endpoint(Record, frozen=True):
@@ -14,9 +40,9 @@ class Endpoint(Record, frozen=True):
 
     base_url: str
     """Its address, up to and usually including `/v1`."""
-    concurrency: int = 4
+    concurrency: int = DEFAULT_CONCURRENCY
     """The most requests under way at once."""
-    timeout: float = 120.0
+    timeout: float = DEFAULT_TIMEOUT
     """Seconds to wait for a reply."""
     retries: int = 5
     """Further tries after a rate limit, a server error or a time-out."""

@@ -1,0 +1,140 @@
+"""`workbench judge`: ask a language model about the chosen trajectories."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from workbench.cli.options import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    RunsArgument,
+    WorkspaceOption,
+    select,
+    with_filter,
+)
+from workbench.errors import WorkbenchError
+from workbench.judge.job import (
+    DEFAULT_BUDGET,
+    DEFAULT_CONCURRENCY,
+    DEFAULT_TIMEOUT,
+    SMALLEST_BUDGET,
+    Endpoint,
+    Job,
+)
+from workbench.judge.rubrics import RUBRICS, choose
+from workbench.store.filters import Filter
+
+if TYPE_CHECKING:
+    from workbench.judge.planning import Estimate
+    from workbench.store.selection import Selection
+
+_INTERRUPTED = 130
+
+BaseUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="An OpenAI-compatible endpoint; no default.")
+]
+Model = Annotated[str | None, typer.Option(metavar="NAME", help="The judge's model.")]
+Rubrics = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help=f"{', '.join(RUBRICS)}; all, unless you ask a question."),
+]
+Questions = Annotated[
+    list[str] | None, typer.Option(metavar="TEXT", help="A yes/no question of your own.")
+]
+Sample = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Judge N trajectories, the same each time.")
+]
+MaxChars = Annotated[
+    int, typer.Option(min=SMALLEST_BUDGET, metavar="N", help="Shorten a longer log to this.")
+]
+Concurrency = Annotated[int, typer.Option(min=1, max=64, metavar="N", help="Requests at once.")]
+Timeout = Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="The wait for a reply.")]
+Retry = Annotated[bool, typer.Option("--retry", help="Ask again where a reply was unusable.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the estimate and send nothing.")]
+Scores = Annotated[bool, typer.Option("--scores", help="Print stored scores and send nothing.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before sending.")]
+
+
+@with_filter
+def judge(
+    where: Filter,
+    runs: RunsArgument = None,
+    base_url: BaseUrl = None,
+    model: Model = None,
+    rubric: Rubrics = None,
+    question: Questions = None,
+    sample: Sample = None,
+    max_chars: MaxChars = DEFAULT_BUDGET,
+    concurrency: Concurrency = DEFAULT_CONCURRENCY,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    retry: Retry = False,
+    dry_run: DryRun = False,
+    scores: Scores = False,
+    yes: Yes = False,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Have a language model score trajectories. The key, if any, is in OPENAI_API_KEY."""
+    if scores:
+        return _print_scores(select(workspace, where, runs), as_json)
+    if not model or not (base_url or dry_run):
+        raise WorkbenchError(
+            "Name the judge with --base-url and --model; there is no default endpoint. "
+            "To see what it said before, use --scores."
+        )
+    from workbench.judge.planning import estimate
+
+    endpoint = Endpoint(base_url, concurrency, timeout) if base_url else None
+    rubrics = choose(rubric or (() if question else RUBRICS), question or ())
+    job = Job(model, rubrics, sample, max_chars, retry)
+    selection = select(workspace, where, runs)
+    plan = estimate(selection, job)
+    if dry_run or endpoint is None:
+        return _print_estimate(plan, as_json)
+    _send(selection, job, endpoint, plan, ask=not yes and sys.stdin.isatty())
+    # A filter on the judge's own answers has to be read afresh, as do the new scores.
+    return _print_scores(select(workspace, where, runs), as_json)
+
+
+def _print_estimate(plan: "Estimate", as_json: bool) -> None:
+    from workbench.cli.terminal import print_json
+
+    if as_json:
+        print_json(plan)
+    else:
+        print("\n".join(plan.sentences()))
+
+
+def _send(
+    selection: "Selection", job: Job, endpoint: Endpoint, plan: "Estimate", ask: bool
+) -> None:
+    from workbench.cli.terminal import err, progress_bar
+    from workbench.judge.running import run_job
+
+    err.print("\n".join(plan.sentences()))
+    if ask and plan.requests and not typer.confirm(f"Send them to {endpoint.host}?", err=True):
+        raise typer.Exit
+    try:
+        with progress_bar() as bar:
+            tally = run_job(selection, job, endpoint, lambda n: bar("Judging", n, plan.requests))
+    except KeyboardInterrupt:
+        err.print("Interrupted. The replies so far are stored; the same command resumes.")
+        raise typer.Exit(_INTERRUPTED) from None
+    if plan.requests:
+        err.print(tally.sentence())
+
+
+def _print_scores(selection: "Selection", as_json: bool) -> None:
+    from workbench.cli.terminal import err, print_json, print_table
+    from workbench.judge.summary import summarise
+
+    summary = summarise(selection)
+    if as_json:
+        return print_json(summary)
+    if not summary.scores:
+        err.print("No model has judged these trajectories.")
+    for table in summary.tables():
+        print(f"\n{table.title}\n{table.note}")
+        print_table(table.columns, table.rows, text=table.words)
+    return None

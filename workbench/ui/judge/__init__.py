@@ -1,0 +1,1 @@
+"""The widgets that start the judge and show what it said."""
