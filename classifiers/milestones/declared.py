@@ -1,6 +1,6 @@
 """Score the milestones and minefields that a task declares."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from classifiers.findings import Step
@@ -26,7 +26,7 @@ def declared_progress(trajectory: Trajectory, steps: Sequence[Step]) -> Progress
     milestones = tuple(
         timeline.taken(step, placed[step.id])
         if step.id in placed
-        else timeline.missed(step, positions[step.id])
+        else timeline.missed(step, positions[step.id], placed.values())
         for step in trajectory.milestones
     )
     return Progress(milestones, _minefields(trajectory.minefields, timeline, placed))
@@ -82,16 +82,17 @@ class _Timeline:
         """The mark for a step taken at this position."""
         return self._mark(step, self._events[position])
 
-    def missed(self, step: Milestone, positions: Sequence[int]) -> Mark:
-        """The mark for a step that was not placed, with the nearest attempt."""
-        if positions:
-            return self._mark(step, self._events[positions[0]], "out_of_order")
+    def missed(self, step: Milestone, positions: Sequence[int], used: Collection[int] = ()) -> Mark:
+        """The mark for a step that was not placed, with the nearest attempt that served no other."""
+        if spare := [position for position in positions if position not in used]:
+            return self._mark(step, self._events[spare[0]], "out_of_order")
+        served = {self._events[position] for position in used}
         if not step.tool:
             return Mark(step, 0.0, tags_of(step), miss="not_said")
         attempts = {
             (call.message, index): self._mismatches(step, call)
             for index, call in enumerate(self._trajectory.calls)
-            if call.name in listed(step.tool)
+            if call.name in listed(step.tool) and (call.message, index) not in served
         }
         if not attempts:
             return Mark(step, 0.0, tags_of(step), miss="not_called")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import typer
 
-from workbench.cli import analyze, clusters, importing, judge, runs, serve
+from workbench.cli import analyze, clusters, compare, importing, judge, metrics, runs, serve
 from workbench.errors import WorkbenchError
 
 COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
@@ -14,6 +14,8 @@ COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
     "import": importing.import_,
     "analyze": analyze.analyze,
     "runs": runs.app,
+    "metrics": metrics.metrics,
+    "compare": compare.compare,
     "clusters": clusters.clusters,
     "judge": judge.judge,
 }

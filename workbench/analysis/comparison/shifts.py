@@ -29,7 +29,7 @@ class SliceShift(Record, frozen=True):
 def metric_shifts(
     selection: Selection, base: str, new: str, metrics: Sequence[Metric]
 ) -> list[Shift]:
-    """The shifts of those metrics that both runs have and either is above zero in, as one family."""
+    """One family of tests: the metrics that both runs have, unless both are at zero."""
     both, shifts = selection.narrow(runs=(base, new)), []
     for _, members in groupby(metrics, key=lambda metric: metric.family):
         family = list(members)

@@ -85,6 +85,12 @@ class Verdict(Record, frozen=True):
         parts = [f"{phrases.counted(n, 'task')} {why}" for why, n in counts.items() if n]
         return f"Left out: {', '.join(parts)}." if parts else ""
 
+    @property
+    def other_settings(self) -> str:
+        """The metadata that sets the two runs apart; empty if none does."""
+        parts = [f"{key} ({before} → {after})" for key, before, after in self.footing.settings]
+        return f"The runs also differ in {', '.join(parts)}." if parts else ""
+
     def _obstacle(self) -> str:
         if not self.footing.shared:
             return "They share no task: runs pair on their suite and task id."

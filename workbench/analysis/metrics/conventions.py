@@ -35,6 +35,11 @@ def under_stress(metadata: Mapping[str, Scalar]) -> bool:
     )
 
 
+def is_scale(value: str) -> bool:
+    """Whether a slice's value is a point on a scale, such as a number or a level."""
+    return rank(value)[0] < 2
+
+
 def rank(value: str) -> tuple[int, float, str]:
     """A sort key for a slice's values: numbers by size, levels from easy to hard, then text."""
     if value.lower() in _RANKS:

@@ -20,6 +20,11 @@ def figure(metric: Metric, value: float | None) -> str:
     return _number(metric, value) + (" s" if metric.unit == "seconds" else "")
 
 
+def chance(value: float | None) -> str:
+    """A pass^k or pass@k, to the three places that they are published with."""
+    return UNDEFINED if value is None else f"{value:.3f}"
+
+
 def change(metric: Metric, difference: float) -> str:
     """A difference with its sign. That of a share is in percentage points."""
     size = (

@@ -85,11 +85,15 @@ def reliability(selection: Selection) -> dict[str, Reliability]:
     return {run: _summarise(shapes[run], tried, excluded[run]) for run, tried in attempts.items()}
 
 
-def trajectories_of_tasks(selection: Selection, solved: Solved) -> list[str]:
-    """The scored trials of the tasks that their run solved this often."""
+def trajectories_of_tasks(selection: Selection, solved: Solved | None) -> list[str]:
+    """The scored trials of the tasks that their run solved this often; with None, the unscored."""
+    if solved is None:
+        unscored = selection.rows(f"SELECT trajectory_id FROM trajectories WHERE NOT ({_SCORED})")
+        return [row[0] for row in unscored]
     query = f"""
         SELECT trajectory_id FROM (
-            SELECT trajectory_id, count(*) OVER task AS trials, count_if(outcome) OVER task AS passes
+            SELECT trajectory_id, count(*) OVER task AS trials,
+                   count_if(outcome) OVER task AS passes
             FROM trajectories WHERE {_SCORED} WINDOW task AS (PARTITION BY run, suite, task_id)
         ) WHERE {_SOLVED[solved]}
     """

@@ -1,0 +1,46 @@
+"""Milestones in words. They quote the log, so they are untrusted text."""
+
+from classifiers.matchers import is_matcher, listed
+from classifiers.milestones.scores import Mark
+from classifiers.records import Milestone, Trajectory
+from classifiers.values import show
+
+_MOST_ARGUMENTS = 3
+
+
+def asked_for(step: Milestone) -> str:
+    """What a milestone or minefield describes, as a noun phrase."""
+    if not step.tool:
+        return f"a reply with {_content(step.reply)}"
+    shown = list(step.arguments.items())[:_MOST_ARGUMENTS]
+    values = ", ".join(f"{name} {show(value)}" for name, value in shown)
+    more = ", …" if len(step.arguments) > _MOST_ARGUMENTS else ""
+    return f"a call to {_tools(step)}" + (f" with {values}{more}" if values else "")
+
+
+def shortfall(mark: Mark, trajectory: Trajectory) -> str:
+    """Why a milestone was not reached, as a clause."""
+    step = mark.milestone
+    if mark.miss == "not_said":
+        return f"no reply has {_content(step.reply)}"
+    if mark.miss == "out_of_order":
+        return f"{asked_for(step)} came out of order"
+    if mark.call is None:
+        return f"{asked_for(step)} is missing"
+    call = trajectory.calls[mark.call]
+    if not mark.arguments:
+        return f"the call to {call.name} failed"
+    name = mark.arguments[0]
+    used = show(call.arguments[name]) if name in call.arguments else "left out"
+    wanted = show(step.arguments[name]) if name in step.arguments else "none"
+    return f"in the call to {call.name}, {name} is {used}; expected {wanted}"
+
+
+def _tools(step: Milestone) -> str:
+    return " or ".join(listed(step.tool))
+
+
+def _content(reply: object) -> str:
+    if is_matcher(reply):
+        return show(reply).removeprefix("text with ")
+    return " and ".join(show(part) for part in listed(reply))

@@ -1,0 +1,108 @@
+"""Two trajectories of one task, call by call."""
+
+from collections.abc import Sequence
+from itertools import groupby, zip_longest
+from typing import Literal
+
+from classifiers.alignment import align_calls
+from classifiers.findings import Difference, Pair
+from classifiers.records import Call, Record, Trajectory
+from classifiers.values import show
+
+Relation = Literal["same", "moved", "differs", "other_tool", "left_only", "right_only"]
+
+
+class Row(Record, frozen=True):
+    """A call of either trajectory, beside its counterpart if it has one."""
+
+    relation: Relation
+    """`moved`: the same call, at another point in the order."""
+    left: int | None
+    """Index into the left trajectory's calls."""
+    right: int | None
+    """Index into the right one's."""
+    differences: tuple[Difference, ...]
+    """Where the arguments differ; `expected` is the left value and `used` the right one."""
+
+
+class Lanes(Record, frozen=True):
+    """Two trajectories, aligned."""
+
+    rows: tuple[Row, ...]
+    """Every call of both, once."""
+    divergence: int | None
+    """The first row in which they part; None if their calls are the same."""
+    sentence: str
+    """How they part. It quotes the log, so it is untrusted text."""
+
+
+def lanes_of(left: Trajectory, right: Trajectory) -> Lanes:
+    """Align the right trajectory's calls with the left one's."""
+    rows = _rows(align_calls(right.calls, left.calls))
+    first = next((index for index, row in enumerate(rows) if row.relation != "same"), None)
+    if first is not None:
+        return Lanes(rows, first, _describe(rows[first], left.calls, right.calls))
+    if not rows:
+        return Lanes(rows, None, "Neither makes a call, so any difference is in the replies.")
+    return Lanes(rows, None, "Both make the same calls, so any difference is in what was said.")
+
+
+def said_before(trajectory: Trajectory, call: int | None) -> list[int]:
+    """The user's and agent's messages since the previous call; with None, since the last call."""
+    calls, messages = trajectory.calls, trajectory.messages
+    index = len(calls) if call is None else call
+    start = calls[index - 1].message + 1 if index else 0
+    end = len(messages) if call is None else min(calls[call].message + 1, len(messages))
+    return [
+        at
+        for at in range(start, end)
+        if messages[at].role in ("user", "assistant") and messages[at].content.strip()
+    ]
+
+
+def _rows(pairs: Sequence[Pair]) -> tuple[Row, ...]:
+    paired = [(p.expected, p.call) for p in pairs if p.expected is not None and p.call is not None]
+    lefts, rights = sorted(left for left, _ in paired), sorted(right for _, right in paired)
+    in_step = set(zip(lefts, rights, strict=True))
+
+    rows: list[Row] = []
+    for alone, stretch in groupby(pairs, key=lambda pair: None in (pair.expected, pair.call)):
+        if alone:
+            rows += _side_by_side(list(stretch))
+            continue
+        for pair in stretch:
+            unmoved: Relation = "same" if (pair.expected, pair.call) in in_step else "moved"
+            relation = "differs" if pair.differences else unmoved
+            rows.append(Row(relation, pair.expected, pair.call, pair.differences))
+    return tuple(rows)
+
+
+def _side_by_side(unpaired: Sequence[Pair]) -> list[Row]:
+    """What each side did instead, between the same two shared calls."""
+    lefts = [pair.expected for pair in unpaired if pair.expected is not None]
+    rights = [pair.call for pair in unpaired if pair.call is not None]
+    return [
+        Row(
+            "right_only" if left is None else "left_only" if right is None else "other_tool",
+            left,
+            right,
+            (),
+        )
+        for left, right in zip_longest(lefts, rights)
+    ]
+
+
+def _describe(row: Row, left: Sequence[Call], right: Sequence[Call]) -> str:
+    ours = "" if row.left is None else show(left[row.left].name)
+    theirs = "" if row.right is None else show(right[row.right].name)
+    if row.relation == "differs" and row.differences:
+        found = row.differences[0]
+        before = "left out" if found.change == "added" else show(found.expected)
+        after = "left out" if found.change == "omitted" else show(found.used)
+        return f"They part at {ours}: {found.path} is {before} on the left, {after} on the right."
+    return {
+        "left_only": f"They part where the left calls {ours} and the right does not.",
+        "right_only": f"They part where the right calls {theirs} and the left does not.",
+        "other_tool": f"They part where the left calls {ours} and the right calls {theirs}.",
+        "moved": f"They part at {ours}, which they call at different points.",
+    }.get(row.relation, f"They part at {ours}.")

@@ -1,0 +1,50 @@
+"""`workbench compare`."""
+
+from typing import Annotated
+
+import typer
+
+from workbench.cli.options import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    WorkspaceOption,
+    select,
+    with_filter,
+)
+from workbench.store.filters import Filter
+
+GateOption = Annotated[
+    bool,
+    typer.Option("--fail-on-regression", help="Exit with 1 if a run is significantly worse."),
+]
+
+
+@with_filter
+def compare(
+    where: Filter,
+    base: Annotated[str, typer.Argument(metavar="BASE", help="The run to beat.")],
+    new: Annotated[list[str], typer.Argument(metavar="NEW...", help="The runs to test.")],
+    as_json: JsonOption = False,
+    gate: GateOption = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Say whether runs are really better than a base run, where, and what broke."""
+    from workbench.analysis.comparison.runs import compare_runs
+    from workbench.cli.figures import print_comparison
+    from workbench.cli.terminal import err, plain, print_json
+
+    comparisons = compare_runs(select(workspace, where, [base, *new]), base, new)
+    if as_json:
+        print_json({"comparisons": [comparison.to_json() for comparison in comparisons]})
+    for comparison in comparisons:
+        verdict = comparison.verdict
+        if not as_json:
+            print_comparison(comparison)
+        for warning in verdict.footing.warnings:
+            err.print(plain(f"Warning ({verdict.new}): {warning}"))
+        if gate and verdict.success is None:
+            err.print(plain(f"Warning ({verdict.new}): the gate had nothing to test."))
+    worse = [one.verdict for one in comparisons if one.verdict.conclusion == "worse"]
+    if gate and worse:
+        err.print(plain("Regression: " + " ".join(verdict.headline for verdict in worse)))
+        raise typer.Exit(1)

@@ -1,0 +1,112 @@
+"""Metrics and comparisons as text for the terminal."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from workbench.analysis.comparison.runs import Comparison
+from workbench.analysis.metrics import phrases
+from workbench.analysis.metrics.definitions import FAMILIES, SUCCESS, Metric
+from workbench.analysis.metrics.estimates import Estimates
+from workbench.analysis.metrics.pairing import Shift
+from workbench.analysis.metrics.summary import RunMetrics
+from workbench.cli.terminal import out, plain, print_table
+
+_MOST_TASKS = 12
+_MOST_ROWS = 8
+
+
+def print_metrics(runs: dict[str, RunMetrics]) -> None:
+    """Write each run's figures."""
+    for run, measured in runs.items():
+        _print_success(run, measured)
+        for family, metrics in groupby(measured.figures, key=lambda metric: metric.family):
+            found = ((metric, measured.figures[metric]) for metric in metrics)
+            rows = [
+                (m.label, phrases.figure(m, e.value), phrases.span(m, e.interval), f"{e.n:,}")
+                for m, e in found
+            ]
+            _table((FAMILIES[family], "Mean", "95% interval", "n"), rows)
+        out.print()
+
+
+def print_slices(metric: Metric, dimension: str, slices: dict[str, Estimates]) -> None:
+    """Write one metric for each value of a dimension."""
+    if not slices:
+        _say(f"No trajectory has both {metric.id} and {dimension}.")
+        return
+    rows = [
+        (value, run, phrases.figure(metric, e.value), phrases.span(metric, e.interval), f"{e.n:,}")
+        for value, runs in slices.items()
+        for run, e in runs.items()
+    ]
+    print_table((plain(dimension), "Run", plain(metric.label), "95% interval", "n"), rows, text=2)
+
+
+def print_comparison(comparison: Comparison) -> None:
+    """Write one run's comparison with the base."""
+    verdict = comparison.verdict
+    _say(verdict.headline, style="bold")
+    _say(verdict.evidence, verdict.sensitivity, verdict.left_out)
+    if comparison.do_nothing is not None:
+        _say(f"Doing nothing would score {comparison.do_nothing:.1%}.")
+    _say(*comparison.habits, verdict.other_settings)
+    _say(_listed("Broken", comparison.broken), _listed("Fixed", comparison.fixed))
+    _shifts("Failure mode", [(one.metric.label, one) for one in comparison.modes[:_MOST_ROWS]])
+    _shifts("Behaviour", [(one.metric.label, one) for one in comparison.behaviour])
+    slices = comparison.slices[:_MOST_ROWS]
+    _shifts("Success by slice", [(f"{one.dimension}: {one.value}", one.shift) for one in slices])
+    out.print()
+
+
+def _print_success(run: str, measured: RunMetrics) -> None:
+    success = measured.success
+    if success.success_rate is None:
+        _say(run, style="bold")
+    else:
+        solved = ", ".join(f"{tasks:,} {often}" for often, tasks in success.solved.items())
+        _say(f"{run}: {success.passed:,} of {success.scored:,} succeeded", style="bold")
+        _say(f"Of {phrases.counted(success.tasks, 'task')}, solved: {solved}.")
+    _say(*success.notes)
+    if twins := measured.simple_to_hard:
+        _say(
+            f"From simple to hard wording, success moves by "
+            f"{phrases.change(SUCCESS, twins.test.difference)} points on "
+            f"{phrases.counted(twins.tasks, 'twin')} ({phrases.p_phrase(twins.p_corrected)})."
+        )
+    if success.scored and len(success.tasks_at_k) > 1:
+        rows = [
+            (k, phrases.chance(success.pass_hat_k[k]), phrases.chance(success.pass_at_k[k]), tasks)
+            for k, tasks in success.tasks_at_k.items()
+        ]
+        _table(("k", "pass^k", "pass@k", "Tasks"), rows)
+
+
+def _shifts(title: str, shifts: Sequence[tuple[str, Shift]]) -> None:
+    rows = [
+        (
+            label,
+            phrases.figure(shift.metric, shift.base),
+            phrases.figure(shift.metric, shift.new),
+            phrases.change(shift.metric, shift.test.difference),
+            phrases.p_value(shift.p_corrected),
+            shift.direction or "",
+        )
+        for label, shift in shifts
+    ]
+    if rows:
+        _table((title, "Base", "New", "Change", "p, corrected", ""), rows)
+
+
+def _listed(title: str, tasks: Sequence[str]) -> str:
+    more = f" and {len(tasks) - _MOST_TASKS:,} more" if len(tasks) > _MOST_TASKS else ""
+    return f"{title}: {', '.join(tasks[:_MOST_TASKS])}{more}" if tasks else ""
+
+
+def _table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    out.print()
+    print_table(columns, rows)
+
+
+def _say(*lines: str, style: str | None = None) -> None:
+    for line in filter(None, lines):
+        out.print(plain(line), style=style, soft_wrap=True)

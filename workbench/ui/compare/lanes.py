@@ -1,0 +1,104 @@
+"""Two trajectories of one task in aligned lanes."""
+
+import streamlit as st
+
+from workbench.analysis.comparison.grid import Trial, attempts_at, counterpart
+from workbench.analysis.comparison.lanes import Row, lanes_of, said_before
+from workbench.errors import WorkbenchError
+from workbench.store.filters import Filter
+from workbench.store.stored import Stored
+from workbench.ui import links, markup, modes, page, session, text
+from workbench.ui.metrics import choices
+from workbench.ui.trajectory import marking
+from workbench.ui.trajectory.windows import window
+
+_SIDES = ("left", "right")
+_WORDS = {
+    "same": "same",
+    "moved": "moved",
+    "differs": "differs",
+    "other_tool": "other tool",
+    "left_only": "left only",
+    "right_only": "right only",
+}
+
+
+def lanes_link(stored: Stored) -> None:
+    """Draw a link to this trajectory beside another attempt at its task, if there is one."""
+    other = counterpart(_attempts(stored), stored.id)
+    if other is None:
+        return
+    left, right = (
+        (stored.id, other.trajectory_id) if other.failed else (other.trajectory_id, stored.id)
+    )
+    url = links.url("compare", left=left, right=right)
+    link = markup.link(f"Two lanes, beside {_name(other)}", url)
+    markup.show(markup.block("Same task", "eyebrow"), link)
+
+
+def show_lanes() -> bool:
+    """Draw the two trajectories that the URL names; False if it names none."""
+    if not all(side in st.query_params for side in _SIDES):
+        return False
+    left, right = (_load(st.query_params[side]) for side in _SIDES)
+    if (left.trajectory.suite, left.trajectory.task_id) != (
+        right.trajectory.suite,
+        right.trajectory.task_id,
+    ):
+        raise WorkbenchError("These two trajectories are attempts at different tasks.")
+    lanes = lanes_of(left.trajectory, right.trajectory)
+    task = markup.strong(f"Task {text.shorten(left.trajectory.task_id, 80)}. ")
+    page.header("Compare", task, lanes.sentence)
+    own = {name: values for name, values in session.own_parameters().items() if name not in _SIDES}
+    markup.show(markup.link("← Back to the comparison", links.url("compare", None, **own)))
+    attempts = {trial.trajectory_id: _name(trial) for trial in _attempts(left)}
+    for side, column in zip(_SIDES, st.columns(2, gap="large"), strict=True):
+        column.selectbox(
+            f"{side.capitalize()} lane",
+            format_func=attempts.__getitem__,
+            **choices.one_of(side, list(attempts)),
+        )
+    rows = window(lanes.rows, lanes.divergence or 0, key=f"lanes-{left.id}-{right.id}", noun="Rows")
+    markup.show(
+        markup.render(
+            "compare/lanes.html",
+            left=left,
+            right=right,
+            rows=rows,
+            divergence=None if lanes.divergence is None else lanes.rows[lanes.divergence],
+            at_end=not rows or rows[-1] is lanes.rows[-1],
+            words=_WORDS,
+            said_before=said_before,
+            arguments=_arguments,
+            step_url=_step_url,
+            badge=modes.badge,
+            outcome=markup.outcome,
+        )
+    )
+    return True
+
+
+def _load(trajectory_id: str) -> Stored:
+    return session.snapshot().load(trajectory_id, raw=session.current_filter().raw)
+
+
+def _attempts(stored: Stored) -> list[Trial]:
+    everything = session.snapshot().select(Filter(raw=session.current_filter().raw))
+    return session.cached(
+        attempts_at, everything, stored.trajectory.suite, stored.trajectory.task_id
+    )
+
+
+def _name(trial: Trial) -> str:
+    outcome = {True: "passed", False: "failed", None: "no outcome"}[trial.outcome]
+    return f"{trial.run}, trial {trial.trial} ({outcome})"
+
+
+def _arguments(stored: Stored, call: int, row: Row, side: marking.Side) -> object:
+    differences = row.differences if row.relation == "differs" else ()
+    return marking.arguments(stored.trajectory.calls[call].arguments, differences, side)
+
+
+def _step_url(stored: Stored, message: int | None = None) -> str:
+    address = links.trajectory(stored.id)
+    return address if message is None else f"{address}&message={message}#message-{message}"

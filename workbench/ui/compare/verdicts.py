@@ -1,0 +1,116 @@
+"""Choosing the runs, and saying whether the new one is better."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from workbench.analysis.comparison.runs import do_nothing, habit_notes
+from workbench.analysis.comparison.verdicts import Verdict
+from workbench.analysis.metrics import phrases
+from workbench.analysis.metrics.definitions import SUCCESS
+from workbench.store.selection import Selection
+from workbench.ui import links, markup, page, session, text
+from workbench.ui.compare.shifts import ShiftRow, show_differences
+from workbench.ui.metrics import choices, figures
+
+# Up to this many runs, all are compared until the analyst says otherwise.
+_FEW_RUNS = 3
+_TONES = {"better": "pass", "worse": "fail"}
+
+
+def selected_runs(selection: Selection) -> list[str]:
+    """The runs that the filter allows, in its order or else in order of import."""
+    known = [run.name for run in selection.snapshot.runs]
+    return [run for run in dict.fromkeys(selection.filter.runs) if run in known] or known
+
+
+def choose_runs(runs: Sequence[str]) -> tuple[str, list[str]]:
+    """Draw the controls, and return the base run and the new ones."""
+    with st.container(horizontal=True):
+        base = st.selectbox("Base run", width=320, **choices.one_of("base", runs))
+        others = [run for run in runs if run != base]
+        everyone = len(runs) <= _FEW_RUNS or session.current_filter().runs
+        default = others if everyone else others[:1]
+        return base, st.multiselect("New runs", **choices.some_of("new", others, default))
+
+
+def choose_verdict(verdicts: Sequence[Verdict]) -> Verdict:
+    """Draw several runs' verdicts side by side, and return the one to go into."""
+    asked = st.query_params.get("focus")
+    chosen = next((verdict for verdict in verdicts if verdict.new == asked), verdicts[0])
+    if len(verdicts) == 1:
+        return chosen
+    tested: list[ShiftRow] = [
+        (v.new, v.success, None, _url(v, verdicts)) for v in verdicts if v.success
+    ]
+    picture, table = st.columns([2, 3], gap="large", vertical_alignment="center")
+    if tested:
+        with picture:
+            show_differences(tested, key="run-differences")
+    with table:
+        columns = ["Run", "Success", "Change", "p, corrected", "Against the base", ""]
+        rows = [_row(verdict, _url(verdict, verdicts), verdict is chosen) for verdict in verdicts]
+        markup.table(columns, rows, numeric=columns[1:4])
+    return chosen
+
+
+def show_verdict(selection: Selection, verdict: Verdict) -> None:
+    """Draw the conclusion, its figures, and whatever should temper it."""
+    page.lead(markup.strong(verdict.headline), " ", verdict.evidence)
+    for warning in verdict.footing.warnings:
+        st.warning(text.markdown(warning), icon=":material/warning:")
+    if not verdict.footing.shared:
+        return
+    for note in session.cached(habit_notes, selection, verdict.base, verdict.new):
+        st.info(text.markdown(note), icon=":material/lightbulb:")
+    if verdict.success:
+        _tiles(selection, verdict)
+    notes = (verdict.sensitivity, verdict.left_out, verdict.other_settings)
+    markup.show(markup.styled(" ".join(filter(None, notes)), "muted"))
+
+
+def _tiles(selection: Selection, verdict: Verdict) -> None:
+    base, new, shift = verdict.base, verdict.new, verdict.success
+    assert shift is not None
+    own = {name: values for name, values in session.own_parameters().items() if name != "tab"}
+    tasks = {
+        way: links.url("compare", None, **own | {"show": [way]}) for way in ("fixed", "broken")
+    }
+    tiles = [
+        (
+            text.shorten(base, 40),
+            phrases.figure(SUCCESS, shift.base),
+            "base",
+            links.explore(runs=(base,)),
+        ),
+        (
+            text.shorten(new, 40),
+            phrases.figure(SUCCESS, shift.new),
+            "new",
+            links.explore(runs=(new,)),
+        ),
+        ("Fixed", f"{shift.up:,}", "tasks pass more often", tasks["fixed"]),
+        ("Broken", f"{shift.down:,}", "tasks pass less often", tasks["broken"]),
+    ]
+    if (idle := session.cached(do_nothing, selection, base, new)) is not None:
+        url = links.url("metrics", behind="do_nothing", of=base)
+        tiles.append(("Doing nothing", phrases.figure(SUCCESS, idle), "would score this", url))
+    markup.tiles(tiles)
+
+
+def _url(verdict: Verdict, verdicts: Sequence[Verdict]) -> str:
+    return links.url("compare", base=verdict.base, new=[v.new for v in verdicts], focus=verdict.new)
+
+
+def _row(verdict: Verdict, url: str, shown: bool) -> list[object]:
+    shift = verdict.success
+    return [
+        figures.run_name(verdict.new),
+        shift and phrases.figure(SUCCESS, shift.new),
+        shift and phrases.change(SUCCESS, shift.test.difference),
+        shift and phrases.p_value(shift.p_corrected),
+        markup.pill(verdict.conclusion, _TONES.get(verdict.conclusion, "")),
+        markup.styled("shown below", "muted small nowrap")
+        if shown
+        else markup.link("Details", url),
+    ]

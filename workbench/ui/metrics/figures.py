@@ -1,0 +1,120 @@
+"""Estimates as table cells and as dots with their intervals."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from workbench import palette
+from workbench.analysis.metrics import phrases
+from workbench.analysis.metrics.definitions import Metric
+from workbench.analysis.metrics.estimates import Estimate
+from workbench.ui import charts, links, markup, session, text
+
+_LABEL_LENGTH = 36
+_SPREAD = 0.62
+
+
+class Dot(NamedTuple):
+    """One estimate, and the way to the trajectories behind it."""
+
+    metric: Metric
+    estimate: Estimate
+    url: str
+
+
+def run_color(run: str) -> str:
+    """A run's colour, the same under any filter."""
+    return palette.series_color([known.name for known in session.snapshot().runs].index(run))
+
+
+def run_name(run: str) -> Markup:
+    """A run's name beside its colour."""
+    return Markup('<span class="mode" style="--color:{}">{}</span>').format(run_color(run), run)
+
+
+def dot(metric: Metric, estimate: Estimate, run: str, **slice_: str) -> Dot:
+    """An estimate that leads to the list of what explains it; `by` and `value` name a slice."""
+    where = session.current_filter()
+    if metric.source == "mode" and not slice_:
+        return Dot(metric, estimate, links.explore(runs=(run,), modes=(metric.stored_as,)))
+    return Dot(metric, estimate, links.url("metrics", where, behind=metric.id, of=run, **slice_))
+
+
+def cell(found: Dot | None) -> Markup | None:
+    """The value as a link, over its interval and n."""
+    if found is None:
+        return None
+    metric, estimate, url = found
+    value = markup.link(markup.strong(phrases.figure(metric, estimate.value)), url)
+    detail = (phrases.span(metric, estimate.interval), f"n = {estimate.n:,}")
+    return markup.join([value, *(markup.block(line, "muted small") for line in detail)], "")
+
+
+def show_dots(
+    rows: Sequence[str],
+    runs: Mapping[str, Sequence[Dot | None]],
+    *,
+    key: str,
+    curve: bool = False,
+) -> None:
+    """Draw each run's estimate for each row. A curve has the rows along the bottom, joined up."""
+    metric = next(found.metric for dots in runs.values() for found in dots if found)
+    names = {
+        "tickvals": list(range(len(rows))),
+        "ticktext": [text.chart(row, _LABEL_LENGTH) for row in rows],
+        "range": [-0.5, len(rows) - 0.5] if curve else [len(rows) - 0.5, -0.5],
+        "showgrid": False,
+    }
+    values = {"showgrid": True, "rangemode": "tozero"} | _scale(metric)
+    height = 340 if curve else min(70 + len(rows) * max(28, 11 * len(runs) + 14), 1600)
+    across, up = (names, values) if curve else (values, names)
+    chart = charts.figure(height, xaxis=across, yaxis=up, showlegend=True)
+    for index, (run, dots) in enumerate(runs.items()):
+        offset = ((index + 0.5) / len(runs) - 0.5) * _SPREAD * (0.4 if curve else 1)
+        drawn = [(row, found) for row, found in enumerate(dots) if found]
+        places = [row + offset for row, _ in drawn]
+        means = [found.estimate.value for _, found in drawn]
+        bounds = [found.estimate.interval or (found.estimate.value,) * 2 for _, found in drawn]
+        errors = {
+            "array": [high - mean for mean, (_, high) in zip(means, bounds, strict=True)],
+            "arrayminus": [mean - low for mean, (low, _) in zip(means, bounds, strict=True)],
+            "thickness": 1.2,
+            "width": 0,
+        }
+        along = {"x": places, "y": means, "error_y": errors}
+        chart.add_scatter(
+            **(along if curve else {"x": means, "y": places, "error_x": errors}),
+            name=text.chart(run, _LABEL_LENGTH),
+            mode="lines+markers" if curve else "markers",
+            marker={"size": 9, "color": run_color(run)},
+            cliponaxis=False,
+            customdata=[[found.url] for _, found in drawn],
+            hovertext=[_hover(run, rows[row], found) for row, found in drawn],
+            hoverinfo="text",
+        )
+    if not curve:
+        for row in range(0, len(rows), 2):
+            band = {"y0": row - 0.5, "y1": row + 0.5, "x0": 0, "x1": 1, "xref": "paper"}
+            chart.add_shape(
+                **band, fillcolor=palette.NEUTRAL, opacity=0.07, line_width=0, layer="below"
+            )
+    charts.show(chart, key=key, alt="Each run's mean with its 95% interval; the table has the same")
+
+
+def _scale(metric: Metric) -> dict[str, object]:
+    if metric.family == "modes":
+        return {"tickformat": ".0%"}
+    if metric.bounded:
+        return {"range": [0, 1.02], "tickformat": ".0%" if metric.unit == "share" else ".1f"}
+    return {}
+
+
+def _hover(run: str, row: str, found: Dot) -> str:
+    metric, estimate, _ = found
+    lines = (
+        f"{run}, {row}",
+        f"{phrases.figure(metric, estimate.value)}, n = {estimate.n:,}",
+        f"95% interval {phrases.span(metric, estimate.interval)}",
+    )
+    return "<br>".join(text.chart(line, 120) for line in lines)
