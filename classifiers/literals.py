@@ -13,7 +13,7 @@ _MAX_PYTHON_CHARS = 1_000_000
 
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|["'\[\]{}()]""", re.DOTALL)
+_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'?|["\[\]{}()]""", re.DOTALL)
 
 _decode = msgspec.json.Decoder().decode
 

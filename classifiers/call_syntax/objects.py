@@ -26,7 +26,7 @@ _ARGUMENT_KEYS = (
 _WRAPPER_KEYS = ("tool_calls", "tool_call", "function_call", "function", "tool_uses")
 _NAMED = re.compile(rf"""["'](?:{"|".join(_NAME_KEYS)})["']\s*:\s*["']([^"'\n]{{1,200}})["']""")
 _ARGUMENTS = re.compile(rf"""["'](?:{"|".join(_ARGUMENT_KEYS)})["']\s*:""")
-_SEPARATOR = re.compile(r"[\s;,]*")
+_CONTENT = re.compile(r"[^\s;,]")
 _ANSWER_ACTIONS = frozenset({"finalanswer", "finish", "respond"})
 _ANSWER_KEYS = ("content", "final_answer", "answer", "response", "input")
 
@@ -37,19 +37,19 @@ def parse_objects(text: str, tools: Tools, *, expected: bool = False) -> Parsed 
     `expected` says that a marker announced a call here, so anything else is a failed attempt.
     """
     calls: list[TextCall] = []
-    rest = text.strip()
-    while rest.startswith(("{", "[")):
-        end = bracket_end(rest, 0) or len(rest)
-        found = _read(rest[:end], tools, expected)
+    text, start = text.strip(), 0
+    while text.startswith(("{", "["), start):
+        end = bracket_end(text, start) or len(text)
+        found = _read(text[start:end], tools, expected)
         if not found:
             break
-        if found[0].parse_error and found[0].raw == rest[:end]:
+        if found[0].raw == text[start:end]:
             # Where one object is broken, so is any guess at where the next begins.
-            return "", [*calls, TextCall(found[0].name, {}, rest, found[0].parse_error)]
+            return "", [*calls, TextCall(found[0].name, {}, text[start:], found[0].parse_error)]
         calls += found
-        rest = _SEPARATOR.sub("", rest[end:], count=1)
+        start = following.start() if (following := _CONTENT.search(text, end)) else len(text)
     if calls:
-        return rest, calls
+        return text[start:], calls
     if expected:
         return "", [TextCall(written_name(text), {}, text.strip(), "the text is not a call")]
     return None

@@ -9,7 +9,7 @@ from classifiers.literals import bracket_end, parse_python, python_value
 
 _OPENING = re.compile(r"""(?:\[\s*)?([^\W\d][\w.]{0,200})\(\s*(\w+\s*=)?""")
 _RESERVED = re.compile(
-    rf""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\b({"|".join(keyword.kwlist)})(?=\s*=[^=])"""
+    rf""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|\b({"|".join(keyword.kwlist)})(?=\s*=[^=])"""
 )
 _ESCAPE = "__reserved"
 

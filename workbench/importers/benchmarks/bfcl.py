@@ -29,7 +29,11 @@ _SINGLE_TURN = re.compile(
 )
 _GROUPS = ("live", "non_live", "multi_turn", "agentic", "format_sensitivity", "memory")
 _POLICY = Policy(
-    ignore_characters=" ,./-_*^", fill_defaults=False, ordered_lists=True, extra_calls="fail"
+    ignore_characters=" ,./-_*^",
+    fill_defaults=False,
+    ordered_lists=True,
+    read_dates=False,
+    extra_calls="fail",
 )
 
 

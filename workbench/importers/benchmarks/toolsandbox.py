@@ -9,7 +9,7 @@ from classifiers.literals import as_text
 from classifiers.records import Scalar, Setup, Trajectory
 from workbench.importers.containers import FileError
 from workbench.importers.dialects.conversation import Conversation
-from workbench.importers.dialects.fields import Json, dig, fold, listed, objects, scores
+from workbench.importers.dialects.fields import dig, fold, listed, objects, scores, word
 from workbench.importers.dialects.messages import read_messages
 from workbench.importers.dialects.tools import read_catalogue
 from workbench.importers.entries import Entry, Note, RecordError
@@ -73,14 +73,14 @@ def _document(summary: LogFile, scenario: str, name: str) -> Any:
 
 def _flag_exceptions(conversation: Conversation, context: Any) -> None:
     """Only the sandbox's own table of messages says which calls raised."""
-    raised = {
-        (row["openaitoolcallid"], as_text(row.get("content")))
-        for row in objects(dig(context, "dbs", "sandbox"))
-        if row.get("toolcallexception") and row.get("openaitoolcallid")
-    }
+    raised: dict[str, list[bool]] = {}
+    for row in objects(dig(context, "dbs", "sandbox")):
+        if word(row.get("sender")) == "executionenvironment":
+            flags = raised.setdefault(as_text(row.get("openaitoolcallid")), [])
+            flags.append(bool(row.get("toolcallexception")))
     for index, call in enumerate(conversation.calls):
-        if (call.id, call.result) in raised:
-            conversation.flag(index, True)
+        if call.id and raised.get(call.id):
+            conversation.flag(index, raised[call.id].pop(0))
 
 
 def _label(tag: Any) -> tuple[str, Scalar]:
@@ -89,8 +89,7 @@ def _label(tag: Any) -> tuple[str, Scalar]:
     graded = _GRADED_TAG.fullmatch(text)
     if graded is None:
         return text, True
-    flags: Json = {"yes": True, "no": False}
-    return graded[1], flags.get(graded[2], graded[2])
+    return graded[1], graded[2] == "yes" if graded[2] in ("yes", "no") else graded[2]
 
 
 FORMAT = Format(

@@ -61,12 +61,12 @@ def _is_response(body: Json) -> bool:
 
 
 def _dialect(raw: Any) -> str | None:
-    """Which API a record comes from; None for no API, and for Chat that is native as it is."""
+    """Which API a record comes from; None for no API, and for what the native format reads."""
     request, response = _sides(raw)
     entries = objects(_history(request))
     if "candidates" in response or ("contents" in request and entries):
         return "gemini"
-    if "stopreason" in response or ("system" in request and "messages" in request and entries):
+    if "stopreason" in response:
         return "anthropic"
     if any("from" in entry for entry in entries):
         return "sharegpt"
@@ -76,8 +76,7 @@ def _dialect(raw: Any) -> str | None:
         or (entries and "input" in request and "messages" not in request)
     ):
         return "openai-responses"
-    native = "messages" in fold(raw) and "functions" not in request
-    return "openai-chat" if response or (entries and not native) else None
+    return "openai-chat" if response or (entries and "messages" not in fold(raw)) else None
 
 
 def _trajectory(raw: Any) -> Trajectory:

@@ -5,7 +5,7 @@ from typing import Any
 from classifiers.literals import as_text, parse_arguments
 from classifiers.records import Role
 from workbench.importers.dialects.conversation import Conversation
-from workbench.importers.dialects.fields import Json, first, fold, listed, word
+from workbench.importers.dialects.fields import Json, decoded, first, fold, listed, word
 from workbench.importers.dialects.parts import (
     Parts,
     Request,
@@ -39,7 +39,7 @@ def add_plain_chat(conversation: Conversation, message: Json) -> bool:
         conversation.answer(content, message.get("tool_call_id"), message.get("name"))
     elif role == "assistant":
         conversation.say(role, content or "")
-        for call in listed(message.get("tool_calls")):
+        for call in listed(decoded(message.get("tool_calls") or None)):
             _add_request(conversation, read_request(call))
     elif role == "user" or role == "system":
         conversation.say(role, content or "")
@@ -91,7 +91,7 @@ def read_request(raw: Any) -> Request:
 
 
 def _requests(message: Json) -> list[Request]:
-    requests = [read_request(call) for call in listed(message.get("toolcalls"))]
+    requests = [read_request(call) for call in listed(decoded(message.get("toolcalls") or None))]
     if message.get("functioncall") and not requests:
         requests.append(read_request(message["functioncall"]))
     for call in listed(message.get("invalidtoolcalls")):

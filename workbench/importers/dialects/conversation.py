@@ -6,6 +6,8 @@ from msgspec.structs import replace
 
 from classifiers.literals import as_text, parse_arguments
 from classifiers.records import Call, Message, Role, Trajectory
+from workbench.importers.entries import RecordError
+from workbench.importers.limits import CALLS
 
 
 class Conversation:
@@ -17,6 +19,11 @@ class Conversation:
         self._by_id: dict[str, list[int]] = {}
         self._turn: list[int] = []
         self._turn_over = False
+
+    @property
+    def awaited(self) -> int:
+        """How many calls of the latest turn have no result yet."""
+        return len(self._turn)
 
     def say(self, role: Role, content: str = "", reasoning: str = "") -> None:
         """Add the next message."""
@@ -46,6 +53,8 @@ class Conversation:
         call_id: Any = None,
     ) -> None:
         """Add a call that is already parsed, or known to be malformed."""
+        if len(self.calls) >= CALLS:
+            raise RecordError(f"it has more calls than the limit of {CALLS:,}")
         if self._turn_over:
             self._turn, self._turn_over = [], False
         key = as_text(call_id) or None

@@ -6,9 +6,10 @@ from workbench.importers.dialects.fields import Json, first, fold, listed, word
 def unwrap(message: Json) -> Json:
     """A folded LangChain message as a folded Chat message; any other entry as it is."""
     kind = word(message.get("type"))
-    if kind == "constructor" and isinstance(message.get("kwargs"), dict):
-        kind = word("".join(map(str, listed(message.get("id"))[-1:])))
+    if kind in ("constructor", "") and isinstance(message.get("kwargs"), dict):
+        class_name = "".join(map(str, listed(message.get("id"))[-1:]))
         message = fold(message["kwargs"])
+        kind = word(class_name or message.get("type"))
     elif kind and isinstance(message.get("data"), dict) and "content" not in message:
         message = fold(message["data"])
     role = message.get("role") or kind.removesuffix("chunk").removesuffix("message")

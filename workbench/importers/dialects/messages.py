@@ -75,7 +75,7 @@ def _opened(entry: Any) -> Json:
     if isinstance(entry, list) and len(entry) == 2:
         return {"role": entry[0], "content": entry[1]}
     message = fold(entry)
-    if message.keys() & {"type", "additionalkwargs"} and not responses.is_item(message):
+    if message.keys() & {"type", "kwargs", "additionalkwargs"} and not responses.is_item(message):
         return langchain.unwrap(message)
     return message
 

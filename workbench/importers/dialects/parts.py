@@ -97,7 +97,7 @@ def _read_part(part: Json, parts: Parts) -> bool:
             read(fold(part[key]), parts)
             return True
     kind = word(part.get("type"))
-    if kind in _CALL_TYPES:
+    if kind in _CALL_TYPES or (not kind and part.keys() >= {"toolname", "toolcallid"}):
         _request(part, parts)
     elif kind.endswith(_RESULT_TYPES):
         _result(part, parts)

@@ -26,8 +26,8 @@ def standard_schema(schema: Any) -> Any:
     if not isinstance(schema, dict):
         return schema if isinstance(schema, bool) else {}
     # SDK dumps spell out every unset field as null.
-    result = {
-        _RENAMED.get(key, key): value
+    result: Json = {
+        _RENAMED.get(key) or key: value
         for key, value in schema.items()
         if value is not None or key in ("default", "const")
     }

@@ -12,7 +12,9 @@ from workbench.importers.dialects.fields import decoded, first, fold
 
 _TAG = "(?:tool_response|tool_result|function_results?|function_response)"
 _RESULT_LABEL = re.compile(
-    rf"\s*(?:(?:Observation(?: \d+)?|API output|FUNCTION RESPONSE):|(?=<{_TAG}>))", re.IGNORECASE
+    rf"\s*(?:(?:(?:Call id: \S+\s+)?Observation(?: \d+)?|API output|FUNCTION RESPONSE):"
+    rf"|(?=<{_TAG}>))",
+    re.IGNORECASE,
 )
 _TAGGED_RESULT = re.compile(rf"<({_TAG})>(.*?)(?:</\1>|\Z)", re.DOTALL)
 _INLINE_RESULT = re.compile(
@@ -32,7 +34,7 @@ def calls_are_text(messages: Sequence[Message]) -> bool:
     for message in messages:
         if message.role == "assistant":
             replied = True
-        elif _is_result(message) if replied else _TAUGHT.search(message.content):
+        elif is_result(message) if replied else _TAUGHT.search(message.content):
             return True
     return False
 
@@ -42,9 +44,9 @@ def reread_as_text(messages: Sequence[Message], tools: Tools) -> Conversation:
     conversation = Conversation()
     for index, message in enumerate(messages):
         if message.role == "assistant":
-            answered = index + 1 < len(messages) and _is_result(messages[index + 1])
+            answered = index + 1 < len(messages) and is_result(messages[index + 1])
             _add_reply(conversation, message, tools, answered)
-        elif conversation.calls and _is_result(message):
+        elif conversation.calls and is_result(message):
             conversation.say("tool")
             _add_results(conversation, message.content)
         else:
@@ -58,10 +60,17 @@ def add_written(conversation: Conversation, calls: Sequence[TextCall]) -> None:
         conversation.add_call(call.name, call.arguments, call.raw, call.parse_error)
 
 
-def _is_result(message: Message) -> bool:
+def is_result(message: Message) -> bool:
+    """Whether a message is a tool's, or a user's turn that is labelled as a result."""
     return message.role == "tool" or (
         message.role == "user" and _RESULT_LABEL.match(message.content) is not None
     )
+
+
+def without_label(text: str) -> str:
+    """A result without the `Observation:` or the like that introduces it."""
+    label = _RESULT_LABEL.match(text)
+    return text[label.end() :].strip() if label else text
 
 
 def _add_reply(conversation: Conversation, message: Message, tools: Tools, answered: bool) -> None:
@@ -83,13 +92,11 @@ def _add_reply(conversation: Conversation, message: Message, tools: Tools, answe
 
 
 def _add_results(conversation: Conversation, text: str) -> None:
-    label = _RESULT_LABEL.match(text)
-    text = text[label.end() :] if label else text
+    text = without_label(text)
     bodies: list[Any] = [body.strip() for _, body in _TAGGED_RESULT.findall(text)]
     if not bodies:
         # Results of parallel calls share one turn, as a list with an item for each.
-        latest = conversation.calls[-1].message
-        waiting = sum(call.message == latest and call.result is None for call in conversation.calls)
+        waiting = conversation.awaited
         items = decoded(text) if waiting > 1 else None
         bodies = items if isinstance(items, list) and len(items) == waiting else [text.strip()]
     for body in bodies:

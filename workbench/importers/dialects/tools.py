@@ -13,6 +13,8 @@ from workbench.importers.dialects.fields import Json, decoded, first, fold, list
 from workbench.importers.dialects.schemas import parameters_schema
 
 _LIST_KEYS = ("tools", "functions", "functiondeclarations", "result")
+_SERVER_LISTS = {*_LIST_KEYS, "resources", "resourcetemplates", "prompts", "tags"}
+_TASK_KEYS = {"taskid", "messages", "input", "query", "prompt", "question", "success", "error"}
 _NAME_KEYS = ("name", "toolname", "nameformodel")
 _SCHEMA_KEYS = ("parametersjsonschema", "inputschema", "parameters", "argsschema", "params")
 _TOOLS_TAG = re.compile(r"<tools>([^<].*?)(?:</tools>|\Z)", re.DOTALL)
@@ -52,15 +54,16 @@ def read_tools(definitions: Any) -> Iterator[Tool]:
 def is_catalogue(value: Any) -> bool:
     """Whether a value is a catalogue, or a part of one, and nothing else."""
     item = fold(value[0] if isinstance(value, list) and value else value)
-    if any(key in item for key in ("messages", "contents", "input", "conversations", "question")):
-        return False
     if isinstance(inner := first(item, *_LIST_KEYS), dict | list):
-        return is_catalogue(inner)
+        # A log's record may list its tools too, beside a task or a conversation.
+        lists = {key for key, value in item.items() if isinstance(value, list)}
+        return lists <= _SERVER_LISTS and not item.keys() & _TASK_KEYS and is_catalogue(inner)
     item = _unwrapped(item)
     described = "description" in item or "tooldescription" in item or "inputschema" in item
     schema = fold(first(item, *_SCHEMA_KEYS))
     named = isinstance(first(item, *_NAME_KEYS), str)
-    return named and _has_schema(item) and (described or "properties" in schema)
+    is_call = item.keys() & {"result", "output", "taskid"}
+    return named and _has_schema(item) and not is_call and (described or "properties" in schema)
 
 
 def prompt_catalogue(messages: Iterable[Message]) -> Catalogue | None:

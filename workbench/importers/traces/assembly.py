@@ -12,7 +12,7 @@ from classifiers.literals import as_text
 from classifiers.records import Catalogue, Message, Tool, Trajectory
 from workbench.importers.containers import FileError
 from workbench.importers.dialects.fields import Json, decoded, elapsed, first, fold, number
-from workbench.importers.dialects.messages import is_message, read_messages
+from workbench.importers.dialects.messages import is_message, read_messages, with_text_calls
 from workbench.importers.dialects.payloads import read_usage, request_entries
 from workbench.importers.dialects.tools import read_catalogue
 from workbench.importers.entries import BadRecord, Entry, Note
@@ -21,6 +21,7 @@ from workbench.importers.format import attempt
 from workbench.importers.limits import MEGABYTE
 from workbench.importers.logfile import LogFile
 from workbench.importers.options import ImportOptions
+from workbench.importers.traces.exports import all_records
 from workbench.importers.traces.spans import Span, without_wrappers
 from workbench.importers.traces.timeline import Timeline
 
@@ -77,7 +78,7 @@ def _traces(file: LogFile, pieces: Pieces) -> Iterator[tuple[int, str, list[Json
 
 
 def _scan(file: LogFile, pieces: Pieces) -> Iterator[tuple[int, str, Json] | BadRecord]:
-    for item in file.items():
+    for item in all_records(file):
         if isinstance(item, BadRecord):
             yield item
             continue
@@ -100,14 +101,14 @@ def _trajectory(
     tools = {tool.name: tool for tool in defined.tools} if defined else {}
     timeline = Timeline([*_stand_ins(spans), *spans], tools)
     costs = [span.cost for span in models if span.cost is not None]
-    trajectory = timeline.conversation.trajectory(
+    trajectory = with_text_calls(timeline.conversation, defined).trajectory(
         **{"task_id": trace_id, "outcome": _verdict(fields.get("scores", {})), **fields},
         model=next((span.model for span in [*models, *spans] if span.model), ""),
         error=_crash(spans),
         executed=True,
         catalogue=_catalogue(defined, timeline),
         usage=read_usage(
-            (span.usage for span in models),
+            [span.usage for span in models if span.usage] or [span.usage for span in spans][:1],
             sum(costs) if any(costs) else None,
             elapsed(time for span in spans for time in (span.start, span.end)),
         ),
@@ -123,7 +124,7 @@ def _trajectory(
 
 def _definitions(spans: list[Span]) -> list[Any]:
     """What the models were offered, or failing that what the tools' own spans say."""
-    offered = [tool for span in spans if span.kind == "model" for tool in span.tools]
+    offered = [tool for span in spans if span.kind != "tool" for tool in span.tools]
     return offered or [tool for span in spans for tool in span.tools]
 
 
@@ -145,8 +146,12 @@ def _stand_ins(spans: list[Span]) -> list[Span]:
     asked = request_entries(outer.input) or [{"role": "user", "content": as_text(outer.input)}]
     stand_ins = [Span("", "", "model", outer.name, outer.start, input=asked)]
     if all(span.output is None for span in spans if span.kind == "model"):
+        # Without tools' spans, its own output is also the only record of any calls.
+        has_tools = any(span.kind == "tool" for span in spans)
+        whole = not has_tools and isinstance(outer.output, list)
+        output = outer.output if whole else _answer(outer.output)
         ending = max(span.end or 0 for span in spans) + 1
-        stand_ins.append(Span("", "", "model", outer.name, ending, output=_answer(outer.output)))
+        stand_ins.append(Span("", "", "model", outer.name, ending, output=output))
     return stand_ins
 
 

@@ -142,7 +142,7 @@ def _reply(attributes: Json, events: list[Json]) -> Any:
     if messages := listed(subtree(attributes, "llm.output_messages")):
         return [_openinference(entry) for entry in messages]
     if "ai.response.text" in attributes or "ai.response.toolCalls" in attributes:
-        calls = decoded(attributes.get("ai.response.toolCalls"))
+        calls = attributes.get("ai.response.toolCalls")
         return {"content": attributes.get("ai.response.text"), "tool_calls": calls}
     written = _first_tree(
         attributes, "gen_ai.output.messages", "gen_ai.completion", "gcp.vertex.agent.llm_response"
@@ -180,7 +180,7 @@ def _with_parts(message: Any) -> Any:
     ):
         is_data = message.get("role") == "tool" and "toolResult" not in blocks[0]
         message = message if is_data else {**message, "content": blocks}
-    return {**message, "tool_calls": decoded(message.get("tool_calls"))}
+    return message
 
 
 def _field(entry: Any, name: str) -> Json:

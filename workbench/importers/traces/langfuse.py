@@ -27,6 +27,7 @@ from workbench.importers.logfile import LogFile
 from workbench.importers.options import ImportOptions
 from workbench.importers.traces.assembly import read_traces
 from workbench.importers.traces.conventions import span_definitions
+from workbench.importers.traces.exports import first_records
 from workbench.importers.traces.spans import Kind, Span
 from workbench.importers.traces.timeline import read_turns
 
@@ -54,7 +55,7 @@ def _pieces(value: Any) -> Iterator[tuple[str, Json]]:
 
 
 def _sniff(sample: Sample) -> bool:
-    return any(_is_observation(piece) for _, piece in _pieces(sample.objects))
+    return any(_is_observation(piece) for _, piece in _pieces(first_records(sample)))
 
 
 def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:
@@ -92,7 +93,7 @@ def _span(observation: Json) -> Span:
     metadata = _metadata(observation)
     attributes = decoded(metadata.get("attributes"))
     attributes = attributes if isinstance(attributes, dict) else {}
-    tool = attributes.get("gen_ai.tool.name")
+    tool = first(attributes, "gen_ai.tool.name", "ai.toolCall.name")
     failed = word(observation.get("level")) == "error"
     span = Span(
         id=as_text(observation.get("id")),

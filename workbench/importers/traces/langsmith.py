@@ -26,6 +26,7 @@ from workbench.importers.format import Format, Sample
 from workbench.importers.logfile import LogFile
 from workbench.importers.options import ImportOptions
 from workbench.importers.traces.assembly import read_traces
+from workbench.importers.traces.exports import first_records
 from workbench.importers.traces.spans import Kind, Span
 
 _KINDS: dict[str, Kind] = {"llm": "model", "chatmodel": "model", "tool": "tool"}
@@ -50,7 +51,7 @@ def _pieces(value: Any, outer: Json | None = None) -> Iterator[tuple[str, Json]]
 
 
 def _sniff(sample: Sample) -> bool:
-    runs = (run for _, run in _pieces(sample.objects))
+    runs = (run for _, run in _pieces(first_records(sample)))
     return any(
         "runtype" in run and run.keys() & {"inputs", "dottedorder", "starttime"} for run in runs
     )

@@ -10,6 +10,7 @@ from workbench.importers.options import ImportOptions
 from workbench.importers.traces.assembly import read_traces
 from workbench.importers.traces.conventions import read_span
 from workbench.importers.traces.envelopes import find_spans
+from workbench.importers.traces.exports import first_records
 from workbench.importers.traces.spans import Span
 
 _LABELS = {
@@ -20,7 +21,7 @@ _LABELS = {
 
 
 def _sniff(sample: Sample) -> bool:
-    return any(span["attributes"] for _, span in find_spans(list(sample.records)))
+    return any(span["attributes"] for _, span in find_spans(first_records(sample)))
 
 
 def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:

@@ -15,6 +15,7 @@ from workbench.importers.dialects.conversation import Conversation
 from workbench.importers.dialects.fields import decoded, fold
 from workbench.importers.dialects.messages import is_message, read_messages
 from workbench.importers.dialects.payloads import instructions, request_entries, response_entries
+from workbench.importers.dialects.text_turns import is_result, without_label
 from workbench.importers.dialects.tools import is_catalogue
 from workbench.importers.traces.spans import Span
 from workbench.importers.traces.tool_runs import run_call, run_result
@@ -58,22 +59,24 @@ class Timeline:
         for index, running in list(self._open.items()):
             call = self.conversation.calls[index]
             found = next((c for c in reversed(answered) if _is_same(c, call)), None)
-            result = found.result if found else _result_by_mention(call, history)
-            if result is None:
-                continue
-            if found:
+            if found is not None:
                 answered.remove(found)
-            flag = found.error if found else None
-            self._settle(index, result, (run_result(running).error or flag) if running else flag)
+                failed = (run_result(running).error or found.error) if running else found.error
+                self._settle(index, found.result or "", failed)
 
     def _take_context(self, messages: list[Message]) -> None:
         counts: Counter[tuple[str, str]] = Counter()
         for message in messages:
             key = (message.role, message.content)
             counts[key] += 1
-            repeats_result = self._told["result", message.content]
-            if message.content and counts[key] > self._told[key] and not repeats_result:
-                self._told[key] += 1
+            if not message.content or counts[key] <= self._told[key]:
+                continue
+            self._told[key] += 1
+            # Some agents return a result as an ordinary turn.
+            latest = len(self.conversation.calls) - 1
+            if latest in self._open and is_result(message):
+                self._settle(latest, without_label(message.content), None)
+            else:
                 self.conversation.say(message.role, message.content)
 
     def _take_reply(self, output: Conversation, *, listed_tools: bool) -> None:
@@ -94,23 +97,27 @@ class Timeline:
 
     def _start_tool(self, span: Span) -> None:
         call, call_id = run_call(span, self._tools), run_result(span).id
-        calls = self.conversation.calls
-        waiting = [i for i, by in self._open.items() if by is None and calls[i].name == span.name]
-        waiting = waiting or [i for i in self._open if call_id and calls[i].id == call_id]
-        if waiting:
-            # Prefer its id, then its arguments, then the first call of the latest turn.
-            def fit(index: int) -> tuple[bool, bool, int]:
-                made = calls[index]
-                return made.id == call_id, made.arguments == call.arguments, made.message
-
-            self._open[max(waiting, key=fit)] = span
+        if (index := self._requested(span, call.arguments, call_id)) is not None:
+            self._open[index] = span
             return
         if not self.conversation.messages or self.conversation.messages[-1].role != "assistant":
             self.conversation.say("assistant")
-        self._open[len(calls)] = span
+        self._open[len(self.conversation.calls)] = span
         self.conversation.add_call(call.name, call.arguments, call.raw, call.parse_error, call_id)
         self.unlisted.add(call.name)
         self.lacks_arguments |= span.input is None
+
+    def _requested(self, span: Span, arguments: dict[str, Any], call_id: Any) -> int | None:
+        """The open call that a span runs: by id, else by name and arguments, the latest first."""
+
+        def fit(index: int) -> tuple[bool, bool, bool, int]:
+            made = self.conversation.calls[index]
+            same_id = made.id is not None and made.id == call_id
+            return same_id, made.name == span.name, made.arguments == arguments, made.message
+
+        best = max((i for i, by in self._open.items() if by is None), key=fit, default=None)
+        # A span with no input, such as a handoff's, may be named after something else.
+        return best if best is not None and (any(fit(best)[:3]) or span.input is None) else None
 
     def _end_tool(self, span: Span) -> None:
         index = next((index for index, by in self._open.items() if by is span), None)
@@ -123,7 +130,6 @@ class Timeline:
 
     def _settle(self, index: int, result: str, error: bool | None) -> None:
         del self._open[index]
-        self._told["result", result] += 1
         self.conversation.say("tool")
         self.conversation.settle(index, result, error)
 
@@ -172,11 +178,3 @@ def _is_same(told: Call, made: Call) -> bool:
     if told.id and made.id:
         return told.id == made.id
     return (told.name, told.arguments) == (made.name, made.arguments)
-
-
-def _result_by_mention(call: Call, history: Conversation) -> str | None:
-    """Some agents return a result as an ordinary turn that quotes the call's id."""
-    if call.id is None or len(call.id) < 8:
-        return None
-    turns = (message.content for message in history.messages if message.role in ("user", "tool"))
-    return next((text for text in turns if call.id in text), None)
