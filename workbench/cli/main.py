@@ -6,7 +6,18 @@ from collections.abc import Callable
 
 import typer
 
-from workbench.cli import analyze, clusters, compare, importing, judge, metrics, runs, serve
+from workbench.cli import (
+    analyze,
+    clusters,
+    compare,
+    importing,
+    judge,
+    metrics,
+    report,
+    reviews,
+    runs,
+    serve,
+)
 from workbench.errors import WorkbenchError
 
 COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
@@ -17,6 +28,8 @@ COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
     "metrics": metrics.metrics,
     "compare": compare.compare,
     "clusters": clusters.clusters,
+    "report": report.report,
+    "reviews": reviews.app,
     "judge": judge.judge,
 }
 

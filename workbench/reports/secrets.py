@@ -5,9 +5,10 @@ page tokens look just as random as keys, so a match needs an issuer's prefix or 
 """
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
-MASK = "[masked]"
+import msgspec
 
 _ISSUED = re.compile(
     r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:
@@ -29,48 +30,101 @@ _NAME = (
     r"(?:api|access|secret|private|subscription)[_ -]?key|secret|password|passwd"
     r"|(?:api|access|auth|refresh|session|bot|bearer)[_ -]?token"
 )
+_ANY_NAME = re.compile(f"{_NAME}|bearer|authorization")
 _SECRET_NAME = re.compile(rf"(?:{_NAME}|authorization)$", re.IGNORECASE)
 # A value must hold a digit, or "the password is incorrect" would be masked.
-_VALUE = r"(?=[\w+/=.~!@#$%^*-]{0,64}\d)[\w+/=.~!@#$%^*-]{7,}[\w=!]"
+_VALUE = r"(?=[\w+/=.~!@#$%^*-]{0,64}\d)([\w+/=.~!@#$%^*-]{7,}[\w=!])"
 _INTRODUCED = re.compile(
-    rf"""((?:{_NAME})[\\"'`]*(?:\s*[:=]|\s+is:?)\s*[\\"'`]*|\bBearer\s+"""
+    rf"""(?:(?:{_NAME})[\\"'`]*(?:\s*[:=]|\s+is:?)\s*[\\"'`]*|\bBearer\s+"""
     rf"""|Authorization[\\"':=\s]+(?:Basic|Token)\s+){_VALUE}""",
     re.IGNORECASE | re.ASCII,
 )
-_IN_ADDRESS = re.compile(r"(://[^\s/:@]{1,64}:)[^\s/@]{3,128}(?=@)")
-# Far cheaper than the patterns, and most text holds none of these.
+_IN_ADDRESS = re.compile(r"://[^\s/:@\"]{1,64}:([^\s/@\"]{3,128})@")
+_SHORTEST = 6
+"""Masking a shorter value wherever it occurs would blank ordinary words and numbers."""
+
+# Looking for these is far cheaper than the patterns, and most text holds none of them.
 _ISSUED_CUES = (
     *("sk-", "k_live", "k_test", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_"),
     *("glpat-", "hf_", "gsk_", "r8_", "npm_", "xai-", "pplx-", "tvly-", "nvapi-", "pypi-"),
     *("lsv2_", "AKIA", "ASIA", "AIza", "ya29.", "xox", "xapp-", "SG.", "eyJ", "-----BEGIN"),
 )
-_ISSUED_CUE = re.compile("|".join(map(re.escape, _ISSUED_CUES)))
 _NAME_CUES = ("key", "secret", "passw", "token", "bearer", "authorization")
 
 
+def mask(value: Any) -> Any:
+    """A JSON value or a record's builtins, with every secret in it replaced wherever it occurs.
+
+    Different secrets get different masks (`[masked]`, `[masked 2]`), so that a wrong key still
+    differs from the expected one. A value without secrets is returned as it is.
+    """
+    found = list(dict.fromkeys(_secrets(value)))
+    if not found:
+        return value
+    masks = {text: f"[masked {n}]" if n > 1 else "[masked]" for n, text in enumerate(found, 1)}
+    longest_first = sorted(found, key=len, reverse=True)
+    return _replaced(value, re.compile("|".join(map(re.escape, longest_first))), masks)
+
+
 def mask_text(text: str) -> str:
-    """Replace whatever looks like a secret with `MASK`."""
-    if len(text) < 12:
-        return text
-    if _ISSUED_CUE.search(text):
-        text = _ISSUED.sub(MASK, text)
+    """`mask` for one text."""
+    return str(mask(text))
+
+
+def may_hold_secrets(value: Any) -> bool:
+    """A quick test on anything that msgspec encodes. If it is False, `mask` changes nothing."""
+    text = msgspec.json.encode(value).decode()
+    lower = text.lower()
+    return bool(
+        (any(cue in text for cue in _ISSUED_CUES) and _ISSUED.search(text))
+        or (any(cue in lower for cue in _NAME_CUES) and _ANY_NAME.search(lower))
+        or _IN_ADDRESS.search(text)
+    )
+
+
+def _secrets(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from _in_text(value)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _secrets(item)
+    elif isinstance(value, dict):
+        for key, member in value.items():
+            yield from _in_text(str(key))
+            yield from _secrets(member)
+            if isinstance(member, str) and _SECRET_NAME.search(str(key)) and _is_opaque(member):
+                yield member
+
+
+def _is_opaque(text: str) -> bool:
+    """Whether a value under a telling name is a secret, and not a word such as "required"."""
+    plain_word = text.isalpha() and len(text) < 16 and text in (text.lower(), text.title())
+    return len(text) >= _SHORTEST and " " not in text and not plain_word
+
+
+def _in_text(text: str) -> Iterator[str]:
+    if any(cue in text for cue in _ISSUED_CUES):
+        yield from _ISSUED.findall(text)
     lower = text.lower()
     if any(cue in lower for cue in _NAME_CUES):
-        text = _INTRODUCED.sub(rf"\1{MASK}", text)
-    return _IN_ADDRESS.sub(rf"\1{MASK}", text) if "://" in text else text
+        yield from _INTRODUCED.findall(text)
+    # With its neighbours, since a password in an address is often a common word.
+    yield from (f":{password}@" for password in _IN_ADDRESS.findall(text))
 
 
-def mask(value: Any) -> Any:
-    """Mask every text in a JSON value, and whole values whose key names a secret."""
+def _replaced(value: Any, pattern: re.Pattern[str], masks: dict[str, str]) -> Any:
     if isinstance(value, str):
-        return mask_text(value)
-    if isinstance(value, dict):
-        return {mask(key): _mask_member(key, member) for key, member in value.items()}
+        return pattern.sub(lambda match: _mask_of(match[0], masks), value)
     if isinstance(value, list | tuple):
-        return [mask(item) for item in value]
+        return [_replaced(item, pattern, masks) for item in value]
+    if isinstance(value, dict):
+        return {
+            _replaced(key, pattern, masks): _replaced(member, pattern, masks)
+            for key, member in value.items()
+        }
     return value
 
 
-def _mask_member(key: object, value: Any) -> Any:
-    named = isinstance(value, str) and len(value) >= 6 and _SECRET_NAME.search(str(key))
-    return MASK if named else mask(value)
+def _mask_of(secret: str, masks: dict[str, str]) -> str:
+    in_address = secret.startswith(":") and secret.endswith("@")
+    return f":{masks[secret]}@" if in_address else masks[secret]

@@ -4,6 +4,7 @@ from typing import Literal
 
 from classifiers.findings import Owner, Severity
 from classifiers.records import Record
+from workbench.store.stored import Stored
 
 Decision = Literal["confirmed", "rejected"]
 
@@ -20,18 +21,13 @@ class Subject(Record, frozen=True):
     trial: int
     """The attempt."""
     content: str
-    """A hash of the trajectory that is the same in every workspace."""
+    """A hash of its conversation that is the same in every workspace, whatever the run's name."""
 
-
-class Place(Record, frozen=True):
-    """What a finding's id is made from, beside its trajectory, so that it can be found anew."""
-
-    mode: str
-    """The failure mode."""
-    call: int | None = None
-    """Index of the call."""
-    path: str | None = None
-    """The argument."""
+    @classmethod
+    def of(cls, stored: Stored) -> "Subject":
+        """Describe a stored trajectory."""
+        trajectory = stored.trajectory
+        return cls(stored.id, stored.run, trajectory.task_id, trajectory.trial, stored.content)
 
 
 class Ruling(Record, frozen=True, tag_field="kind", tag="finding"):
@@ -39,8 +35,8 @@ class Ruling(Record, frozen=True, tag_field="kind", tag="finding"):
 
     decision: Decision
     """What the person decided."""
-    place: Place
-    """Which finding it was."""
+    mode: str
+    """The finding's mode."""
     summary: str
     """What the finding said at the time."""
 
@@ -67,8 +63,8 @@ class MovedRoot(Record, frozen=True, tag_field="kind", tag="root_cause"):
 
     finding_id: str
     """The finding that it is: a detector's or a missed one."""
-    place: Place
-    """Which finding that was."""
+    mode: str
+    """That finding's mode."""
     origin: int | None
     """Index of the message where the fault entered."""
     owner: Owner
@@ -86,8 +82,12 @@ class Tag(Record, frozen=True, tag_field="kind", tag="tag"):
     """A label of one's own, which is the entry's key."""
 
 
-Remark = Ruling | Missed | MovedRoot | Note | Tag
-Kind = Literal["finding", "missed", "root_cause", "note", "tag"]
+class Done(Record, frozen=True, tag_field="kind", tag="done"):
+    """The trajectory has been through a review queue."""
+
+
+Remark = Ruling | Missed | MovedRoot | Note | Tag | Done
+Kind = Literal["finding", "missed", "root_cause", "note", "tag", "done"]
 
 
 class Entry(Record, frozen=True):
@@ -114,9 +114,11 @@ class Entry(Record, frozen=True):
                 return f"{decision.capitalize()}: {summary}"
             case Missed(summary=summary):
                 return f"Added: {summary}"
-            case MovedRoot(place=place, origin=origin, owner=owner):
+            case MovedRoot(mode=mode, origin=origin, owner=owner):
                 where = "" if origin is None else f" at message {origin}"
-                return f"Root cause: {place.mode}{where}, owner {owner}"
+                return f"Root cause: {mode}{where}, owner {owner}"
             case Note(text=text):
                 return f"Note: {text}"
-        return f"Tag: {self.key}"
+            case Tag():
+                return f"Tag: {self.key}"
+        return "Reviewed"

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 _TABLES = (
     """CREATE TABLE IF NOT EXISTS reviews (
         trajectory_id TEXT NOT NULL,
-        kind TEXT NOT NULL,     -- finding, missed, root_cause, note or tag
-        key TEXT NOT NULL,      -- the finding's id, the note's id, the tag; '' for root_cause
+        kind TEXT NOT NULL,     -- finding, missed, root_cause, note, tag or done
+        key TEXT NOT NULL,      -- the finding's id, the note's id, the tag; else ''
         value TEXT NOT NULL,    -- a JSON object
         run TEXT NOT NULL,      -- this and the next three outlive the trajectory
         task_id TEXT NOT NULL,
@@ -32,10 +32,33 @@ _TABLES = (
     )""",
 )
 
+# The store finds these by name and lays them over the detectors' findings.
+_VIEWS = (
+    """CREATE VIEW IF NOT EXISTS rejected_findings AS
+        SELECT key AS finding_id, trajectory_id FROM reviews
+        WHERE kind = 'finding' AND json_extract(value, '$.decision') = 'rejected'""",
+    """CREATE VIEW IF NOT EXISTS added_findings AS
+        SELECT key AS finding_id, trajectory_id,
+            json_extract(value, '$.mode') AS mode, json_extract(value, '$.severity') AS severity,
+            json_extract(value, '$.summary') AS summary, json_extract(value, '$.message') AS message,
+            json_extract(value, '$.call') AS call, json_extract(value, '$.tool') AS tool
+        FROM reviews WHERE kind = 'missed'""",
+    """CREATE VIEW IF NOT EXISTS moved_roots AS
+        SELECT trajectory_id, json_extract(value, '$.finding_id') AS finding_id,
+            json_extract(value, '$.origin') AS origin, json_extract(value, '$.owner') AS owner
+        FROM reviews WHERE kind = 'root_cause'""",
+    """CREATE VIEW IF NOT EXISTS labels_reviews AS
+        SELECT trajectory_id, 'tag' AS key, key AS value FROM reviews WHERE kind = 'tag'
+        UNION SELECT trajectory_id, 'review', CASE kind
+            WHEN 'finding' THEN json_extract(value, '$.decision')
+            WHEN 'missed' THEN 'added' WHEN 'root_cause' THEN 'moved' ELSE kind END
+        FROM reviews WHERE kind <> 'tag'""",
+)
+
 
 def prepared(connection: sqlite3.Connection) -> sqlite3.Connection:
-    """Return the connection, having made any table that is missing."""
-    for statement in _TABLES:
+    """Return the connection, having made any table or view that is missing."""
+    for statement in (*_TABLES, *_VIEWS):
         connection.execute(statement)
     return connection
 

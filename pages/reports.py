@@ -1,0 +1,18 @@
+"""How do I hand this to my team?"""
+
+from workbench.ui import page, session, text
+from workbench.ui.reports.preview import choose_options, show_data, show_document
+
+page.require_trajectories("Reports")
+selection = session.selection()
+size = text.count(session.size(selection), "trajectory")
+page.header("Reports", f"A report on the {size} in the filter, or their data.")
+
+options = choose_options(selection)
+page.tabs(
+    {
+        "Report": lambda: show_document(selection, options, "html"),
+        "Markdown": lambda: show_document(selection, options, "md"),
+        "Data": lambda: show_data(selection, options),
+    }
+)

@@ -1,0 +1,180 @@
+"""A report as blocks of plain text and numbers, which HTML and Markdown each draw in their way.
+
+No string here holds markup, and any of them may quote a log.
+"""
+
+from typing import Literal
+
+from classifiers.records import Record
+
+
+class Block(Record, frozen=True, tag=True):
+    """Base of the blocks. The templates have a macro for each, named after its class."""
+
+
+class Paragraph(Block, frozen=True):
+    """Running text."""
+
+    text: str
+    style: Literal["plain", "lead", "note", "warning"] = "plain"
+
+
+class Bullets(Block, frozen=True):
+    """A list of sentences."""
+
+    title: str
+    items: tuple[str, ...]
+
+
+class Tile(Record, frozen=True):
+    """A headline figure."""
+
+    label: str
+    value: str
+    note: str
+
+
+class Tiles(Block, frozen=True):
+    """A row of headline figures."""
+
+    items: tuple[Tile, ...]
+
+
+class Bar(Record, frozen=True):
+    """One bar. Its length and interval are shares of the chart's width."""
+
+    label: str
+    length: float
+    value: str
+    detail: str
+    color: str
+    interval: tuple[float, float] | None = None
+
+
+class Bars(Block, frozen=True):
+    """A bar chart."""
+
+    title: str
+    note: str
+    bars: tuple[Bar, ...]
+
+
+class Estimate(Record, frozen=True):
+    """A difference in a rate, with its interval."""
+
+    label: str
+    difference: float
+    interval: tuple[float, float] | None
+    value: str
+    detail: str
+    color: str
+
+
+class Differences(Block, frozen=True):
+    """Differences drawn around zero, so that it shows whether an interval crosses it."""
+
+    title: str
+    note: str
+    rows: tuple[Estimate, ...]
+
+    def place(self, difference: float) -> float:
+        """Where a difference lies, as a share of the chart's width."""
+        ends = [abs(end) for row in self.rows for end in row.interval or (row.difference,)]
+        return 0.5 + 0.47 * difference / max(*ends, 0.01)
+
+
+class Grid(Block, frozen=True):
+    """A table."""
+
+    title: str
+    note: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    text_columns: int = 1
+    """How many columns, from the left, hold words. The rest hold figures."""
+
+
+class Problem(Record, frozen=True):
+    """One item of the fix-first list."""
+
+    name: str
+    size: str
+    """How many failures it causes."""
+    length: float
+    """Its bar, as a share of the longest."""
+    color: str
+    gain: str
+    """The most that fixing it could win."""
+    fix: str
+    runs: str
+    """How it divides among the runs; empty for one run."""
+    anchor: str
+    """Its example's anchor; empty if it has none."""
+
+
+class Problems(Block, frozen=True):
+    """A ranked list of problems."""
+
+    items: tuple[Problem, ...]
+    numbered: bool = True
+
+
+class Step(Record, frozen=True):
+    """One row of an example's conversation, or a gap in it."""
+
+    message: int | None
+    """None for a gap."""
+    who: str
+    text: str
+    result: str = ""
+    is_call: bool = False
+    remark: str = ""
+    """What the diagnosis says about this step."""
+
+
+class Argument(Record, frozen=True):
+    """One row of a call set beside the expected call."""
+
+    name: str
+    used: str
+    expected: str
+    differs: bool
+
+
+class Example(Block, frozen=True):
+    """One trajectory, cut down to what shows its root cause."""
+
+    anchor: str
+    title: str
+    shared: tuple[str, ...]
+    """What the failures that it stands for have in common."""
+    identity: str
+    """Its run, task and trial."""
+    mode: str
+    color: str
+    summary: str
+    steps: tuple[Step, ...]
+    arguments: tuple[Argument, ...]
+    facts: tuple[str, ...]
+    """Further evidence, and what reviews say."""
+
+
+AnyBlock = Paragraph | Bullets | Tiles | Bars | Differences | Grid | Problems | Example
+
+
+class Section(Record, frozen=True):
+    """A heading and what stands under it."""
+
+    title: str
+    blocks: tuple[AnyBlock, ...]
+
+
+class Document(Record, frozen=True):
+    """A whole report."""
+
+    title: str
+    scope: str
+    """What it covers and when it was made."""
+    opening: tuple[AnyBlock, ...]
+    """The point, before any heading."""
+    sections: tuple[Section, ...]

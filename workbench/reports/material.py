@@ -1,0 +1,57 @@
+"""The analyses that a report is written from. They are the ones that the pages show."""
+
+from functools import cached_property
+
+from classifiers.taxonomy import Mode
+from workbench.analysis.clusters.priorities import fix_first
+from workbench.analysis.comparison.runs import Comparison, compare_runs
+from workbench.analysis.overview import overview
+from workbench.errors import WorkbenchError
+from workbench.reports.items import Items
+from workbench.reports.options import ReportOptions
+from workbench.store.filters import Filter
+from workbench.store.selection import Selection
+
+
+def runs_of(selection: Selection) -> list[str]:
+    """The runs that have a selected trajectory, in the order in which they were asked for."""
+    rows = selection.rows("SELECT run FROM trajectories GROUP BY run ORDER BY min(position)")
+    present = [run for (run,) in rows]
+    return [run for run in selection.filter.runs if run in present] or present
+
+
+def picks_by_result(where: Filter) -> bool:
+    """Whether a filter looks at how attempts went, so that its rates describe no run."""
+    rest = where.replace(runs=(), tasks=(), suites=(), models=(), metadata=(), raw=False)
+    return bool(rest.to_params())
+
+
+class Material:
+    """A selection's figures, worked out once for all sections."""
+
+    def __init__(self, items: Items, options: ReportOptions) -> None:
+        self.items = items
+        self.options = options
+        self.selection = items.selection
+        self.runs = runs_of(self.selection)
+        self.picked_by_result = picks_by_result(self.selection.filter)
+        self.overview = overview(self.selection)
+        self.ranking = fix_first(self.selection)
+        self._modes = self.selection.workspace.context.modes
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        """Each other run against the base, if there is one."""
+        base = self.options.base
+        if base is None and len(self.runs) == 2 and not self.picked_by_result:
+            pair = compare_runs(self.selection, self.runs[0], self.runs[1:])
+            return pair if pair[0].verdict.footing.shared else []
+        if not base:
+            return []
+        if base not in self.runs:
+            raise WorkbenchError(f"The base run {base!r} has no trajectory in this selection.")
+        return compare_runs(self.selection, base, [run for run in self.runs if run != base])
+
+    def mode(self, mode: str) -> Mode:
+        """A mode's record, even if the detector that raised it has since been removed."""
+        return self._modes.get(mode) or Mode(mode, mode.replace("_", " ").capitalize(), "")

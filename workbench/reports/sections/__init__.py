@@ -1,0 +1,1 @@
+"""The sections of a report. Each turns the results of an analysis into blocks of plain text."""

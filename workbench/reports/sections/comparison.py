@@ -1,0 +1,149 @@
+"""Runs set against a base run."""
+
+from collections.abc import Iterable, Sequence
+
+from workbench import palette
+from workbench.analysis.comparison.runs import Comparison
+from workbench.analysis.metrics import phrases
+from workbench.analysis.metrics.pairing import Shift
+from workbench.reports.document import (
+    AnyBlock,
+    Bullets,
+    Differences,
+    Estimate,
+    Grid,
+    Paragraph,
+    Tile,
+    Tiles,
+)
+from workbench.reports.material import Material
+from workbench.reports.sections.summary import caveats
+from workbench.wording import count, percent, shorten
+
+_ROWS = 6
+_TASKS = 8
+_DETAILED = 4
+"""Of more runs than this, the rest get their verdict only."""
+
+
+def opening(material: Material) -> list[AnyBlock]:
+    """The verdicts, and anything that makes them doubtful. Empty without a comparison."""
+    comparisons = material.comparisons
+    if not comparisons:
+        return []
+    verdicts = [one.verdict for one in comparisons]
+    blocks: list[AnyBlock] = [Paragraph(" ".join(one.headline for one in verdicts), "lead")]
+    if len(comparisons) == 1:
+        blocks += _figures(comparisons[0])
+    elif rows := [_estimate(one.new, one.success, True) for one in verdicts if one.success]:
+        note = f"Points of success rate against {verdicts[0].base}, with 95% intervals."
+        blocks.append(Differences("", note, tuple(rows)))
+    warnings = dict.fromkeys(warning for one in verdicts for warning in one.footing.warnings)
+    blocks += [Paragraph(warning, "warning") for warning in warnings]
+    return blocks + caveats(material)
+
+
+def _figures(comparison: Comparison) -> list[AnyBlock]:
+    verdict, shift = comparison.verdict, comparison.verdict.success
+    if shift is None:
+        return [Paragraph(verdict.evidence)]
+    tasks = f"success on {count(shift.tasks, 'shared task')}"
+    spread = phrases.change_span(shift.metric, shift.test.interval)
+    tiles = (
+        Tile(shorten(verdict.base, 40), percent(shift.base, 1), tasks),
+        Tile(shorten(verdict.new, 40), percent(shift.new, 1), tasks),
+        Tile(
+            "Difference",
+            f"{phrases.change(shift.metric, shift.test.difference)} points",
+            f"95% interval {spread}; {phrases.p_phrase(shift.p_corrected)}",
+        ),
+        Tile("Tasks fixed and broken", f"{shift.up:,} and {shift.down:,}", "by the second run"),
+    )
+    notes = list(comparison.habits)
+    if verdict.conclusion == "too close to call":
+        notes.insert(0, verdict.sensitivity)
+    return [Tiles(tiles), *([Paragraph(" ".join(notes))] if notes else [])]
+
+
+def details(material: Material) -> list[AnyBlock]:
+    """Where each run differs from the base, and what it fixed and broke."""
+    blocks: list[AnyBlock] = []
+    for index, comparison in enumerate(material.comparisons):
+        verdict = comparison.verdict
+        blocks.append(Bullets(verdict.headline, tuple(_sentences(comparison))))
+        if index < _DETAILED:
+            blocks += _shifts(comparison)
+            blocks += _tasks(material, "Broken", comparison.broken, verdict.new)
+            blocks += _tasks(material, "Fixed", comparison.fixed, verdict.base)
+    return blocks
+
+
+def _sentences(comparison: Comparison) -> Iterable[str]:
+    verdict = comparison.verdict
+    yield from filter(None, (verdict.evidence, verdict.sensitivity, verdict.left_out))
+    if comparison.do_nothing:
+        yield f"An agent that did nothing would score {percent(comparison.do_nothing, 1)}."
+    yield from (
+        f"{key} is {base} in {verdict.base} and {new} in {verdict.new}."
+        for key, base, new in verdict.footing.settings[:_ROWS]
+    )
+
+
+def _shifts(comparison: Comparison) -> list[AnyBlock]:
+    verdict = comparison.verdict
+    change = f"From {verdict.base} to {verdict.new}, in points, with 95% intervals."
+    colours = "Grey: could be chance, allowing for the number of tests."
+    blocks: list[AnyBlock] = []
+    if modes := comparison.modes[:_ROWS]:
+        rows = tuple(_estimate(shift.metric.label, shift, False) for shift in modes)
+        blocks.append(Differences("Failure modes that moved most", f"{change} {colours}", rows))
+    if slices := [one for one in comparison.slices if one.shift.direction][:_ROWS]:
+        rows = tuple(_estimate(f"{one.dimension}: {one.value}", one.shift, True) for one in slices)
+        blocks.append(Differences("Where success clearly differs", change, rows))
+    if moved := [shift for shift in comparison.behaviour if shift.direction]:
+        cells = tuple(
+            (one.metric.label, *(phrases.figure(one.metric, side) for side in (one.base, one.new)))
+            for one in moved
+        )
+        columns = ("Measure", verdict.base, verdict.new)
+        blocks.append(Grid("Behaviour that clearly differs", "", columns, cells))
+    return blocks
+
+
+def _estimate(label: str, shift: Shift, rise_is_good: bool) -> Estimate:
+    good = (shift.direction == "rose") == rise_is_good
+    color = (palette.PASS if good else palette.FAIL) if shift.direction else palette.NEUTRAL
+    detail = f"{percent(shift.base)} → {percent(shift.new)} of {count(shift.tasks, 'task')}"
+    return Estimate(
+        shorten(label, 60),
+        shift.test.difference,
+        shift.test.interval,
+        phrases.change(shift.metric, shift.test.difference),
+        f"{detail}, {phrases.p_phrase(shift.p_corrected)}",
+        color,
+    )
+
+
+def _tasks(material: Material, change: str, tasks: Sequence[str], failing: str) -> list[AnyBlock]:
+    if not tasks:
+        return []
+    rows = tuple(
+        (task, shorten(summary or "No cause was found.", 260))
+        for task, _, summary in failures_of(material, failing, tasks[:_TASKS])
+    )
+    note = f"The first {len(rows)}." if len(tasks) > len(rows) else ""
+    title = f"{change}: {count(len(tasks), 'task')}"
+    return [Grid(title, note, ("Task", f"What goes wrong in {failing}"), rows, text_columns=2)]
+
+
+def failures_of(
+    material: Material, run: str, tasks: Sequence[str]
+) -> list[tuple[str, str, str | None]]:
+    """One failure of each task in a run, explained if any is: task, trajectory id, root cause."""
+    return material.selection.narrow(runs=(run,), tasks=tuple(tasks)).rows(
+        """
+        SELECT task_id, trajectory_id, root_summary FROM trajectories WHERE failed
+        QUALIFY row_number() OVER (PARTITION BY task_id ORDER BY root_mode IS NULL, position) = 1
+        ORDER BY position
+        """
+    )

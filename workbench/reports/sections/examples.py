@@ -1,0 +1,120 @@
+"""For each listed problem, one trajectory that shows it."""
+
+from collections.abc import Iterator, Sequence
+
+from classifiers.findings import Finding, Pair
+from classifiers.values import show
+from workbench import palette
+from workbench.reports.document import AnyBlock, Argument, Example
+from workbench.reports.items import Item
+from workbench.reports.material import Material
+from workbench.reports.sections.comparison import failures_of
+from workbench.reports.sections.excerpt import excerpt
+from workbench.reports.sections.problems import anchor_of, listed
+from workbench.store.stored import Stored
+from workbench.wording import count, shorten
+
+_ARGUMENTS = 10
+_SHARED = 4
+_SOURCES = {
+    "user": "the user's words",
+    "system": "the system prompt",
+    "tool": "a tool result",
+    "assistant": "the agent's own words",
+}
+
+
+def examples(material: Material) -> list[AnyBlock]:
+    """A typical failure for each problem and, in a comparison, a task that broke."""
+    first, suspect = listed(material)
+    titled = [(f"{rank}. {one.name}", one) for rank, one in enumerate(first, 1)]
+    titled += [(one.name, one) for one in suspect]
+    blocks = [
+        _example(material, one.examples[0].trajectory_id, anchor_of(one), title, one.common)
+        for title, one in titled
+        if one.examples
+    ]
+    return [block for block in (*blocks, *_broken(material)) if block]
+
+
+def _broken(material: Material) -> Iterator[Example | None]:
+    for index, comparison in enumerate(material.comparisons[:1]):
+        verdict = comparison.verdict
+        found = failures_of(material, verdict.new, comparison.broken[:50])
+        explained = [key for task, key, summary in found if summary and task in comparison.broken]
+        if explained:
+            title = f"A task that {verdict.base} solves more often than {verdict.new}"
+            yield _example(material, explained[0], f"broken-{index}", title, ())
+
+
+def _example(
+    material: Material, trajectory_id: str, anchor: str, title: str, shared: Sequence[str]
+) -> Example | None:
+    [item] = material.items.only([trajectory_id])
+    stored, root = item.stored, item.stored.diagnosis.root_cause
+    if root is None:
+        return None
+    finding, log = stored.diagnosis.findings[root.finding], stored.trajectory
+    return Example(
+        anchor=anchor,
+        title=title,
+        shared=tuple(shared[:_SHARED]),
+        identity=f"Task {shorten(log.task_id, 80)}, trial {log.trial}, in {shorten(stored.run, 80)}",
+        mode=material.mode(finding.mode).label,
+        color=palette.mode_color(finding.mode),
+        summary=shorten(finding.summary, 600),
+        steps=excerpt(stored.trajectory, root, finding),
+        arguments=tuple(_arguments(stored, finding)),
+        facts=tuple(_facts(item, finding, stored.finding_ids[root.finding])),
+    )
+
+
+def _arguments(stored: Stored, finding: Finding) -> list[Argument]:
+    """The call at fault beside the expected one, row by row; empty if none was expected."""
+    alignment, log = stored.diagnosis.alignment, stored.trajectory
+    if alignment is None or finding.expected_call is None:
+        return []
+    pair = next((one for one in alignment.pairs if one.expected == finding.expected_call), None)
+    if pair is None:
+        return []
+    expected = log.references[alignment.reference].calls[finding.expected_call]
+    call = None if pair.call is None else log.calls[pair.call]
+    used = call.arguments if call else {}
+    rows = [
+        Argument(
+            name,
+            show(used[name], 240) if name in used else "–",
+            show(expected.arguments[name], 240) if name in expected.arguments else "–",
+            _differs(pair, name),
+        )
+        for name in dict.fromkeys([*used, *expected.arguments])
+    ]
+    if len(rows) > _ARGUMENTS:
+        rows = sorted(rows, key=lambda row: not row.differs)[:_ARGUMENTS]
+    name = call.name if call else "never called"
+    return [Argument("Tool", name, expected.name, name != expected.name), *rows]
+
+
+def _differs(pair: Pair, name: str) -> bool:
+    return any(
+        found.path == name or found.path.startswith((f"{name}.", f"{name}["))
+        for found in pair.differences
+    )
+
+
+def _facts(item: Item, finding: Finding, finding_id: str) -> Iterator[str]:
+    for side in ("used", "expected"):
+        seen = finding.evidence.get(f"{side}_seen")
+        if not isinstance(seen, dict):
+            continue
+        if (source := seen.get("source")) in _SOURCES:
+            where = "" if seen.get("message") is None else f" (message {seen['message']})"
+            yield f"The {side} value first appears in {_SOURCES[source]}{where}."
+        else:
+            yield f"The {side} value appears nowhere earlier in the conversation."
+    others = sum(one.severity == "decisive" for one in item.stored.diagnosis.findings) - 1
+    if others > 0:
+        yield f"It has {count(others, 'other decisive finding')}."
+    if review := item.review_of(finding_id):
+        yield f"A review {review} this finding."
+    yield from (f"Note: {shorten(note, 400)}" for note in item.notes[:3])

@@ -1,0 +1,84 @@
+"""What could not be checked, and how the rest was."""
+
+from workbench.reports.document import AnyBlock, Bullets, Grid, Paragraph
+from workbench.reports.material import Material
+from workbench.wording import count, shorten
+
+_GAPS = 15
+
+
+def gaps(material: Material) -> list[AnyBlock]:
+    """The limits of this diagnosis. A mode that was not checked is unknown, not absent."""
+    summary = material.overview
+    total = summary.total
+    limits = [
+        "The detectors look at tool calls and required phrases. They do not judge a reply's "
+        "quality, or whether the agent kept to its policy."
+    ]
+    counted = {
+        "Failures with no cause found": total("unexplained"),
+        "Logged passes with a decisive finding, where we or the check are wrong": total(
+            "suspicious"
+        ),
+        "Trajectories that the log excludes from success rates": total("excluded"),
+        "Records that could not be read at import": _set_aside(material),
+    }
+    limits += [f"{words}: {number:,}." for words, number in counted.items() if number]
+    limits += [
+        f"The detector {name} crashed: {shorten(error, 200)}"
+        for name, error in summary.crashes.items()
+    ]
+    rows = tuple(
+        (
+            ", ".join(material.mode(mode).label for mode in gap.modes),
+            shorten(gap.reason[:1].upper() + gap.reason[1:], 200),
+            f"{gap.trajectories:,} of {total('trajectories'):,}",
+        )
+        for gap in summary.gaps[:_GAPS]
+    )
+    columns = ("Failure modes not checked", "Why", "Trajectories")
+    return [Bullets("", tuple(limits)), *([Grid("", "", columns, rows, 2)] if rows else [])]
+
+
+def _set_aside(material: Material) -> int:
+    snapshot = material.selection.snapshot
+    files = {file.label: file for run in material.runs for file in snapshot.import_log(run).files}
+    return sum(file.bad_records for file in files.values())
+
+
+def method(material: Material) -> list[AnyBlock]:
+    """How the figures were made, and what the names of the modes mean."""
+    points = [
+        "Each trajectory's tool calls were checked against the tools' definitions, the "
+        "conversation and, where the task has one, a reference. The detectors are rules and text "
+        "embeddings, and never read the logged outcome.",
+        "A finding is decisive if it is enough to fail the task. The root cause is the first one, "
+        "traced back to where it entered. Failures with like root causes make one problem.",
+        "A problem's gain counts the failures that have no other decisive finding. It is a ceiling: "
+        "a mended run may go on to fail in another way.",
+        "Success rates use the logged outcomes. Intervals are 95% and treat the trials of one task "
+        "as related. Messages are numbered from 0, as in the log.",
+    ]
+    points += [
+        f"Runs are compared task by task ({name}). P-values are corrected when several runs, modes "
+        "or slices are tested; intervals are not."
+        for name in {
+            c.verdict.success.test.method for c in material.comparisons if c.verdict.success
+        }
+    ][:1]
+    [(learned, embedders)] = material.selection.rows(
+        "SELECT count_if(reference_learned), list(DISTINCT embedder) FROM trajectories"
+    )
+    if learned:
+        size = count(learned, "trajectory")
+        points.append(f"The reference was learned from passing trials for {size}.")
+    if names := sorted(filter(None, embedders)):
+        points.append(f"Embeddings: {', '.join(names)}.")
+    if not material.options.keep_secrets:
+        points.append("Text that looks like an API key or a password is shown as [masked].")
+    blocks: list[AnyBlock] = [Bullets("", tuple(points))]
+    if material.ranking.warning:
+        blocks.append(Paragraph(material.ranking.warning, "warning"))
+    modes = [material.mode(rate.mode) for rate in material.overview.modes if rate.trajectories]
+    rows = tuple((mode.label, mode.definition) for mode in modes)
+    return blocks + ([Grid("", "", ("Failure mode", "Meaning"), rows, 2)] if rows else [])

@@ -1,0 +1,149 @@
+"""How the runs did, and what a judge model and the reviews add."""
+
+from collections import Counter
+
+from workbench import palette
+from workbench.analysis.metrics.reliability import reliability
+from workbench.judge.summary import summarise
+from workbench.reports.document import AnyBlock, Bar, Bars, Grid, Paragraph
+from workbench.reports.material import Material
+from workbench.review.precision import precisions
+from workbench.wording import count, interval, percent, shorten
+
+_CHARTED_RUNS = 30
+_NOTES = 20
+
+
+def charts(material: Material) -> list[AnyBlock]:
+    """Success by run, the root causes, and the findings that failed no task."""
+    blocks = (_success(material), _trials(material), _causes(material), _lesser(material))
+    return [block for block in blocks if block]
+
+
+def _success(material: Material) -> Bars | None:
+    scored = [run for run in material.overview.runs if run.scored]
+    if len(scored) < 2 or material.picked_by_result:
+        return None
+    bars = tuple(
+        Bar(
+            shorten(run.run, 60),
+            run.passed / run.scored,
+            percent(run.success_rate, 1),
+            f"{run.passed:,} of {run.scored:,}; {interval(run.interval)}",
+            palette.PASS,
+            run.interval,
+        )
+        for run in sorted(scored, key=lambda run: -run.passed / run.scored)[:_CHARTED_RUNS]
+    )
+    note = "By the logged outcome, with 95% intervals."
+    if len(bars) < len(scored):
+        note += f" The best {len(bars)} of {len(scored)} runs."
+    return Bars("Success by run", note, bars)
+
+
+def _trials(material: Material) -> Grid | None:
+    if material.picked_by_result:
+        return None
+    rows = []
+    for run, result in reliability(material.selection).items():
+        k = max((k for k, tasks in result.tasks_at_k.items() if tasks == result.tasks), default=0)
+        if k > 1:
+            shares = (result.success_rate, result.pass_hat_k[k], result.pass_at_k[k])
+            rows.append((run, f"{result.tasks:,}", str(k), *(percent(one, 1) for one in shares)))
+    columns = ("Run", "Tasks", "k", "One trial passes", "All k pass", "Any of k passes")
+    return Grid("Reliability over repeated trials", "", columns, tuple(rows)) if rows else None
+
+
+def _causes(material: Material) -> Bars | None:
+    summary = material.overview
+    counts = [
+        (material.mode(mode).label, size, palette.mode_color(mode))
+        for mode, size in summary.causes_by("mode")
+    ]
+    if unexplained := summary.total("unexplained"):
+        counts.append(("Unexplained", unexplained, palette.NEUTRAL))
+    if not counts:
+        return None
+    longest, failures = max(size for _, size, _ in counts), summary.total("failures")
+    bars = tuple(
+        Bar(label, size / longest, f"{size:,}", percent(size / failures), color)
+        for label, size, color in counts
+    )
+    note = f"Each of the {count(failures, 'failure')} counts once, by its first decisive finding."
+    return Bars("Root causes", note, bars)
+
+
+def _lesser(material: Material) -> Grid | None:
+    rows = tuple(
+        (
+            material.mode(rate.mode).label,
+            *(f"{rate.severities.get(name, 0):,}" for name in ("recovered", "waste")),
+            f"{rate.checked:,}",
+        )
+        for rate in material.overview.modes
+        if rate.severities.keys() & {"recovered", "waste"}
+    )
+    columns = ("Failure mode", "Made good later", "Wasted effort", "Trajectories checked")
+    note = "Trajectories with a fault that did not decide the task."
+    return Grid("Lesser findings", note, columns, rows) if rows else None
+
+
+def judgements(material: Material) -> list[AnyBlock]:
+    """What a judge model said, if one was run."""
+    base = material.comparisons[0].verdict.base if material.comparisons else None
+    grids = [
+        Grid(table.title, table.note, tuple(table.columns), tuple(map(tuple, table.rows)))
+        for table in summarise(material.selection, base).tables()
+    ]
+    caution = (
+        "These scores are a language model's judgement, not a measurement. "
+        "They change no other figure in this report."
+    )
+    return [Paragraph(caution, "warning"), *grids] if grids else []
+
+
+def reviews(material: Material) -> list[AnyBlock]:
+    """How far people agreed with the detectors, and what they wrote."""
+    items = list(material.items.reviewed())
+    found = precisions(material.selection)
+    if not items and not found:
+        return []
+    kinds = Counter(entry.kind for item in items for entry in item.entries)
+    confirmed, reviewed = sum(one.confirmed for one in found), sum(one.reviewed for one in found)
+    effect = "ignore" if material.selection.filter.raw else "include"
+    blocks: list[AnyBlock] = [
+        Paragraph(
+            f"Reviews confirmed {count(confirmed, 'finding')}, rejected {reviewed - confirmed:,}, "
+            f"added {kinds['missed']:,} and moved {count(kinds['root_cause'], 'root cause')}. "
+            f"The figures in this report {effect} these corrections."
+        )
+    ]
+    bars = tuple(
+        Bar(
+            material.mode(one.mode).label,
+            one.share,
+            percent(one.share),
+            f"{one.confirmed:,} of {one.reviewed:,}; {interval(one.interval)}",
+            palette.mode_color(one.mode),
+            one.interval,
+        )
+        for one in found
+    )
+    if bars:
+        note = "Reviewed findings that were confirmed, with 95% intervals."
+        blocks.append(Bars("Precision of the detectors", note, bars))
+    written = [
+        (
+            item.stored.trajectory.task_id,
+            item.stored.run,
+            ", ".join(item.tags),
+            " ".join(item.notes),
+        )
+        for item in items
+        if item.tags or item.notes
+    ]
+    if written:
+        rows = tuple(tuple(shorten(cell, 500) for cell in row) for row in written[:_NOTES])
+        note = f"The first {_NOTES} of {len(written):,}." if len(written) > _NOTES else ""
+        blocks.append(Grid("Notes and tags", note, ("Task", "Run", "Tags", "Notes"), rows, 4))
+    return blocks

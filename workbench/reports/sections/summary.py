@@ -1,0 +1,99 @@
+"""The top of a report: the point in two sentences, and the headline figures."""
+
+from workbench.analysis.clusters.priorities import points
+from workbench.reports.document import AnyBlock, Paragraph, Tile, Tiles
+from workbench.reports.material import Material
+from workbench.wording import count, interval, percent
+
+
+def opening(material: Material) -> list[AnyBlock]:
+    """What a reader who stops here should know."""
+    lead = f"{_result(material)} {_remedy(material)}".strip()
+    return [Paragraph(lead, "lead"), Tiles(tuple(_tiles(material))), *caveats(material)]
+
+
+def caveats(material: Material) -> list[AnyBlock]:
+    """What would mislead if it were left to the small print."""
+    total = material.overview.total
+    sentences = []
+    if material.picked_by_result:
+        sentences.append(
+            "The filter picks trajectories by what happened in them, so the rates here describe "
+            "this selection and no run as a whole."
+        )
+    if not total("scored"):
+        sentences.append("The logs have no outcomes, so a failure here means a decisive finding.")
+    if bare := total("trajectories") - total("with_reference"):
+        sentences.append(
+            f"Without a reference: {bare:,} of {count(total('trajectories'), 'trajectory')}. "
+            "There, a missing call or a plausible wrong value goes unseen."
+        )
+    if material.overview.crashes:
+        sentences.append("A detector crashed; see what was not checked.")
+    return [Paragraph(" ".join(sentences), "warning")] if sentences else []
+
+
+def _has_rate(material: Material) -> bool:
+    return bool(material.overview.total("scored")) and not material.picked_by_result
+
+
+def _result(material: Material) -> str:
+    total = material.overview.total
+    size = count(total("trajectories"), "trajectory")
+    if not total("scored"):
+        return f"{total('flagged'):,} of {size} had a fault serious enough to fail the task."
+    if not _has_rate(material):
+        return f"Of the {size} selected, {total('failures'):,} failed."
+    scored = [run for run in material.overview.runs if run.scored]
+    ranked = sorted(scored, key=lambda run: run.passed / run.scored)
+    low, high = ranked[0], ranked[-1]
+    if len(ranked) == 1:
+        return f"{high.run} succeeds {percent(high.success_rate)} of the time."
+    if low.success_rate == high.success_rate:
+        return f"Each run succeeds {percent(high.success_rate)} of the time."
+    return (
+        f"Success ranges from {percent(low.success_rate)} ({low.run}) "
+        f"to {percent(high.success_rate)} ({high.run})."
+    )
+
+
+def _remedy(material: Material) -> str:
+    if not material.ranking.failures and not material.overview.total("scored"):
+        return "That does not prove success."
+    return material.ranking.headline(material.options.top)
+
+
+def _tiles(material: Material) -> list[Tile]:
+    total, ranking = material.overview.total, material.ranking
+    tiles = [_success(material) if _has_rate(material) else _size(material)]
+    if not ranking.failures:
+        return tiles
+    explained = ranking.failures - ranking.unexplained
+    tiles.append(Tile("Failures", f"{ranking.failures:,}", f"{explained:,} traced to a root cause"))
+    if first := ranking.problems[: material.options.top]:
+        alone = sum(problem.alone for problem in first)
+        which = "the problem" if len(first) == 1 else f"the {len(first)} problems"
+        if _has_rate(material):
+            gain = sum(map(ranking.gain, first))
+            tiles.append(Tile(f"Fixing {which} below", points(gain), "at most, each taken alone"))
+        else:
+            tiles.append(
+                Tile(f"Caused only by {which} below", f"{alone:,}", "no other fault found")
+            )
+    if total("scored") == total("trajectories") and not material.picked_by_result:
+        agreed = total("scored") - total("unexplained") - total("suspicious")
+        note = f"{agreed:,} of {total('scored'):,} logged outcomes"
+        tiles.append(Tile("Diagnosis agrees with", percent(agreed / total("scored"), 1), note))
+    return tiles
+
+
+def _size(material: Material) -> Tile:
+    size = material.overview.total("trajectories")
+    return Tile("Trajectories", f"{size:,}", f"in {count(len(material.runs), 'run')}")
+
+
+def _success(material: Material) -> Tile:
+    passed, scored = material.overview.total("passed"), material.overview.total("scored")
+    runs = material.overview.runs
+    detail = f"95% interval {interval(runs[0].interval)}" if len(runs) == 1 else "over all runs"
+    return Tile("Success rate", percent(passed / scored, 1), f"{passed:,} of {scored:,}; {detail}")

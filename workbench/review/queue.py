@@ -1,0 +1,99 @@
+"""The trajectories of a filter, in the order in which a person reviews them."""
+
+from classifiers.findings import Finding
+from classifiers.records import Record
+from workbench.review.journal import Journal
+from workbench.store.filters import Filter
+from workbench.store.selection import Selection
+from workbench.store.stored import Stored
+
+_WORTH_A_LOOK = "(failed OR finding_count > 0)"
+
+
+class Position(Record, frozen=True):
+    """Where a person stands in a queue."""
+
+    size: int
+    """Trajectories in the queue."""
+    done: int
+    """Those marked as reviewed."""
+    first: str | None = None
+    """The id at its head."""
+    current: str | None = None
+    """The id of the one to show; None if nothing is left."""
+    index: int = 0
+    """Its place, from 0."""
+    previous: str | None = None
+    """The id before it."""
+    next: str | None = None
+    """The id after it."""
+    next_open: str | None = None
+    """The next one that is not yet reviewed, going round to the start if need be."""
+
+
+def position(selection: Selection, wanted: str | None = None, clean: bool = False) -> Position:
+    """Find the `wanted` trajectory in the queue or, failing that, the first one not reviewed.
+
+    The queue is in the order of the ids, which are hashes: it is the same on every visit, and any
+    first part of it is a random sample, as an estimate of precision needs. It holds what the filter
+    matched before any review too, so rejecting a finding does not make it shrink.
+
+    Args:
+        selection: What to review.
+        wanted: The id of the trajectory to show.
+        clean: Whether to include passes without any finding.
+    """
+    done = [entry.subject.trajectory_id for entry in Journal(selection.workspace).entries("done")]
+    condition = "TRUE" if clean else _WORTH_A_LOOK
+    corrected = selection.rows(
+        f"SELECT trajectory_id FROM trajectories WHERE {condition} AND trajectory_id IN "
+        "(SELECT trajectory_id FROM labels WHERE key = 'review')"
+    )
+    [row] = selection.narrow(raw=True).rows(
+        f"""
+        WITH queue AS (
+            SELECT id, id IN (SELECT unnest($done::TEXT[])) AS done FROM (
+                SELECT trajectory_id AS id FROM trajectories WHERE {condition}
+                UNION SELECT unnest($corrected::TEXT[])
+            )
+        ), here AS (
+            SELECT coalesce(min(id) FILTER (id = $wanted), min(id) FILTER (NOT done)) AS shown
+            FROM queue
+        )
+        SELECT count(*), count(*) FILTER (done), min(id), min(shown), count(*) FILTER (id < shown),
+            max(id) FILTER (id < shown), min(id) FILTER (id > shown),
+            coalesce(min(id) FILTER (id > shown AND NOT done), min(id) FILTER (id < shown AND NOT done))
+        FROM queue, here
+        """,
+        {"done": done, "corrected": [found for (found,) in corrected], "wanted": wanted or ""},
+    )
+    return Position(*row)
+
+
+def to_judge(raw: Stored, where: Filter) -> list[str]:
+    """The ids of the findings that a queue asks about, the root cause first.
+
+    They are those that the filter names or, if it names none, the decisive ones. A trajectory with
+    neither is judged on its lesser findings.
+    """
+    found = dict(zip(raw.finding_ids, raw.diagnosis.findings, strict=True))
+    root = raw.diagnosis.root_cause
+    root_id = raw.finding_ids[root.finding] if root else None
+    asks = where.modes or where.kinds or where.severities or where.tools
+    named = [key for key, finding in found.items() if asks and _matches(finding, where)]
+    if where.root_only and root_id:
+        return [root_id]
+    decisive = [key for key, finding in found.items() if finding.severity == "decisive"]
+    lesser = [key for key, finding in found.items() if finding.severity != "hint"]
+    return sorted(named or decisive or lesser, key=lambda key: key != root_id)
+
+
+def _matches(finding: Finding, where: Filter) -> bool:
+    return (
+        (not where.modes or not {finding.mode, *finding.also}.isdisjoint(where.modes))
+        and (not where.kinds or finding.kind in where.kinds)
+        and (not where.tools or finding.tool in where.tools)
+        and (
+            finding.severity in where.severities if where.severities else finding.severity != "hint"
+        )
+    )

@@ -1,0 +1,1 @@
+"""The controls for reviews and saved views, and the parts of the Review page."""

@@ -1,0 +1,144 @@
+"""The controls for reviewing one trajectory. The database holds the state; widgets mirror it."""
+
+import streamlit as st
+
+from classifiers.findings import Finding
+from workbench.review.entries import Entry, Missed, Note, Ruling
+from workbench.review.journal import Journal
+from workbench.review.orphans import finding_of
+from workbench.store.stored import Stored
+from workbench.ui import markup, modes, session, text
+from workbench.ui.review.corrections import add_missed, move_root
+from workbench.ui.review.feedback import reporting
+
+_FINDINGS_A_PAGE = 6
+_DECISIONS = {"confirmed": ":material/check: Confirm", "rejected": ":material/close: Reject"}
+
+
+def review_panel(stored: Stored) -> None:
+    """Draw the findings to confirm or reject, the corrections, the tags and the notes."""
+    snapshot = session.snapshot()
+    raw = snapshot.load(stored.id, raw=True)
+    entries = _journal().entries(trajectory_id=stored.id)
+    with st.container(key="review-panel", gap="small"):
+        _findings(raw, entries)
+        with st.container(horizontal=True, gap="xsmall"):
+            move_root(snapshot.reviewed(raw))
+            add_missed(raw)
+        _tags(raw, [entry.key for entry in entries if entry.kind == "tag"])
+        _note_form(raw)
+        _remarks(raw, entries)
+
+
+def finding_words(finding: Finding | Missed) -> object:
+    """A finding's mode, severity and sentence."""
+    place = "" if finding.message is None else f"message {finding.message}"
+    heading = [
+        modes.badge(finding.mode),
+        markup.pill(finding.severity, finding.severity),
+        markup.styled(place, "muted small nowrap"),
+    ]
+    sentence = markup.block(text.shorten(finding.summary, 400), "small")
+    return markup.join([markup.block(markup.join(heading)), sentence], "")
+
+
+def _journal() -> Journal:
+    return Journal(session.workspace())
+
+
+def _findings(raw: Stored, entries: list[Entry]) -> None:
+    decisions = {e.key: e.remark.decision for e in entries if isinstance(e.remark, Ruling)}
+    found = zip(raw.finding_ids, raw.diagnosis.findings, strict=True)
+    listed = sorted(found, key=lambda pair: pair[1].severity != "decisive")
+    pages = -(-len(listed) // _FINDINGS_A_PAGE)
+    number = st.pagination(pages, key=f"findings-{raw.id}-{pages}") if pages > 1 else 1
+    for finding_id, finding in listed[(number - 1) * _FINDINGS_A_PAGE :][:_FINDINGS_A_PAGE]:
+        key = f"decision-{finding_id}"
+        st.session_state[key] = decisions.get(finding_id)
+        with st.container(gap="xxsmall"):
+            markup.show(finding_words(finding))
+            st.segmented_control(
+                "Your decision",
+                _DECISIONS,
+                format_func=_DECISIONS.__getitem__,
+                key=key,
+                on_change=_decide,
+                args=(raw, finding_id, key),
+                label_visibility="collapsed",
+            )
+
+
+@reporting
+def _decide(raw: Stored, finding_id: str, key: str) -> None:
+    if decision := st.session_state[key]:
+        _journal().decide(raw, {finding_id: decision})
+    else:
+        _journal().remove(raw.id, "finding", finding_id)
+
+
+def _tags(raw: Stored, shown: list[str]) -> None:
+    key = f"tags-{raw.id}"
+    st.session_state[key] = shown
+    st.multiselect(
+        "Tags",
+        _journal().tags(),
+        key=key,
+        accept_new_options=True,
+        select_all=False,
+        placeholder="Choose a tag or type a new one",
+        on_change=_retag,
+        args=(raw, shown, key),
+    )
+
+
+@reporting
+def _retag(raw: Stored, shown: list[str], key: str) -> None:
+    """Apply only what changed on this screen, so that another tab's tags stay."""
+    chosen = set(st.session_state[key])
+    for tag in set(shown) - chosen:
+        _journal().remove(raw.id, "tag", tag)
+    for tag in chosen - set(shown):
+        _journal().tag(raw, tag)
+
+
+def _note_form(raw: Stored) -> None:
+    key = f"note-{raw.id}"
+    with st.form(f"form-{key}", clear_on_submit=True, border=False):
+        st.text_area("Note", key=key, height=68, placeholder="What you noticed")
+        st.form_submit_button("Add note", on_click=_add_note, args=(raw, key))
+
+
+@reporting
+def _add_note(raw: Stored, key: str) -> None:
+    _journal().add_note(raw, st.session_state[key])
+
+
+def _remarks(raw: Stored, entries: list[Entry]) -> None:
+    """List what has no widget of its own above, each with a way to take it back."""
+    known = {None, *raw.finding_ids, *(entry.key for entry in entries if entry.kind == "missed")}
+    for entry in entries:
+        gone = finding_of(entry) not in known
+        if not gone and entry.kind in ("finding", "tag", "done"):
+            continue
+        with st.container(horizontal=True, gap="xsmall", wrap=False):
+            markup.show(_remark_words(entry, gone))
+            st.button(
+                "Remove",
+                key=f"remove-{raw.id}-{entry.kind}-{entry.key}",
+                type="tertiary",
+                on_click=_journal().remove,
+                args=(raw.id, entry.kind, entry.key),
+            )
+
+
+def _remark_words(entry: Entry, gone: bool) -> object:
+    if isinstance(entry.remark, Missed):
+        words = finding_words(entry.remark)
+    elif isinstance(entry.remark, Note):
+        words = markup.block(entry.remark.text, "said")
+    else:
+        words = markup.block(entry.describe(), "small")
+    verb = "Added" if entry.kind == "missed" else "Written"
+    fate = " The detectors no longer make this finding." if gone else ""
+    when = markup.block(f"{verb} {entry.updated[:10]}.{fate}", "muted small")
+    return markup.block(markup.join([words, when], ""), "remark")
