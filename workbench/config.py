@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 
 import msgspec
-from classifiers.context import Context
 
+from classifiers.context import Context
 from classifiers.settings import Settings
 from workbench.errors import WorkbenchError
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import msgspec
 import pyarrow as pa
+
 from classifiers.context import Context
 from classifiers.diagnosis import diagnose
-
 from classifiers.findings import Diagnosis
 from classifiers.records import Record, Trajectory
 from workbench.analysis import measures
 from workbench.pipeline.progress import Progress
-from workbench.pipeline.workers import Workers
+from workbench.pipeline.workers import InProcess, Workers
 from workbench.store import schema, tables
 from workbench.store.ids import digest, key_of
 from workbench.store.manifest import Shard
@@ -58,6 +58,7 @@ def _code_fingerprint() -> str:
 def diagnose_shards(jobs: Sequence[ShardJob], workers: Workers, progress: Progress) -> None:
     """Write the derived files. Texts that lack vectors are embedded here, in one process."""
     total, done = sum(job.shard.size for job in jobs), 0
+    embedded: set[str] = set()
     while jobs:
         progress("Diagnosing", done, total)
         waiting: dict[int, list[str]] = {}
@@ -69,7 +70,11 @@ def diagnose_shards(jobs: Sequence[ShardJob], workers: Workers, progress: Progre
             progress("Diagnosing", done, total)
         if waiting:
             progress("Embedding tools and requests", 0, 0)
-            jobs[0].context.embedder.embed(sorted({t for texts in waiting.values() for t in texts}))
+            needed = {text for texts in waiting.values() for text in texts}
+            jobs[0].context.embedder.embed(sorted(needed))
+            # Workers that cannot see this process's vector cache would ask for ever.
+            workers = InProcess() if needed & embedded else workers
+            embedded |= needed
         jobs = [msgspec.structs.replace(jobs[index], resumed=True) for index in sorted(waiting)]
 
 

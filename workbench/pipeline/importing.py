@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pyarrow as pa
-from classifiers.context import Context
 from msgspec.structs import replace
 
+from classifiers.context import Context
 from workbench.errors import WorkbenchError
 from workbench.importers.discovery import discover
 from workbench.importers.entries import Note

@@ -1,8 +1,8 @@
 """Recomputing stored findings after the detectors or the settings have changed."""
 
-from classifiers.context import Context
 from msgspec.structs import replace
 
+from classifiers.context import Context
 from workbench.pipeline.diagnosing import ShardJob, analysis_fingerprint, diagnose_shards
 from workbench.pipeline.progress import Progress, silent
 from workbench.pipeline.workers import workers_for

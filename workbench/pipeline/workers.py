@@ -36,10 +36,12 @@ def workers_for(parallel: bool, scheduler: str | None = None) -> Iterator[Worker
         with _cores() as workers:
             yield workers
     else:
-        yield _InProcess()
+        yield InProcess()
 
 
-class _InProcess:
+class InProcess:
+    """Runs the jobs here, one after another."""
+
     def map(
         self, work: Callable[[Job], Result], jobs: Sequence[Job]
     ) -> Iterator[tuple[int, Result]]:
@@ -66,7 +68,7 @@ def _cores() -> Iterator[Workers]:
     from joblib.externals import loky
 
     if loky.cpu_count() == 1:
-        yield _InProcess()
+        yield InProcess()
         return
     pool = loky.ProcessPoolExecutor(
         loky.cpu_count(),

@@ -106,6 +106,10 @@ class Engine:
             shard = self.manifest.shards[index]
             yield from read_stored(self._files, shard, sorted(rows), self.run_names)
 
+    def read_ids(self, ids: Sequence[str]) -> Iterator[Stored]:
+        """The same for some ids. Those that are not stored are passed over."""
+        return self.read("trajectory_id IN (SELECT unnest(?))", [ids]) if ids else iter(())
+
     def _check_files(self) -> None:
         missing = self.manifest.files - {path.name for path in self._files.glob("*")}
         if missing:

@@ -57,10 +57,11 @@ class Selection:
         return key_of(self.findings_key, overlay.labels_key, overlay.scores_key)
 
     def checked(self) -> "Selection":
-        """This selection, unless its filter names a run, mode or severity that does not exist."""
+        """This selection, unless its filter names a run, mode or value that does not exist."""
         for name in self.filter.runs:
             self._engine.manifest.run(name)
         _check_choices("failure mode", self.filter.modes, self.workspace.context.modes)
+        Filter.from_params(self.filter.to_params())
         _check_choices("severity", self.filter.severities, SEVERITIES)
         return self
 
@@ -70,20 +71,20 @@ class Selection:
 
     def sql(self, query: str, params: Params = None, tables: Tables = None) -> "pd.DataFrame":
         """The result of a query as a frame."""
-        with self._executed(query, params, tables) as result:
-            return result.df()
+        with self._opened(query, tables) as cursor:
+            return cursor.execute(query, params).df()
 
     def rows(self, query: str, params: Params = None, tables: Tables = None) -> list[Any]:
         """The result of a query as tuples of plain values, with None for null."""
-        with self._executed(query, params, tables) as result:
-            return result.fetchall()
+        with self._opened(query, tables) as cursor:
+            return cursor.execute(query, params).fetchall()
 
     def batches(
         self, query: str, params: Params = None, tables: Tables = None, size: int = 10_000
     ) -> Iterator[pa.RecordBatch]:
         """Stream the result of a query. An empty result is one empty batch, for its schema."""
-        with self._executed(query, params, tables) as result:
-            reader: pa.RecordBatchReader = result.to_arrow_reader(size)
+        with self._opened(query, tables) as cursor:
+            reader: pa.RecordBatchReader = cursor.sql(query, params=params).to_arrow_reader(size)
             empty = pa.RecordBatch.from_pylist([], reader.schema)
             yield next(reader, empty)
             yield from reader
@@ -100,13 +101,11 @@ class Selection:
             yield stored if self.filter.raw else self.snapshot.reviewed(stored)
 
     @contextmanager
-    def _executed(
-        self, query: str, params: Params, tables: Tables
-    ) -> Iterator[duckdb.DuckDBPyConnection]:
+    def _opened(self, query: str, tables: Tables) -> Iterator[duckdb.DuckDBPyConnection]:
         with self._cursor(query, self._selected) as cursor:
             for name, table in (tables or {}).items():
                 cursor.register(name, table)
-            yield cursor.execute(query, params)
+            yield cursor
 
     def _cursor(self, query: str, condition: str) -> duckdb.DuckDBPyConnection:
         """A connection with the views that a query names, cut down by a condition."""

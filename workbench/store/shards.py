@@ -117,14 +117,15 @@ class Catalogues:
 def trajectory_of(row: Mapping[str, Any], catalogues: Catalogues) -> Trajectory:
     """Put a trajectory together from its row of `records`."""
     logged = decode_trajectory(row["body"])
-    references = logged.references
+    learned: dict[str, Any] = {}
     if row["learned"]:
-        references = (msgspec.json.decode(row["learned"], type=Reference),)
+        reference = msgspec.json.decode(row["learned"], type=Reference)
+        learned = {"references": (reference,), "match": "effects"}
     return msgspec.structs.replace(
         logged,
         trial=row["trial"],
         catalogue=catalogues.get(row["catalogue"]),
-        references=references,
+        **learned,
     )
 
 

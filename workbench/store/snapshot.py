@@ -140,10 +140,8 @@ class Snapshot:
         known = self._corrected_rows
         keys = {key: _cache_key(key, item) for key, item in self.overlay.corrections.items()}
         unread = [key for key in keys if keys[key] not in known]
-        if unread:
-            for stored in self.engine.read("trajectory_id IN (SELECT unnest(?))", [unread]):
-                reviewed = self.reviewed(stored)
-                known[keys[stored.id]] = (trajectory_row(reviewed), finding_rows(reviewed))
+        for stored in map(self.reviewed, self.engine.read_ids(unread)):
+            known[keys[stored.id]] = (trajectory_row(stored), finding_rows(stored))
         rows = [known[key] for key in keys.values() if key in known]
         findings = [finding for _, found in rows for finding in found]
         return {

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from classifiers.context import Context
 from msgspec.structs import replace
 
+from classifiers.context import Context
 from classifiers.settings import Settings
 from workbench.config import context_from, find_settings
 from workbench.errors import WorkbenchError
