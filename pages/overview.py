@@ -25,8 +25,7 @@ for detector, error in summary.crashes.items():
     st.warning(
         text.markdown(f"The detector {detector} crashed, so its modes went unchecked: {error}")
     )
-if summary.causes:
-    show_fix_first(selection)
+priorities = st.container()
 
 left, right = st.columns(2, gap="large")
 with left:
@@ -49,3 +48,8 @@ page.tabs(
         "Not checked": lambda: tables.show_gaps(summary),
     }
 )
+
+# Drawn last, so that the rest can be read while a large selection is grouped.
+if summary.causes:
+    with priorities:
+        show_fix_first(selection)

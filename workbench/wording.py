@@ -7,11 +7,16 @@ def shorten(value: str, limit: int) -> str:
     return line if len(line) <= limit and len(value) <= limit * 4 else line[: limit - 1] + "…"
 
 
-def count(number: int, noun: str, plural: str | None = None) -> str:
+def plural(noun: str) -> str:
+    """The plural of a regular noun."""
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith(("s", "x", "ch", "sh")) else f"{noun}s"
+
+
+def count(number: int, noun: str, irregular: str | None = None) -> str:
     """A number with its noun, as in "1 run" and "1,200 runs"."""
-    if number == 1:
-        return f"1 {noun}"
-    return f"{number:,} {plural or (noun[:-1] + 'ies' if noun.endswith('ry') else noun + 's')}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {irregular or plural(noun)}"
 
 
 def percent(share: float | None, digits: int = 0) -> str:

@@ -13,7 +13,8 @@ from workbench import palette
 from workbench.analysis.statistics import wilson
 from workbench.ui import links, text
 
-_ROW_HEIGHT = 30
+_ROW_HEIGHT = 28
+_AXIS_HEIGHT = 26
 _LABEL_LENGTH = 38
 
 
@@ -83,10 +84,11 @@ def rates(bars: Sequence[Bar], *, key: str, alt: str) -> None:
     chart.data[0].error_x = {
         "array": [high - share for share, (_, high) in zip(shares, bounds, strict=True)],
         "arrayminus": [share - low for share, (low, _) in zip(shares, bounds, strict=True)],
-        "color": palette.NEUTRAL,
+        "color": "#d5d9e3" if st.context.theme.type == "dark" else "#39414f",
         "thickness": 1.5,
         "width": 3,
     }
+    chart.layout.height += _AXIS_HEIGHT
     chart.update_xaxes(tickformat=".0%", range=[0, 1], showgrid=True)
     show(chart, key=key, alt=alt)
 
@@ -113,8 +115,10 @@ def _rows(
     names = [text.chart(bar.label, _LABEL_LENGTH) for bar in bars]
     beside = {"overlaying": "y", "side": "right", "automargin": True, "zeroline": False}
     chart = figure(
-        _ROW_HEIGHT * len(bars) + 40,
+        _ROW_HEIGHT * len(bars) + 10,
         bargap=0.36,
+        # A click anywhere in a row reaches its bar, however short that is.
+        hovermode="y",
         showlegend=False,
         yaxis=axis | {"ticktext": names},
         yaxis2=axis | beside | {"ticktext": list(notes), "tickfont": {"size": 13}},

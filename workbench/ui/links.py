@@ -40,6 +40,12 @@ def trajectory(trajectory_id: str, where: Filter | None = None) -> str:
     return url("trajectory", where, id=trajectory_id)
 
 
+def step(trajectory_id: str, message: int) -> str:
+    """One message of a trajectory, scrolled into view."""
+    address = url("trajectory", **session.list_order(), id=trajectory_id, message=message)
+    return f"{address}#message-{message}"
+
+
 def is_address(value: str) -> bool:
     """Whether this is an address of one of our pages."""
     name = value.partition("?")[0]

@@ -56,7 +56,7 @@ def route(parameters: dict[str, list[str]]) -> st.Page:
     pages = {entry: page(entry) for entry in ENTRIES if (PAGES / entry.script).exists()}
     # Streamlit's own menu drops the query string, and with it the filter.
     current = st.navigation(list(pages.values()), position="hidden")
-    with st.sidebar.container(gap=None):
+    with st.sidebar.container(gap=None, key="menu"):
         markup.show(markup.styled("Trajectory Workbench", "brand"))
         group = None
         for entry, target in pages.items():

@@ -85,13 +85,13 @@ def _by_outcome(summary: Overview) -> list[tuple[str, str, str, str]]:
         (
             "Unexplained failures",
             f"{unexplained:,}",
-            "failed, with nothing decisive",
+            "failed, no fault found",
             links.explore(outcome="fail", verdict="pass"),
         ),
         (
             "Suspicious passes",
             f"{summary.total('suspicious'):,}",
-            "passed, with a decisive finding",
+            "passed despite a fault",
             links.explore(outcome="pass", verdict="fail"),
         ),
     ]
@@ -100,7 +100,7 @@ def _by_outcome(summary: Overview) -> list[tuple[str, str, str, str]]:
 def _success_note(summary: Overview) -> str:
     note = f"{summary.total('passed'):,} of {summary.total('scored'):,}"
     if len(summary.runs) > 1:
-        return f"{note}, over all runs"
+        return f"{note}, all runs"
     return f"{note}; {text.interval(summary.runs[0].interval)}"
 
 

@@ -35,7 +35,7 @@ def _run_row(summary: Overview, run: RunSummary) -> list[object]:
         if mode in counts
     ]
     success = markup.link(text.percent(run.success_rate, 1), links.explore(outcome="pass", **only))
-    spread = markup.styled(text.interval(run.interval), "muted small")
+    spread = markup.styled(text.interval(run.interval), "muted small spread")
     return [
         markup.link(
             text.shorten(run.run, 50),
@@ -96,7 +96,9 @@ def show_findings(summary: Overview) -> None:
 
 def _mode_row(rate: ModeRate) -> list[object]:
     share = rate.trajectories / rate.checked if rate.checked else None
-    spread = markup.styled(text.interval(wilson(rate.trajectories, rate.checked)), "muted small")
+    spread = markup.styled(
+        text.interval(wilson(rate.trajectories, rate.checked)), "muted small spread"
+    )
     bar = markup.bar(share or 0, palette.mode_color(rate.mode))
     return [
         modes.badge(rate.mode),

@@ -1,11 +1,12 @@
 """A finding's evidence in words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from markupsafe import Markup
 
 from classifiers.findings import Finding
+from classifiers.records import Call
 from classifiers.values import show
 from workbench.ui import markup, text
 
@@ -18,39 +19,63 @@ _SOURCES = {
     "assistant": "the agent's own words",
 }
 _LABELS = {
-    "used_seen": "Used value first seen",
-    "expected_seen": "Expected value first seen",
+    "used_seen": "Used value first seen in",
+    "expected_seen": "Expected value first seen in",
     "shape": "Pattern",
     "nearest": "Nearest real name",
     "similarity": "Similarity of the tools",
     "lookup": "Should have come from",
     "after": "Followed",
+    "claim": "Yet the agent said",
+    "first": "First made in",
+    "calls": "Calls",
+    "made_good_by": "Made good in",
+    "uncarried": "Cannot take",
+    "unsupplied": "Requires, and nobody gave",
 }
-# The marked calls beside the finding already show these.
-_SHOWN_AS_CALLS = ("differences", "arguments")
+_CALL_INDEXES = ("first", "calls", "made_good_by")
+_LINKED_CALLS = 8
+# The calls drawn beside a finding show these already.
+_ALWAYS_SHOWN = ("differences", "arguments", "expected_calls", "raw")
+_SHOWN_WITH_A_REFERENCE = ("used", "expected", "expected_tool")
 
 
-def facts(finding: Finding, step: StepLink) -> list[tuple[str, object]]:
+def facts(finding: Finding, calls: Sequence[Call], step: StepLink) -> list[tuple[str, object]]:
     """Each piece of evidence as a name and a value. A custom detector's keys appear as they are."""
+    shown = _ALWAYS_SHOWN + (() if finding.expected_call is None else _SHOWN_WITH_A_REFERENCE)
     return [
-        (_LABELS.get(key) or key.replace("_", " ").capitalize(), _words(key, value, step))
+        (
+            _LABELS.get(key) or key.replace("_", " ").capitalize(),
+            _call_links(key, value, calls, step) or _words(key, value, step),
+        )
         for key, value in finding.evidence.items()
-        if value not in (None, [], {})
-        and (key not in _SHOWN_AS_CALLS or finding.expected_call is None)
+        if key not in shown and value not in (None, [], {})
     ]
 
 
-def _words(key: str, value: Any, step: StepLink) -> object:
-    if isinstance(value, dict) and "source" in value and key.endswith("_seen"):
-        place = _SOURCES.get(value["source"], "nowhere in the conversation")
-        message = value.get("message")
-        return place if message is None else markup.join([place, step(message)], ", ")
-    if isinstance(value, dict) and "tool" in value and key in ("lookup", "after"):
+def _call_links(key: str, value: Any, calls: Sequence[Call], step: StepLink) -> Markup | None:
+    """Links to the calls that a piece of evidence names by index, if it names any."""
+    if key in ("lookup", "after") and isinstance(value, dict):
+        where = _call_links("first", value.get("call"), calls, step)
         items = value.get("items")
-        size = "" if items is None else f", which returned {text.count(items, 'item')}"
-        return markup.join([markup.code(value["tool"]), size], "")
-    if key == "similarity" and isinstance(value, float):
+        size = f", which returned {text.count(items, 'item')}" if isinstance(items, int) else ""
+        return where and markup.join([markup.code(value.get("tool")), " in ", where, size], "")
+    indexes = value if isinstance(value, list) else [value]
+    if key not in _CALL_INDEXES or not all(type(i) is int and 0 <= i < len(calls) for i in indexes):
+        return None
+    more = len(indexes) - _LINKED_CALLS
+    links = markup.join((step(calls[index].message) for index in indexes[:_LINKED_CALLS]), ", ")
+    return links + (f" and {more:,} more" if more > 0 else "")
+
+
+def _words(key: str, value: Any, step: StepLink) -> object:
+    if isinstance(value, dict) and (key.endswith("_seen") or key == "claim"):
+        place = _SOURCES.get(value.get("source", ""), "nothing before the call")
+        words = show(value["text"], 300) if "text" in value else place
+        message = value.get("message")
+        return markup.join([words, step(message)], ", ") if type(message) is int else words
+    if isinstance(value, float):
         return f"{value:.2f}"
-    if key in ("offset", "error") and isinstance(value, str):
+    if key in ("offset", "error", "cause") and isinstance(value, str):
         return text.shorten(value, 400)
     return markup.code(show(value, 300))

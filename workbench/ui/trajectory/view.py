@@ -27,7 +27,6 @@ class View:
         self._by_call = {pair.call: pair for pair in self.pairs if pair.call is not None}
         self._by_expected = {pair.expected: pair for pair in self.pairs}
         self.traced = marking.traced_values(self.root.evidence) if self.root else {}
-        self._address = links.url("trajectory", **session.list_order(), id=stored.id)
 
     def render(self, template: str, **values: Any) -> Markup:
         """Fill a template of `templates/trajectory`."""
@@ -46,6 +45,17 @@ class View:
             return self._by_expected.get(finding.expected_call)
         return None if finding.call is None else self.pair_at(finding.call)
 
+    def missed(self, finding: Finding) -> list[Pair]:
+        """The rows of the further missing calls that one finding stands for."""
+        others = finding.evidence.get("expected_calls", ())
+        return [
+            pair
+            for pair in self.pairs
+            if pair.relation == "missing"
+            and pair.expected in others
+            and pair.expected != finding.expected_call
+        ]
+
     def pair_at(self, call: int) -> Pair | None:
         """The row of the alignment that holds a call."""
         return self._by_call.get(call)
@@ -58,12 +68,11 @@ class View:
 
     def step(self, message: int, label: object = None) -> Markup:
         """A link to a message of the conversation."""
-        address = f"{self._address}&message={message}#message-{message}"
-        return markup.link(label or f"message {message}", address)
+        return markup.link(label or f"message {message}", links.step(self.stored.id, message))
 
     def facts(self, finding: Finding) -> list[tuple[str, object]]:
         """A finding's evidence in words."""
-        return evidence.facts(finding, self.step)
+        return evidence.facts(finding, self.trajectory.calls, self.step)
 
     def prose(self, content: str) -> Markup:
         """Log text, with the root cause's used and expected values marked."""
