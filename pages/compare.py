@@ -40,6 +40,6 @@ if verdict.footing.shared:
             "Failure modes": lambda: shifts.show_modes(compared, base, verdict.new),
             "Behaviour": lambda: shifts.show_behaviour(compared, base, verdict.new),
             "Slices": lambda: shifts.show_slices(compared, base, verdict.new),
-            "Judge": lambda: show_scores(compared),
+            "Judge": lambda: show_scores(compared, base),
         }
     )

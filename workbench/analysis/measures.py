@@ -8,8 +8,9 @@ from classifiers.milestones.progress import progress_of
 from classifiers.milestones.scores import Progress
 from classifiers.records import Trajectory
 from workbench.analysis.metrics import behaviour, toolscan, traject
+from workbench.judge import answers
 
-VERSION = 1
+VERSION = 2
 """Raise this when a figure changes, and workspaces recompute them."""
 
 TAG_PREFIX = "milestones_"
@@ -29,6 +30,8 @@ def measure(trajectory: Trajectory, diagnosis: Diagnosis) -> dict[str, float]:
         measures["do_nothing"] = float(idle)
     if (acted := behaviour.acted_anyway(trajectory, diagnosis, progress)) is not None:
         measures["execution_bias"] = float(acted)
+    if (matched := answers.answer_match(trajectory)) is not None:
+        measures[answers.MEASURE] = matched
     return measures
 
 

@@ -66,6 +66,7 @@ _BUILT_IN = (
     Metric("usage", "Usage, corrected", "traject", "score", "higher", "Calls to a right tool whose arguments mean the same as those of the reference call that they align with."),
     Metric("retrieval_rate_published", "Retrieval rate, as published", "traject", "score", "higher", "Distinct reference tools among those retrieved, over all reference calls."),
     Metric("retrieval_rate", "Retrieval rate, corrected", "traject", "score", "higher", "Distinct reference tools among those retrieved, over distinct reference tools."),
+    Metric("answer_match", "Answer accuracy, by normalised match", "traject", "score", "higher", "Final replies that hold the expected answer, apart from case, punctuation and articles. No judge is involved, so a paraphrase counts as wrong."),
     Metric("toolscan_iac", "IAC: enough calls", "toolscan", "score", "higher", "1 − missing calls / reference calls."),
     Metric("toolscan_iav", "IAV: right values", "toolscan", "score", "higher", "1 − reference calls never made with exactly their arguments / step budget."),
     Metric("toolscan_ian", "IAN: right argument names", "toolscan", "score", "higher", "1 − calls with an unknown argument or without a required one / step budget."),
