@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,6 +23,10 @@ ZSTD = b"\x28\xb5\x2f\xfd"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 PARQUET = b"PAR1"
 ZIP_METHOD_ZSTD = 93
+TOO_PACKED = (
+    f"it unpacks to over {limits.UNPACKED_FLOOR // limits.MEGABYTE} MB and over"
+    f" {limits.UNPACKED_RATIO} times its size, which is the limit; unpack it first if you trust it"
+)
 
 _DAMAGE = (
     OSError,
@@ -74,13 +78,17 @@ def open_bytes(path: str, members: tuple[str, ...], label: str) -> Iterator[io.B
     with ExitStack() as stack:
         with _refusing(label):
             stream: Any
+            packed: Callable[[], int]
             if members:
                 archive = open_zip(path, members[:-1], label)
-                stream = _guard(_open_member(archive, members[-1], label, stack), path, label)
+                size = min(archive.getinfo(members[-1]).compress_size, Path(path).stat().st_size)
+                packed = partial(int, size)
+                stream = _guard(_open_member(archive, members[-1], label, stack), packed, label)
             else:
                 stream = stack.enter_context(Path(path).open("rb"))
+                packed = stream.tell
             for _ in range(limits.ARCHIVE_DEPTH):
-                stream = _decompressed(stream, path, label)
+                stream = _decompressed(stream, packed, label)
         yield stream
 
 
@@ -93,9 +101,9 @@ def open_zip(path: str, members: tuple[str, ...], label: str) -> zipfile.ZipFile
         return _cached_zip(path, members, version)
 
 
-def unpacked_limit(path: str) -> int:
-    """How many bytes the compressed file at `path` may unpack to."""
-    return max(limits.UNPACKED_FLOOR, limits.UNPACKED_RATIO * Path(path).stat().st_size)
+def unpacked_limit(packed_bytes: int) -> int:
+    """How many bytes this many compressed ones may unpack to."""
+    return max(limits.UNPACKED_FLOOR, limits.UNPACKED_RATIO * packed_bytes)
 
 
 def seekable(stream: io.BufferedReader) -> IO[bytes]:
@@ -118,8 +126,8 @@ def _cached_zip(path: str, members: tuple[str, ...], version: object) -> zipfile
     listed = archive.infolist()
     if len(listed) > limits.ARCHIVE_MEMBERS:
         raise ValueError(f"it holds more than {limits.ARCHIVE_MEMBERS:,} files")
-    if sum(member.file_size for member in listed) > unpacked_limit(path):
-        raise ValueError(_too_large(path))
+    if sum(member.file_size for member in listed) > unpacked_limit(Path(path).stat().st_size):
+        raise ValueError(TOO_PACKED)
     return archive
 
 
@@ -139,12 +147,14 @@ def _open_member(archive: zipfile.ZipFile, name: str, label: str, stack: ExitSta
     return _zstd(stack.enter_context(archive.open(stored)))
 
 
-def _decompressed(stream: io.BufferedReader, path: str, label: str) -> io.BufferedReader:
+def _decompressed(
+    stream: io.BufferedReader, packed: Callable[[], int], label: str
+) -> io.BufferedReader:
     magic = stream.peek(4)
     if magic.startswith(GZIP):
-        return _guard(gzip.GzipFile(fileobj=stream), path, label)
+        return _guard(gzip.GzipFile(fileobj=stream), packed, label)
     if magic.startswith(ZSTD):
-        return _guard(_zstd(stream), path, label)
+        return _guard(_zstd(stream), packed, label)
     return stream
 
 
@@ -152,27 +162,22 @@ def _zstd(stream: IO[bytes]) -> Any:
     return zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
 
 
-def _guard(stream: Any, path: str, label: str) -> io.BufferedReader:
-    """Count what a decompressor gives, and word its errors."""
-    left = unpacked_limit(path)
+def _guard(stream: Any, packed: Callable[[], int], label: str) -> io.BufferedReader:
+    """Weigh what a decompressor gives against the bytes read so far, and word its errors."""
+    unpacked = 0
 
     def next_chunk() -> bytes:
-        nonlocal left
+        nonlocal unpacked
         try:
             chunk: bytes = stream.read1(limits.MEGABYTE)
         except _DAMAGE as error:
             raise FileError(label, f"its compressed data is damaged ({error})") from error
-        left -= len(chunk)
-        if left < 0:
-            raise FileError(label, _too_large(path))
+        unpacked += len(chunk)
+        if unpacked > unpacked_limit(packed()):
+            raise FileError(label, TOO_PACKED)
         return chunk
 
     return io.BufferedReader(ChunkStream(next_chunk))
-
-
-def _too_large(path: str) -> str:
-    size = unpacked_limit(path) // limits.MEGABYTE
-    return f"it unpacks to more than {size:,} MB, the limit for its size; unpack it first"
 
 
 @contextmanager

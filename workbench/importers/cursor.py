@@ -65,9 +65,9 @@ class Cursor:
             self.fill()
         return offset + self._length(_FILLER, offset) < self.available
 
-    def find(self, needle: bytes, offset: int = 0) -> int:
+    def find(self, needle: bytes, offset: int = 0, reach: int | None = None) -> int:
         """The offset of some bytes among those already read, or -1."""
-        found = self.buffer.find(needle, self.position + offset)
+        found = self.buffer.find(needle, self.position + offset, reach and self.position + reach)
         return found - self.position if found >= 0 else -1
 
     def skip_to(self, needle: bytes) -> None:

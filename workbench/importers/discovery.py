@@ -45,7 +45,7 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
 
     shared = fingerprint(extras, options)
     runs = _run_names(logs or catalogues, notes) if not options.run else {}
-    sources, used = [], set()
+    sources, used = [], set[LogFile]()
     for item in logs or catalogues:
         assert item.format
         file = item.file
@@ -54,9 +54,7 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
         state = fingerprint([file, *companions[file], *near], shared)
         run = options.run or runs[file]
         sources.append(
-            Source(
-                file, item.format.name, item.format.holds, run, file.size, state, item.named, near
-            )
+            Source(file, item.format.name, item.format.holds, run, file.size, state, near)
         )
     if logs:
         reason = "it is a catalogue that lies beside no log; give it as --tools to use it"
@@ -114,7 +112,7 @@ def _run_names(logs: list[Found], notes: list[Note]) -> dict[LogFile, str]:
         file, folder = item.file, item.file.parts[:-1]
         if name := item.format.run_name(file):
             names[file] = name
-        elif item.single and item.format.independent and singles[folder] >= _FOLDER_RUN:
+        elif item.single and singles[folder] >= _FOLDER_RUN:
             homes[folder[-1].removesuffix(".zip")][file] = folder[:-1]
             text = f"Its {singles[folder]:,} files of one trajectory each were read as one run."
             notes.append(Note(str(PurePath(file.label).parent), text))

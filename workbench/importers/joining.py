@@ -22,8 +22,10 @@ class Index:
         self.by_key: dict[str | bytes, list[int]] = {}
         for number, task in enumerate(tasks):
             self.tasks.append(replace(task, query=""))
-            for key in filter(None, (task.task_id, _request_key(task.query))):
-                self.by_key.setdefault(key, []).append(number)
+            if task.task_id:
+                self.by_key.setdefault(task.task_id, []).append(number)
+            if task.query:
+                self.by_key.setdefault(_request_key(task.query), []).append(number)
         self.models = {task.model for task in self.tasks} - {""}
 
     def find(self, trajectory: Trajectory, run: str) -> list[int]:
@@ -32,6 +34,8 @@ class Index:
         if numbers is None:
             request = next((m.content for m in trajectory.messages if m.role == "user"), "")
             numbers = self.by_key.get(_request_key(request), [])
+            if len({self.tasks[number].task_id for number in numbers}) > 1:
+                return []  # Different tasks open with these words.
         if self.kind == "references":
             return numbers
         # One model throughout says nothing against a log that names none.
@@ -51,6 +55,7 @@ class Join:
         self._index = index
         self._run = run
         self._used: set[int] = set()
+        self._claims: set[tuple[int, str]] = set()
         self._joined = self._missed = 0
         self._examples: dict[str, None] = {}
         self._disputed: str | None = None
@@ -59,7 +64,7 @@ class Join:
         """The trajectory with what the file says of it, which overrides the log."""
         numbers = self._index.find(trajectory, self._run)
         tasks = [self._index.tasks[number] for number in numbers]
-        if len({task.values.get("outcome") for task in tasks}) > 1:
+        if self._index.kind == "outcomes" and self._is_unclear(trajectory, numbers):
             self._disputed, tasks = self._disputed or trajectory.task_id, []
         if not tasks:
             self._missed += 1
@@ -70,6 +75,18 @@ class Join:
         self._used.update(numbers)
         return replace(trajectory, **_merged(tasks, trajectory))
 
+    def _is_unclear(self, trajectory: Trajectory, numbers: list[int]) -> bool:
+        """Rows that disagree; or one trial's row, claimed again by a log that numbers none."""
+        tasks = self._index.tasks
+        if len({tasks[number].values.get("outcome") for number in numbers}) > 1:
+            return True
+        siblings = self._index.by_key.get(trajectory.task_id, ())
+        several_trials = len({tasks[number].trial for number in siblings}) > 1
+        claims = {(number, trajectory.model) for number in numbers} if several_trials else set()
+        again = not claims.isdisjoint(self._claims)
+        self._claims |= claims
+        return again
+
     def notes(self) -> list[Note]:
         """What joined so far."""
         index = self._index
@@ -78,8 +95,8 @@ class Join:
         notes = [Note(index.label, describe(tally), tally)]
         if self._disputed is not None:
             text = (
-                f"Rows for one task (such as {self._disputed[:60]!r}) both pass and fail, and were"
-                " not joined; add a trial or a model column."
+                f"A task (such as {self._disputed[:60]!r}) has several outcomes and it is unclear"
+                " whose they are; give the trial and the model in both files."
             )
             notes.append(Note(index.label, text))
         return notes
@@ -105,7 +122,5 @@ def _merged(tasks: list[Task], trajectory: Trajectory) -> dict[str, Any]:
 
 
 def _request_key(text: str) -> bytes:
-    words = plain(text).split()
-    return (
-        blake2b(" ".join(words).encode(errors="replace"), digest_size=12).digest() if words else b""
-    )
+    words = " ".join(plain(text).split())
+    return blake2b(words.encode(errors="replace"), digest_size=12).digest()

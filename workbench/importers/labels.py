@@ -7,7 +7,7 @@ from typing import Any
 from classifiers.literals import as_text
 from classifiers.records import Scalar, Usage
 from workbench.importers import expectations
-from workbench.importers.dialects.fields import Json, first, fold, listed, word
+from workbench.importers.dialects.fields import Json, decoded, first, fold, listed, scores, word
 from workbench.importers.fields import (
     as_id,
     as_number,
@@ -45,16 +45,19 @@ def read_labels(record: Json) -> dict[str, Any]:
     if not KEYS.issuperset(record):
         record, others = _sorted_keys(record)
     values = expectations.read_expectations(record) | _result(record)
+    given = decoded(record.get("metadata"))
     for key in ("task_id", "suite", "model"):
-        if text := as_id(record.get(key)):
+        if text := _name(record.get(key)):
             values[key] = text
+    if "task_id" not in values and (text := _name(fold(given).get("taskid"))):
+        values["task_id"] = text
     if (trial := record.get("trial")) is not None:
         values["trial"] = _trial(trial)
     if (retrieved := record.get("retrieved_tools")) is not None:
         values["retrieved_tools"] = tuple(map(as_text, listed(retrieved)))
     if usage := record.get("usage"):
         values["usage"] = _usage(fold(usage))
-    if metadata := flatten_metadata(others) | flatten_metadata(record.get("metadata")):
+    if metadata := flatten_metadata(others) | flatten_metadata(given):
         values["metadata"] = metadata
     return values
 
@@ -89,7 +92,9 @@ def _can_stand_in(name: str, value: Scalar) -> bool:
 
 def _result(record: Json) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    if (reward := record.get("reward")) is not None:
+    if isinstance(reward := record.get("reward"), dict):
+        values["scores"] = scores(reward)
+    elif reward is not None:
         values["reward"] = require_number(reward, "reward")
         values["outcome"] = outcome_of(values["reward"])
     if "success" in record:
@@ -99,13 +104,20 @@ def _result(record: Json) -> dict[str, Any]:
             values[key] = f"the log sets `{key}`" if cause is True else as_text(cause)
     if (executed := as_outcome(record.get("executed"))) is not None:
         values["executed"] = executed
-    if isinstance(scores := record.get("scores"), dict):
-        numbers = {name: as_number(score) for name, score in scores.items()}
+    if isinstance(logged := record.get("scores"), dict):
+        numbers = {name: as_number(score) for name, score in logged.items()}
         values["scores"] = {name: score for name, score in numbers.items() if score is not None}
     return values
 
 
+def _name(value: Any) -> str:
+    """Some logs describe a model or a task by an object."""
+    return as_id(first(fold(value), "id", "name", "model") if isinstance(value, dict) else value)
+
+
 def _trial(value: Any) -> int:
+    if isinstance(value, str) and (numbered := re.fullmatch(r"[A-Za-z]+[ _#-]*(\d+)", value)):
+        value = numbered[1]
     trial = require_count(value, "trial") or 0
     if not 0 <= trial < 2**31:
         raise ValueError(f"`trial` is {trial}; it must be from 0 to {2**31 - 1:,}")

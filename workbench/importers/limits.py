@@ -18,7 +18,7 @@ MESSAGES = 100_000
 """Messages in one trajectory."""
 
 UNPACKED_FLOOR = 256 * MEGABYTE
-UNPACKED_RATIO = 1_000
+UNPACKED_RATIO = 500
 """A compressed file may unpack to the floor, or to this many times its size if that is more."""
 
 ARCHIVE_MEMBERS = 1_000_000

@@ -22,9 +22,10 @@ def expand(paths: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[LogFile, b
                 yield LogFile(os.path.normpath(name)), named
 
 
-def is_hidden(name: str) -> bool:
-    """Whether a file or folder is a system's or a tool's own, such as a workspace or a lock."""
-    return (name.startswith((".", "~$")) and name not in (".", "..")) or name in _NEVER_LOGS
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is not even worth listing: source code, a workspace, a lock."""
+    dotted = name.startswith((".", "~$")) and name not in (".", "..")
+    return dotted or name in _NEVER_LOGS or name.endswith((".py", ".pyc"))
 
 
 def _expand(path: str) -> Iterator[tuple[str, bool]]:
@@ -51,8 +52,8 @@ def _walk(folder: str) -> Iterator[str]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not is_hidden(name))
-        files = (Path(parent, name) for name in sorted(names) if not is_hidden(name))
+        folders[:] = sorted(name for name in folders if not is_clutter(name))
+        files = (Path(parent, name) for name in sorted(names) if not is_clutter(name))
         yield from (str(file) for file in files if file.is_file())
 
 

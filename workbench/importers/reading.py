@@ -1,12 +1,12 @@
 """Read a source into checked trajectories, with the separate files joined on."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
 from classifiers.records import Catalogue, Trajectory
 from workbench.importers.checking import check_limits, storable, with_task_id
-from workbench.importers.containers import FileError
 from workbench.importers.entries import BadRecord, Entry, Note, RecordError, Task
 from workbench.importers.format import refusing
 from workbench.importers.joining import Join
@@ -15,6 +15,8 @@ from workbench.importers.sidecars import load_catalogue, load_sidecars
 from workbench.importers.sniffing import format_named
 from workbench.importers.sources import Source
 from workbench.importers.splitting import find_parts
+
+_FIRST_ENTRIES = 100
 
 
 def split(source: Source, target_bytes: int) -> list[Source]:
@@ -43,52 +45,62 @@ def read(
         yield load_catalogue((source.file,))
         return
     sidecars = load_sidecars(options)
-    tools = sidecars.tools or (load_catalogue(source.catalogues) if source.catalogues else None)
+    entries = _entries(source, options)
+    if sidecars.tools:
+        entries = _with_tools(entries, sidecars.tools, source, insist=True)
+    elif source.catalogues:
+        entries = _with_tools(entries, load_catalogue(source.catalogues), source, insist=False)
     joins = [Join(index, source.run) for index in sidecars.indexes]
-    given_tools = own_tools = False
-    for entry in _entries(source, options):
+    empty = True
+    for entry in entries:
         if isinstance(entry, Trajectory):
-            if tools and not entry.catalogue:
-                entry, given_tools = replace(entry, catalogue=tools), True
-            else:
-                own_tools = True
+            empty = False
             yield _finished(entry, joins, source)
         elif not isinstance(entry, Task):
             yield entry
     yield from (note for join in joins for note in join.notes())
-    if given_tools and not sidecars.tools:
-        names = ", ".join(file.label for file in source.catalogues[:3])
-        yield Note(names, "This catalogue was used for the logs beside it that list no tools.")
-    if own_tools and sidecars.tools:
-        yield Note(source.label, "Trajectories that list their own tools kept them, not --tools.")
-    if not source.file.part and (note := _encoding_note(source)):
-        yield note
+    if empty and not source.file.part:
+        yield Note(source.label, "It holds no trajectories.")
+    if (encoding := source.file.encoding()) and not encoding.startswith("utf"):
+        yield Note(source.label, f"It is not Unicode text, and was read as {encoding}.")
 
 
 def _entries(source: Source, options: ImportOptions) -> Iterator[Entry]:
-    """A format's entries. A named file that has only bad records is refused as a whole."""
-    first_bad, usable = None, bool(source.file.part)
-    try:
-        for entry in _worded(source, options):
-            if isinstance(entry, BadRecord):
-                first_bad = first_bad or entry
-            usable = usable or isinstance(entry, Trajectory)
-            yield entry
-    except FileError as error:
-        if source.named:
-            raise
-        yield BadRecord(error.file, None, error.cause)
-        return
-    if not usable and first_bad and source.named:
-        place = f"at line {first_bad.line}, " if first_bad.line else ""
-        raise FileError(source.label, f"no record is usable; {place}{first_bad.cause}")
-    if not usable and not first_bad:
-        yield Note(source.label, "It holds no trajectories.")
-
-
-def _worded(source: Source, options: ImportOptions) -> Iterator[Entry]:
     with refusing(source.file):
         yield from format_named(source.format).read(source.file, options)
+
+
+def _with_tools(
+    entries: Iterator[Entry], tools: Catalogue, source: Source, *, insist: bool
+) -> Iterator[Entry]:
+    """Give a catalogue to the trajectories that have none.
+
+    One that merely lay nearby may be another log's, and would make every call look invented.
+    """
+    first = list(islice(entries, _FIRST_ENTRIES))
+    bare = [entry for entry in first if isinstance(entry, Trajectory) and not entry.catalogue]
+    called = {call.name for trajectory in bare for call in trajectory.calls}
+    name = "--tools" if insist else ", ".join(file.name for file in source.catalogues[:3])
+    if called and called.isdisjoint(tool.name for tool in tools.tools):
+        verdict = "is it the right catalogue?" if insist else "it was not used."
+        yield Note(source.label, f"Its first calls are to no tool of {name}; {verdict}")
+        if not insist:
+            yield from chain(first, entries)
+            return
+    given = own = False
+    for entry in chain(first, entries):
+        if isinstance(entry, Trajectory):
+            given, own = given or not entry.catalogue, own or bool(entry.catalogue)
+            yield entry if entry.catalogue else replace(entry, catalogue=tools)
+        else:
+            yield entry
+    if given and not insist:
+        names = ", ".join(file.label for file in source.catalogues[:3])
+        yield Note(
+            names, f"The catalogue {name} was used for the logs beside it that list no tools."
+        )
+    if own and insist:
+        yield Note(source.label, "Trajectories that list their own tools kept them, not --tools.")
 
 
 def _finished(trajectory: Trajectory, joins: list[Join], source: Source) -> Trajectory | BadRecord:
@@ -99,10 +111,3 @@ def _finished(trajectory: Trajectory, joins: list[Join], source: Source) -> Traj
         return with_task_id(storable(trajectory))
     except RecordError as error:
         return BadRecord(source.label, None, str(error), f"task {trajectory.task_id[:80]!a}")
-
-
-def _encoding_note(source: Source) -> Note | None:
-    encoding = source.file.encoding()
-    if encoding is None or encoding.startswith("utf"):
-        return None
-    return Note(source.label, f"It is not Unicode text, and was read as {encoding}.")

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from workbench.importers.containers import FileError
+from workbench.importers.dialects.messages import is_message
 from workbench.importers.entries import BadRecord
 from workbench.importers.format import Format, Sample
 from workbench.importers.logfile import LogFile
-from workbench.importers.paths import expand, is_hidden
+from workbench.importers.paths import expand, is_clutter
 from workbench.importers.sampling import take_sample
 from workbench.importers.sniffing import format_named, sniff
 from workbench.importers.tables import formats as tables
+from workbench.importers.tables.guessing import guess_mapping
 from workbench.importers.tables.mapping import Mapping
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -29,7 +31,7 @@ class Found:
     fault: str = ""
     """Why it has no format."""
     single: bool = False
-    """Whether it holds just one record."""
+    """Whether it holds just one trajectory."""
 
 
 def recognise(
@@ -50,14 +52,14 @@ def _recognise(
         sample = take_sample(file)
         known = _format(sample, named, forced, mapping)
         if known or not sample.members:
-            single = sample.complete and len(sample.records) == 1
+            single = known is not None and _is_single(sample, known)
             yield Found(file, named, known, "" if known else _fault(sample, mapping), single)
             return
     except FileError as error:
         yield Found(file, named, None, error.cause)
         return
     for name, member in sorted(file.members().items()):
-        if not any(map(is_hidden, PurePosixPath(name).parts)):
+        if not any(map(is_clutter, PurePosixPath(name).parts)):
             yield from _recognise(member, False, forced, mapping)
 
 
@@ -74,6 +76,15 @@ def _format(
     # In a folder, a forced format leaves alone the catalogues and what is no log at all.
     is_log = known.holds == "trajectories" if known else bool(sample.objects)
     return forced if named or is_log else known
+
+
+def _is_single(sample: Sample, known: Format) -> bool:
+    """One record or one list of messages, in a format that is not a whole run by nature."""
+    if known.inside or (
+        known is tables.FORMAT and not guess_mapping(sample.objects).has_conversation
+    ):
+        return False
+    return (sample.complete and len(sample.records) == 1) or is_message(sample.first)
 
 
 def _fault(sample: Sample, mapping: Mapping | None) -> str:

@@ -21,6 +21,7 @@ _FIRST_OBJECT = re.compile(rb"\[\s*+(?=\{)")
 _KEY = re.compile(rb'("(?:[^"\\\n]++|\\.)*+")\s*+:')
 _SPEAKER_KEYS = {"role", "from", "speaker"}
 _MESSAGE_BODY_KEYS = {"content", "data", "kwargs"}
+_LEAST_REACH = 32 * 1024
 _OUTLINE_ELEMENTS = 20
 _OUTLINE_BYTES = 256 * limits.MEGABYTE
 
@@ -35,6 +36,8 @@ class Scanner:
         self.cursor = cursor
         self._label = label
         self._limit = limit or limits.RECORD_BYTES
+        # How far a guess looks. It follows the records' size, so that wrong guesses stay cheap.
+        self._reach = limits.RECORD_VALUES
 
     def records(self) -> Iterator[Item | BadRecord]:
         """Every top-level value from here on. An array of records gives its elements."""
@@ -136,27 +139,32 @@ class Scanner:
         return kept
 
     def _value(self, *, in_array: bool, skim: bool = False) -> Item | BadRecord:
-        cursor, line = self.cursor, self.cursor.line
-        end = self._guess_end(in_array)
-        if 0 < end <= limits.RECORD_VALUES:
-            try:
-                value = (_VALIDATE if skim else _DECODE)(cursor.text(end))
-            except NOT_STRICT:
-                pass
-            else:
-                cursor.advance(end)
-                return Item(line, value)
-        return self._measured_value(in_array)
+        cursor, start = self.cursor, self.cursor.consumed
+        item = self._guessed_value(in_array, skim) or self._measured_value(in_array)
+        self._reach = min(max(_LEAST_REACH, 8 * (cursor.consumed - start)), limits.RECORD_VALUES)
+        return item
+
+    def _guessed_value(self, in_array: bool, skim: bool) -> Item | None:
+        cursor, end = self.cursor, self._guess_end(in_array)
+        if end <= 0:
+            return None
+        try:
+            item = Item(cursor.line, (_VALIDATE if skim else _DECODE)(cursor.text(end)))
+        except NOT_STRICT:
+            return None
+        cursor.advance(end)
+        return item
 
     def _guess_end(self, in_array: bool) -> int:
         cursor = self.cursor
-        if not in_array and (line_end := cursor.find(b"\n")) > 2:
+        if not in_array and (line_end := cursor.find(b"\n", 0, self._reach)) > 2:
             return line_end
         opening = self._opening()
-        end = cursor.find(opening, 1) if opening else -1
-        if end < 0:
-            return cursor.available if cursor.exhausted and not in_array else -1
-        return len(cursor.text(end).rstrip(b", \t\r\n"))
+        end = cursor.find(opening, 1, self._reach) if opening else -1
+        if end > 0:
+            return len(cursor.text(end).rstrip(b", \t\r\n"))
+        is_last = cursor.exhausted and not in_array and cursor.available <= self._reach
+        return cursor.available if is_last else -1
 
     def _measured_value(self, in_array: bool) -> Item | BadRecord:
         cursor, line = self.cursor, self.cursor.line

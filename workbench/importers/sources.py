@@ -24,8 +24,6 @@ class Source(Record, frozen=True):
     """Its bytes, for measuring progress."""
     fingerprint: str
     """Changes when the file, its companions or the options do."""
-    named: bool = True
-    """Whether the user named this very file. If not, failing to read it spoils nothing else."""
     catalogues: tuple[LogFile, ...] = ()
     """Catalogues that came with it, for trajectories that list no tools."""
 

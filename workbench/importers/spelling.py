@@ -5,13 +5,13 @@ from typing import Any
 _STRUCTURES = frozenset(
     """messages message traj conversations history choices tool_calls function function_call
     expected_tool_calls references calls tools simulations tasks task info actions steps
-    evaluation_criteria reward_info milestones minefields observation results""".split()  # noqa: SIM905
+    evaluation_criteria reward_info milestones minefields observation results""".split()
 )
 _KEYS = _STRUCTURES | frozenset(
     """role content name arguments args kwargs id type text input from value system tool_call_id
     tool_use_id call_id is_error output description parameters input_schema task_id trial model
     success reward match suite expected_outputs expected_answer error metadata usage outputs
-    tool reply after tags""".split()  # noqa: SIM905
+    tool reply after tags""".split()
 )
 _BLOCK_TYPES = frozenset({"text", "tool_use", "tool_result", "thinking"})
 
@@ -28,6 +28,8 @@ def respelled(value: Any, depth: int = 12) -> Any:
         name = lower if lower in _KEYS and lower not in value else key
         structural = name in _STRUCTURES or (name == "content" and _is_blocks(item))
         spelled[name] = respelled(item, depth - 1) if structural else item
+        if name == "metadata" != key and isinstance(item, dict):
+            spelled[name] = {inner.lower(): fact for inner, fact in item.items()}
     return spelled
 
 

@@ -108,7 +108,7 @@ class Assembly:
                 if agreed.setdefault(key, value) != value:
                     varying.add(key)
         return {
-            key.removeprefix("metadata."): self._scalar(value)
+            _filter_name(key): self._scalar(value)
             for key, value in agreed.items()
             if key not in varying and squash(key) not in mapped
             if len(str(value)) <= _LONGEST_FILTER
@@ -183,8 +183,8 @@ class Assembly:
         if is_missing(name := step.get("tool")):
             return []
         call = {"id": step.get("call_id"), "name": as_id(name), "arguments": step.get("arguments")}
-        if call["arguments"] is None and "(" in call["name"]:
-            (call,) = written_calls(call["name"])[:1] or [call]
+        if call["arguments"] is None and "(" in as_id(name):
+            call = written_calls(name)[0]
         request = {"role": "assistant", "content": step.get("content"), "tool_calls": [call]}
         request["reasoning"] = step.get("thought")
         if answered is None:
@@ -204,6 +204,11 @@ class Assembly:
                 result = flag if failed and says is None and result is None else result
         answer = {"role": "tool", "content": as_text(result), "is_error": failed}
         return {**answer, "tool_call_id": step.get("call_id"), "name": step.get("tool")}
+
+
+def _filter_name(column: str) -> str:
+    """`Task Type` and `task_type` are one filter."""
+    return column.lower().replace(" ", "_").removeprefix("metadata.")
 
 
 def _listed_calls(cell: Any) -> list[Json]:

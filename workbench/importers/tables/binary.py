@@ -9,7 +9,13 @@ from itertools import islice
 from typing import Any
 
 from workbench.importers import limits
-from workbench.importers.containers import FileError, open_bytes, seekable, unpacked_limit
+from workbench.importers.containers import (
+    TOO_PACKED,
+    FileError,
+    open_bytes,
+    seekable,
+    unpacked_limit,
+)
 from workbench.importers.decoding import scrub
 from workbench.importers.entries import Item
 from workbench.importers.logfile import LogFile
@@ -47,7 +53,7 @@ def parquet_rows(file: LogFile) -> Iterator[Item]:
         table = pyarrow.parquet.ParquetFile(stream)
         groups = [table.metadata.row_group(n) for n in range(table.metadata.num_row_groups)]
         size = sum(group.total_byte_size for group in groups)
-        left = unpacked_limit(file.path)
+        left = unpacked_limit(file.size)
         batch_rows = max(1, min(256, _BATCH_BYTES * table.metadata.num_rows // max(size, 1)))
         number = 0
         for batch in table.iter_batches(batch_rows) if size <= left else ():
@@ -56,7 +62,7 @@ def parquet_rows(file: LogFile) -> Iterator[Item]:
             for row in batch.to_pylist(maps_as_pydicts="lossy"):
                 yield Item(number := number + 1, _plain(row))
         if number < table.metadata.num_rows:
-            raise FileError(file.label, "it unpacks to more than the limit for its size")
+            raise FileError(file.label, TOO_PACKED)
 
 
 @contextmanager

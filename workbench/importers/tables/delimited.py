@@ -72,6 +72,8 @@ def _separator(lines: Iterator[str]) -> str:
         return declared[1]
 
     def merit(separator: str) -> tuple[int, int, int]:
+        if separator == "|" and any(line.startswith("|") for line in sample):
+            return 0, 0, 0  # A Markdown table, in a document about logs.
         try:
             grid = list(csv.reader(sample, delimiter=separator, skipinitialspace=True))
         except csv.Error:

@@ -17,7 +17,7 @@ from workbench.importers.tables.mapping import Mapping, load_mapping
 from workbench.importers.tables.rows import Table, open_table
 
 _CONVERSATION_FIELDS = ("messages", "calls", "tool", "role", "content", "request")
-_ADVICE = "map its columns on the Import page, or with --mapping"
+ADVICE = "map its columns on the Import page, or with --mapping"
 
 
 def read_table(file: LogFile, table: Table, mapping: Mapping) -> Iterator[Trajectory | BadRecord]:
@@ -69,8 +69,8 @@ def fault(sample: Sample, mapping: Mapping | None) -> str | None:
     ):
         return None
     if "task_id" in guess.columns and guess.columns.keys() & {"success", "reward"}:
-        return f"it has outcomes and no messages or calls; give it as --outcomes, or {_ADVICE}"
-    return f"no messages or calls were recognised among {_names(table.head[0])}; {_ADVICE}"
+        return f"it has outcomes and no messages or calls; give it as --outcomes, or {ADVICE}"
+    return f"no messages or calls were recognised among {_names(table.head[0])}; {ADVICE}"
 
 
 def _names(columns: Iterable[str]) -> str:
@@ -80,7 +80,19 @@ def _names(columns: Iterable[str]) -> str:
 
 def _sniff(sample: Sample) -> bool:
     table = open_table(sample)
-    return table is not None and guess_mapping(table.head).has_conversation
+    return table is not None and is_log(table, guess_mapping(table.head))
+
+
+def is_log(table: Table, guess: Mapping) -> bool:
+    """Lists of tools, sets of questions and reports of findings have some of a log's columns."""
+    found = guess.columns.keys()
+    if "messages" in found or {"role", "content"} <= found or {"tool", "arguments"} <= found:
+        return True
+    if {"severity", "verdict"} & set(map(squash, table.head[0] if table.head else ())):
+        return False
+    if found & {"tool", "calls"}:
+        return bool(found & {"task_id", "trajectory_id", "request", "result"})
+    return guess.has_conversation and bool(found & {"model", "success", "reward"})
 
 
 def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:
@@ -95,6 +107,10 @@ def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:
         yield Note(file.label, f"Read as a row per {mapping.row_kind}, guessing {pairs}.")
     elif missing := missing_columns(table, mapping):
         yield Note(file.label, f"Its first rows lack the mapped {_names(missing.values())}.")
+    if "tool" in mapping.columns and "arguments" not in mapping.columns:
+        yield Note(
+            file.label, "It has no column of arguments, so findings about them may be false."
+        )
     if table.section and (others := [s for s in table.sections if s != table.section]):
         yield Note(file.label, f"Only {table.section!r} was read, and not {_names(others)}.")
     yield from read_table(file, table, mapping)

@@ -14,6 +14,7 @@ from workbench.importers.tables.guessing import KNOWN_NAMES
 HEADER_SEARCH = 30
 """How many rows from the top a header may stand."""
 
+_UNIT = re.compile(r"[-–—=%$€]+|[(\[][^\W\d]{1,10}[)\]]")
 _SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt|average|mean|合計|合计|总计")
 
 
@@ -42,7 +43,7 @@ def named_rows(grid: Iterable[Item | BadRecord], label: str) -> Iterator[Item | 
         elif any(map(_filled, row.value[len(names) :])):
             cause = f"it has {len(row.value)} cells, and the header has {len(names)}"
             yield BadRecord(label, row.line, cause, ", ".join(map(str, row.value))[:EXCERPT])
-        elif row.value != header.value and not _is_summary(row.value):
+        elif row.value != header.value and not _is_summary(row.value) and _has_data(row.value):
             cells = chain(
                 (cell if _filled(cell) else None for cell in row.value), [None] * len(names)
             )
@@ -63,6 +64,11 @@ def _filled(cell: Any) -> bool:
 
 def _is_name(cell: Any) -> bool:
     return isinstance(cell, str) and len(cell) <= 100
+
+
+def _has_data(cells: list[Any]) -> bool:
+    """False for a row of dashes or of units, such as `(ms)`."""
+    return not all(_is_name(cell) and _UNIT.fullmatch(cell) for cell in filter(_filled, cells))
 
 
 def _is_summary(cells: list[Any]) -> bool:

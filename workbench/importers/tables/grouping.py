@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from workbench.importers import limits
 from workbench.importers.entries import BadRecord, Item
+from workbench.importers.fields import as_number
 from workbench.importers.tables.columns import lookup
 from workbench.importers.tables.mapping import Mapping
 from workbench.importers.tables.rows import Table
@@ -41,11 +42,30 @@ def _keyed(table: Table, mapping: Mapping) -> Iterator[tuple[Key, Item | BadReco
         mapping.columns[f] for f in (*ids, "trial", "model", "suite") if f in mapping.columns
     ]
     key: Key = ("",) * len(columns)
+    attempts = _Attempts()
     for row in table.rows():
-        if isinstance(row, Item):
-            cells = [lookup(row.value, column) for column in columns]
-            own = tuple("" if cell is None else str(cell).strip() for cell in cells)
-            if all(not cell or cell == above for cell, above in zip(own, key, strict=True)):
-                own = key
+        if isinstance(row, BadRecord):
+            yield key, row
+            continue
+        cells = [lookup(row.value, column) for column in columns]
+        own = tuple("" if cell is None else str(cell).strip() for cell in cells)
+        if any(cell and cell != above for cell, above in zip(own, key, strict=True)):
             key = own
-        yield key, row
+        step = lookup(row.value, mapping.columns["step"]) if "step" in mapping.columns else None
+        yield (*key, attempts.number(key, as_number(step))), row
+
+
+class _Attempts:
+    """Where no column tells trials apart, a task's step numbers starting over do."""
+
+    def __init__(self) -> None:
+        self._seen: dict[int, tuple[float, float, int]] = {}
+
+    def number(self, key: Key, step: float | None) -> str:
+        if step is None and not self._seen:
+            return "0"
+        step = -1 if step is None else step
+        first, previous, attempt = self._seen.get(hash(key), (step, step, 0))
+        attempt += 0 <= step == first < previous
+        self._seen[hash(key)] = (first, step, attempt)
+        return str(attempt)

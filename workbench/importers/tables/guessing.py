@@ -36,7 +36,8 @@ def guess_mapping(rows: list[Json], section: str | None = None) -> Mapping:
     free = column_values(rows)
     chosen: dict[str, str] = {}
     _choose_conversation(free, chosen)
-    _choose(_TASK_FIELDS, free, chosen, "")
+    spoken = ("system", "request", "answer") if "messages" in chosen else ()
+    _choose((field for field in _TASK_FIELDS if field not in spoken), free, chosen, "")
     mapping = Mapping(chosen, section)
     if mapping.row_kind == "call" and "success" in chosen and _varies(rows, chosen):
         # It changes from call to call, so it says how each call went, and not the task.
@@ -141,8 +142,10 @@ def _fits(field: str, values: list[Any], column: str) -> bool:
         return not any(isinstance(value, dict | list) for value in values)
     if field in ("task_id", "trajectory_id") and squash(column).endswith("id"):
         return _mostly(_is_plain, values)
-    if field == "call_error" and squash(column) == "status":
-        return not any(word(value) in ("pass", "passed", "fail") for value in values)
+    if field in ("call_error", "result") and squash(column) in ("status", "result"):
+        return not any(word(value) in ("pass", "passed") for value in values)
+    if field == "reward" and any((as_number(value) or 0) > 1 for value in values):
+        return False  # On a scale of its own, where 1 may be the worst.
     return _mostly(_TESTS.get(field, lambda value: True), values)
 
 

@@ -6,13 +6,15 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from classifiers.records import Scalar
 from workbench.importers.containers import PARQUET, FileError
 from workbench.importers.dialects.fields import Json
 from workbench.importers.entries import BadRecord, Item
 from workbench.importers.format import Sample
 from workbench.importers.tables import binary, delimited
+from workbench.importers.tables.columns import squash
 from workbench.importers.tables.grids import named_rows
-from workbench.importers.tables.guessing import guess_mapping
+from workbench.importers.tables.guessing import KNOWN_NAMES, guess_mapping
 
 SAMPLE_ROWS = 100
 KEY_COLUMN = "id"
@@ -74,42 +76,56 @@ def _json(sample: Sample, section: str | None) -> Table:
     file, document = sample.file, sample.first
     with file.scan() as scanner:
         lone = len(sample.records) == 1 and scanner.cursor.peek() == b"{"
-    lists = {key: v for key, v in document.items() if lone and _is_rows(v)}
-    section = section or next(
-        (key for key in lists if _are_trajectories(lists[key], document)), None
-    )
-    if section:
-        shared = {k: v for k, v in document.items() if isinstance(v, str | int | float)}
-        return Table(
-            lambda: _objects(file.items(section), file.label, shared), section, tuple(lists)
-        )
-    if lone and len(document) > 1 and _is_by_id(document):
+    if lone and not section and _is_by_id(document):
         return Table(lambda: _by_id(file.document()))
-    return Table(lambda: _objects(file.items(), file.label, {}), None, tuple(lists))
+    inner = {key: rows for key, value in document.items() if lone and (rows := _rows_in(value))}
+    section = section or next((key for key in inner if _are_tasks(inner[key], document)), None)
+    if not section:
+        return Table(lambda: _objects(file.items(), file.label, {}), None, tuple(inner))
+    shared = {key: value for key, value in document.items() if isinstance(value, Scalar)}
+
+    def rows() -> Iterator[Item | BadRecord]:
+        by_id = isinstance(document.get(section), dict)
+        items = _by_id(file.fields(section)[section]) if by_id else file.items(section)
+        return _objects(items, file.label, shared)
+
+    return Table(rows, section, tuple(inner))
 
 
-def _is_rows(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value[:20])
+def _rows_in(value: Any) -> list[Json]:
+    if isinstance(value, dict) and _is_by_id(value):
+        return [row.value for row in islice(_by_id(value), SAMPLE_ROWS)]
+    listed = value[:SAMPLE_ROWS] if isinstance(value, list) else []
+    return [row for row in listed if isinstance(row, dict)]
 
 
-def _are_trajectories(rows: list[Any], document: Json) -> bool:
-    """Whether a list holds whole trajectories or tasks, rather than the steps of one."""
-    mapping = guess_mapping([row for row in rows[:SAMPLE_ROWS] if isinstance(row, dict)])
+def _are_tasks(rows: list[Json], document: Json) -> bool:
+    """Whether some rows are whole trajectories or tasks, rather than the steps of one."""
+    mapping = guess_mapping(rows)
     if mapping.row_kind == "trajectory" and mapping.has_conversation:
         return True
-    own_id = "task_id" in guess_mapping([document]).columns
-    return "task_id" in mapping.columns and not own_id and mapping.columns["task_id"] != "id"
+    has_own_id = "task_id" in guess_mapping([document]).columns
+    judged = "success" in mapping.columns and not mapping.has_conversation
+    return not has_own_id and (mapping.columns.get("task_id", "id") != "id" or judged)
 
 
 def _is_by_id(document: Json) -> bool:
-    """Keys that name no field, over values that are all of one kind."""
-    if any("." not in c and "[" not in c for c in guess_mapping([document]).columns.values()):
+    """Several keys that name no field, over values that are alike."""
+    keys = list(islice(document, SAMPLE_ROWS))
+    if len(keys) < 2 or any(squash(key) in KNOWN_NAMES for key in keys):
         return False
-    kinds = {type(value) if isinstance(value, dict | list) else str for value in document.values()}
-    return len(kinds) == 1
+    shapes = [shape for key in keys if (shape := _shape(document[key]))]
+    return bool(shapes) and bool(set.intersection(*shapes))
 
 
-def _by_id(document: Json) -> Iterator[Item | BadRecord]:
+def _shape(value: Any) -> set[str]:
+    if isinstance(value, list):
+        return {f"[]{key}" for key in value[0]} if value and isinstance(value[0], dict) else set()
+    return set(value) if isinstance(value, dict) else {""}
+
+
+def _by_id(document: Json) -> Iterator[Item]:
+    """The file is decoded whole, so each row stands at line 1."""
     for key, value in document.items():
         row = value if isinstance(value, dict) else {VALUE_COLUMN: value}
         yield Item(1, {KEY_COLUMN: key, **row})

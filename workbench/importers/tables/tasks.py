@@ -11,7 +11,7 @@ from workbench.importers.labels import read_labels
 from workbench.importers.logfile import LogFile
 from workbench.importers.sampling import take_sample
 from workbench.importers.tables.assembling import Assembly
-from workbench.importers.tables.columns import column_values
+from workbench.importers.tables.columns import column_values, squash
 from workbench.importers.tables.grouping import groups
 from workbench.importers.tables.guessing import guess_mapping
 from workbench.importers.tables.mapping import Mapping
@@ -49,6 +49,8 @@ def _mapping(table: Table, kind: str) -> Mapping:
     columns = dict(guess_mapping(table.head).columns)
     if "task_id" not in columns and "trajectory_id" in columns:
         columns["task_id"] = columns.pop("trajectory_id")
+    if "model" not in columns and squash(columns.get("trajectory_id", "")) == "run":
+        columns["model"] = columns.pop("trajectory_id")
     values = column_values(table.head).get(VALUE_COLUMN)
     if kind == "outcomes":
         if values and not columns.keys() & set(_RESULT_FIELDS):
@@ -61,8 +63,8 @@ def _mapping(table: Table, kind: str) -> Mapping:
         elif "tool" in columns:
             columns["expected_tool"] = columns["tool"]
             columns["expected_arguments"] = columns.get("arguments", "")
-        if "calls" in columns:
-            columns["expected_tool_calls"] = columns["calls"]
+        if "calls" in columns or values:
+            columns["expected_tool_calls"] = columns.get("calls", VALUE_COLUMN)
     return Mapping({f: c for f, c in columns.items() if c and f not in _RESULT_FIELDS})
 
 

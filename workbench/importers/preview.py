@@ -1,0 +1,103 @@
+"""What the Import page needs to let a user correct a mapping or name a trace's attributes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from classifiers.records import Scalar, Trajectory
+from workbench.importers.entries import BadRecord
+from workbench.importers.format import Sample
+from workbench.importers.logfile import LogFile
+from workbench.importers.recognition import Found, recognise
+from workbench.importers.sampling import take_sample
+from workbench.importers.tables import formats as tables
+from workbench.importers.tables.columns import column_values
+from workbench.importers.tables.guessing import guess_mapping
+from workbench.importers.tables.mapping import Mapping
+from workbench.importers.tables.rows import SAMPLE_ROWS, Table, open_table
+from workbench.importers.traces import langfuse, langsmith, otel
+
+_TRACE_FORMATS = (otel.FORMAT, langfuse.FORMAT, langsmith.FORMAT)
+_FILES = 20
+_ATTRIBUTE_HOLDERS = ("attributes", "metadata")
+_ATTRIBUTES = 300
+_LONGEST_EXAMPLE = 80
+
+
+@dataclass(frozen=True)
+class TablePreview:
+    """The first rows of a file that needs a mapping."""
+
+    file: LogFile
+    table: Table
+    """Those rows alone, held in memory."""
+    columns: dict[str, list[Any]]
+    """Each column that a field can be mapped to, with its values."""
+    guess: Mapping
+    recognised: bool
+    """Whether the file would be imported with no mapping given."""
+
+    def read(self, mapping: Mapping) -> list[Trajectory | BadRecord]:
+        """What a mapping makes of these rows."""
+        return list(tables.read_table(self.file, self.table, mapping))
+
+
+@dataclass(frozen=True)
+class Questions:
+    """What a user could be asked about some paths."""
+
+    tables: tuple[LogFile, ...]
+    """Files that are read through a mapping."""
+    attributes: dict[str, str] | None
+    """The attributes of traces, each with an example; None if there are no traces."""
+
+
+def questions(paths: Sequence[str], format_name: str | None) -> Questions:
+    """Look at the first files under some paths."""
+    found = list(islice(recognise(paths, format_name), _FILES))
+    has_logs = any(item.format and item.format.holds == "trajectories" for item in found)
+    mapped = [
+        item.file
+        for item in found
+        if item.format is tables.FORMAT or ((item.named or not has_logs) and _has_rows(item))
+    ]
+    traces = [take_sample(item.file) for item in found if item.format in _TRACE_FORMATS]
+    return Questions(tuple(mapped), _attributes(traces) if traces else None)
+
+
+def preview_table(file: LogFile, section: str | None = None) -> TablePreview | None:
+    """A file's first rows and the guess at them; None if it has no rows."""
+    whole = open_table(take_sample(file), section)
+    if whole is None:
+        return None
+    first = list(islice(whole.rows(), SAMPLE_ROWS))
+    table = replace(whole, rows=first.__iter__)
+    guess = guess_mapping(table.head, section)
+    return TablePreview(file, table, column_values(table.head), guess, tables.is_log(table, guess))
+
+
+def _has_rows(item: Found) -> bool:
+    return item.format is None and tables.ADVICE in item.fault
+
+
+def _attributes(samples: list[Sample]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for name, value in (pair for sample in samples for pair in _pairs(list(sample.records))):
+        if isinstance(value, Scalar) and 0 < len(str(value)) <= _LONGEST_EXAMPLE:
+            found.setdefault(name, str(value))
+    return dict(sorted(islice(found.items(), _ATTRIBUTES)))
+
+
+def _pairs(value: Any, depth: int = 10) -> Iterator[tuple[str, Any]]:
+    """Attributes are kept as an object, or as a list of keys with values wrapped by type."""
+    if isinstance(value, list) and depth:
+        for item in value:
+            yield from _pairs(item, depth - 1)
+    elif isinstance(value, dict) and isinstance(value.get("key"), str) and "value" in value:
+        inner = value["value"]
+        yield value["key"], next(iter(inner.values()), None) if isinstance(inner, dict) else inner
+    elif isinstance(value, dict) and depth:
+        for key, item in value.items():
+            is_holder = key in _ATTRIBUTE_HOLDERS and isinstance(item, dict)
+            yield from item.items() if is_holder else _pairs(item, depth - 1)

@@ -1,0 +1,166 @@
+"""Correct which column of a table holds what, and see the result before importing."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from hashlib import blake2b
+from pathlib import Path
+
+import streamlit as st
+from msgspec.structs import replace
+
+from classifiers.literals import as_text
+from classifiers.records import Trajectory
+from workbench.importers.entries import BadRecord
+from workbench.importers.logfile import LogFile
+from workbench.importers.options import ImportOptions
+from workbench.importers.preview import TablePreview, preview_table
+from workbench.importers.tables.mapping import FIELDS, Mapping, load_mapping, save_mapping
+from workbench.ui import markup, session, text
+
+_SHOWN = 5
+_PER_ROW = 4
+_MOST_COLUMNS = 30
+
+
+def edit_mapping(
+    files: Sequence[LogFile], options: ImportOptions, folder: Path
+) -> ImportOptions | None:
+    """Draw the editor for the first of some tables. None while its mapping gives nothing."""
+    preview, start = _starting_point(files, folder)
+    if preview is None:
+        return options
+    heading = st.container()
+    with st.expander("The file's first rows"):
+        _show_rows(preview)
+    with st.expander("Correct the columns", expanded=not preview.recognised):
+        mapping = _pick_columns(preview, start)
+        if mapping.has_conversation:
+            _offer_to_save(mapping, preview.file, folder)
+    entries = preview.read(mapping) if mapping.has_conversation else []
+    with heading:
+        _show_result(preview, mapping, entries)
+    if not any(isinstance(entry, Trajectory) for entry in entries):
+        return None
+    if mapping == preview.guess and preview.recognised and not mapping.section:
+        return options
+    path = folder / "used" / f"{_digest(mapping)}.json"
+    if not path.exists():
+        save_mapping(mapping, path)
+    return replace(options, mapping=str(path))
+
+
+def _starting_point(files: Sequence[LogFile], folder: Path) -> tuple[TablePreview | None, Mapping]:
+    """The guess, or a saved mapping; and the sheet or list that it applies to."""
+    saved = {path.stem: path for path in sorted(folder.glob("*.json"))}
+    with st.container(horizontal=True):
+        name = saved and st.selectbox(
+            "Saved mapping", saved, index=None, placeholder="Guess the columns", width=260
+        )
+        start = load_mapping(str(saved[name])) if name else None
+        preview = preview_table(files[0], start.section if start else None)
+        table = preview.table if preview else None
+        if table and not start and any(other != table.section for other in table.sections):
+            options = table.sections if table.section else (None, *table.sections)
+            section = st.selectbox(
+                "Rows are in",
+                options,
+                options.index(table.section),
+                format_func=lambda section: section or "The whole file",
+                width=260,
+            )
+            if section != table.section:
+                preview = preview_table(files[0], section)
+    return preview, start or (preview.guess if preview else Mapping({}))
+
+
+def _pick_columns(preview: TablePreview, start: Mapping) -> Mapping:
+    key = f"mapping-{_digest(start, list(preview.columns))}"
+    names = list(dict.fromkeys([*preview.columns, *start.columns.values()]))
+    chosen = {}
+    for group in dict.fromkeys(field.group for field in FIELDS.values()):
+        fields = [name for name, field in FIELDS.items() if field.group == group]
+        markup.show(markup.strong(group))
+        rows = [st.columns(_PER_ROW) for _ in range(0, len(fields), _PER_ROW)]
+        for field, cell in zip(fields, (cell for row in rows for cell in row), strict=False):
+            # A box that starts empty can be cleared, so the guess goes in through its state.
+            st.session_state.setdefault(f"{key}-{field}", start.columns.get(field))
+            label = FIELDS[field].title
+            column = cell.selectbox(label, names, None, placeholder="–", key=f"{key}-{field}")
+            if column is not None:
+                chosen[field] = column
+    return Mapping(chosen, start.section)
+
+
+def _offer_to_save(mapping: Mapping, file: LogFile, folder: Path) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        typed = st.text_input("Name this mapping", file.stem, live=True, width=260)
+        name = re.sub(r"[^\w-]+", "-", typed).strip("-")[:60] or "mapping"
+        wanted = st.button("Save the mapping")
+        st.download_button("Download it", mapping.to_json(), f"{name}.json", on_click="ignore")
+    if wanted:
+        path = folder / f"{name}.json"
+        save_mapping(mapping, path)
+        shown = str(path) if session.is_local() else path.name
+        markup.show("Saved. To use it from the command line:")
+        st.code(shlex.join(["workbench", "import", file.name, "--mapping", shown]), language=None)
+
+
+def _show_rows(preview: TablePreview) -> None:
+    rows = preview.table.head[:_SHOWN]
+    names = list(dict.fromkeys(name for row in rows for name in row))[:_MOST_COLUMNS]
+    cells = [{n: text.shorten(as_text(row.get(n)), 200) for n in names} for row in rows]
+    st.dataframe(cells, hide_index=True)
+
+
+def _show_result(
+    preview: TablePreview, mapping: Mapping, entries: list[Trajectory | BadRecord]
+) -> None:
+    name = markup.code(preview.file.name)
+    if not mapping.has_conversation:
+        advice = "a message list, a call list, a tool name, or a speaker with the message text"
+        markup.show(markup.strong("Say where the conversation is in "), name, f": choose {advice}.")
+        return
+    good = [entry for entry in entries if isinstance(entry, Trajectory)]
+    made = text.count(len(good), "trajectory")
+    calls = text.count(sum(len(trajectory.calls) for trajectory in good), "call")
+    markup.show(
+        name,
+        markup.strong(f" is read as a row per {mapping.row_kind}. "),
+        f"Its first {text.count(len(preview.table.head), 'row')} give {made} with {calls}.",
+    )
+    if good:
+        columns = ("Task", "Model", "Outcome", "Request", "Calls", "Expected")
+        markup.table(columns, map(_summary, good[:_SHOWN]))
+        if filters := dict.fromkeys(key for trajectory in good for key in trajectory.metadata):
+            others = text.shorten(", ".join(filters), 200)
+            markup.show(markup.styled(f"Other columns become filters: {others}", "muted small"))
+    if bad := [entry for entry in entries if isinstance(entry, BadRecord)]:
+        fault = f"{len(bad)} would be set aside. At line {bad[0].line}: {bad[0].cause}."
+        st.warning(text.markdown(fault))
+
+
+def _summary(trajectory: Trajectory) -> list[object]:
+    request = next((m.content for m in trajectory.messages if m.role == "user"), "")
+    calls = [
+        markup.block(
+            markup.code(text.shorten(f"{call.name}({call.raw or as_text(call.arguments)})", 64)),
+            "bad" if call.error or call.parse_error else "",
+        )
+        for call in trajectory.calls[:3]
+    ]
+    if more := len(trajectory.calls[3:]):
+        calls.append(markup.styled(f"and {more:,} more", "muted small"))
+    expected = [text.count(len(reference.calls), "call") for reference in trajectory.references]
+    return [
+        text.shorten(trajectory.task_id, 30) or "–",
+        text.shorten(trajectory.model, 30) or "–",
+        markup.outcome(trajectory.outcome),
+        text.shorten(request, 70) or "–",
+        markup.join(calls, "") or "–",
+        next(iter(expected), "–"),
+    ]
+
+
+def _digest(mapping: Mapping, extra: object = None) -> str:
+    return blake2b(mapping.to_json() + ascii(extra).encode(), digest_size=6).hexdigest()
