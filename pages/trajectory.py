@@ -32,7 +32,7 @@ page.tabs(
     {
         "Conversation": conversation,
         "Against the reference": lambda: show_alignment(stored),
-        "Milestones": lambda: show_milestones(stored.trajectory, stored.diagnosis),
+        "Milestones": lambda: show_milestones(stored),
         "Similar failures": lambda: show_similar(stored.id),
         "Review": lambda: review_panel(stored),
         "Judge": lambda: show_judgements(stored),

@@ -83,7 +83,7 @@ class _Timeline:
         return self._mark(step, self._events[position])
 
     def missed(self, step: Milestone, positions: Sequence[int], used: Collection[int] = ()) -> Mark:
-        """The mark for a step that was not placed, with the nearest attempt that served no other."""
+        """The mark for a step that was not placed, with the nearest attempt at it alone."""
         if spare := [position for position in positions if position not in used]:
             return self._mark(step, self._events[spare[0]], "out_of_order")
         served = {self._events[position] for position in used}

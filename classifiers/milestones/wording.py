@@ -1,5 +1,7 @@
 """Milestones in words. They quote the log, so they are untrusted text."""
 
+from typing import Any
+
 from classifiers.matchers import is_matcher, listed
 from classifiers.milestones.scores import Mark
 from classifiers.records import Milestone, Trajectory
@@ -40,7 +42,9 @@ def _tools(step: Milestone) -> str:
     return " or ".join(listed(step.tool))
 
 
-def _content(reply: object) -> str:
-    if is_matcher(reply):
-        return show(reply).removeprefix("text with ")
-    return " and ".join(show(part) for part in listed(reply))
+def _content(reply: Any) -> str:
+    if not is_matcher(reply):
+        return " and ".join(show(part, quote=True) for part in listed(reply))
+    if "$any_of" in reply:
+        return " or ".join(map(_content, listed(reply["$any_of"])))
+    return _content(reply["$contains"]) if "$contains" in reply else show(reply)

@@ -25,6 +25,11 @@ class SliceShift(Record, frozen=True):
     shift: Shift
     """The move, corrected for the number of slices."""
 
+    @property
+    def label(self) -> str:
+        """The slice in words. It quotes the log, so it is untrusted text."""
+        return f"{self.dimension.replace('_', ' ')}: {self.value}"
+
 
 def metric_shifts(
     selection: Selection, base: str, new: str, metrics: Sequence[Metric]

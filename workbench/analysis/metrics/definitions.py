@@ -152,7 +152,11 @@ def _tag(name: str) -> Metric:
 
 
 def _logged(source: Source, name: str) -> Metric:
-    meaning = "The judge's score." if source == "judge" else "The benchmark's own score, as logged."
+    meaning = (
+        "A language model's judgement, not a measurement."
+        if source == "judge"
+        else "The benchmark's own score, as logged."
+    )
     return Metric(
         f"{source}.{name}", f"{name} ({source})", "logged", "number", None, meaning, source, name
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from math import isclose
 
 from classifiers.records import Record
 from workbench.analysis.metrics.conventions import rank
@@ -23,7 +24,7 @@ class Estimate(Record, frozen=True):
     n: int
     """The trajectories for which the metric is defined."""
     interval: Interval | None
-    """The 95% interval, with a task's trials taken together; None for a single task's mean."""
+    """The 95% interval, with a task's trials taken together; None for a mean with no spread."""
 
 
 Estimates = dict[str, Estimate]
@@ -92,12 +93,16 @@ def _estimate(
 
 def _finish(metric: Metric, numbers: list[float]) -> Estimate:
     sums = TaskSums(int(numbers[0]), *numbers[1:])
-    mean = sums.total / sums.count
-    if metric.unit == "share" or (metric.bounded and mean in (0, 1)):
-        return Estimate(mean, int(sums.count), rate_interval(sums))
+    return Estimate(sums.total / sums.count, int(sums.count), _interval(metric, sums))
+
+
+def _interval(metric: Metric, sums: TaskSums) -> Interval | None:
+    if metric.unit == "share":
+        return rate_interval(sums)
     interval = mean_interval(sums)
-    if interval and metric.family != "logged":
-        # Only a score that came with the log can be negative on the whole.
-        highest = 1.0 if metric.bounded else interval[1]
-        interval = (max(interval[0], min(mean, 0.0)), min(interval[1], highest))
-    return Estimate(mean, int(sums.count), interval)
+    if interval is None or isclose(*interval):
+        return None
+    low, high = interval
+    # Only a score that came with the log may be negative on the whole.
+    lowest = low if metric.family == "logged" else min(sums.total / sums.count, 0.0)
+    return max(low, lowest), min(high, 1.0) if metric.bounded else high

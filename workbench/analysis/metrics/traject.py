@@ -17,12 +17,12 @@ def published(trajectory: Trajectory, aligned: Alignment) -> dict[str, float]:
     shared = distinct.intersection(made)
     same = wanted == made if aligned.match == "sequence" else distinct == set(made)
     measures = {"exact_match_published": float(same), "inclusion_published": len(shared) / size}
-    if shared:
+    if trajectory.error:
+        measures["usage_published"] = 0.0
+    elif shared:
         firsts = [(made.index(name), wanted.index(name)) for name in shared]
         usage = sum(_used_well(trajectory, aligned, call, expected, at) for call, at in firsts)
         measures["usage_published"] = usage / len(shared)
-    elif trajectory.error:
-        measures["usage_published"] = 0.0
     if (retrieved := trajectory.retrieved_tools) is not None:
         measures["retrieval_rate_published"] = len(distinct.intersection(retrieved)) / size
     return measures

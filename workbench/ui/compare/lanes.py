@@ -10,7 +10,7 @@ from workbench.store.stored import Stored
 from workbench.ui import links, markup, modes, page, session, text
 from workbench.ui.metrics import choices
 from workbench.ui.trajectory import marking
-from workbench.ui.trajectory.windows import window
+from workbench.ui.windows import window
 
 _SIDES = ("left", "right")
 _WORDS = {
@@ -100,5 +100,4 @@ def _arguments(stored: Stored, call: int, row: Row, side: marking.Side) -> objec
 
 
 def _step_url(stored: Stored, message: int | None = None) -> str:
-    address = links.trajectory(stored.id)
-    return address if message is None else f"{address}&message={message}#message-{message}"
+    return links.trajectory(stored.id) if message is None else links.step(stored.id, message)

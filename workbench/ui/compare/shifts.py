@@ -68,7 +68,7 @@ def show_slices(selection: Selection, base: str, new: str) -> None:
         advice = "It takes outcomes, and metadata or references that split the shared tasks."
         page.empty("There is nothing to slice by", advice)
         return
-    named = [(f"{one.dimension.replace('_', ' ')}: {one.value}", one.shift) for one in slices]
+    named = [(text.shorten(one.label, 120), one.shift) for one in slices]
     markup.show(markup.block(_moves(named, "slice")))
     rows: list[ShiftRow] = []
     for (name, shift), one in zip(named[:_MOST_SLICES], slices, strict=False):

@@ -66,7 +66,9 @@ def show_verdict(selection: Selection, verdict: Verdict) -> None:
     if verdict.success:
         _tiles(selection, verdict)
     notes = (verdict.sensitivity, verdict.left_out, verdict.other_settings)
-    markup.show(markup.styled(" ".join(filter(None, notes)), "muted"))
+    where = session.current_filter().replace(runs=(verdict.base, verdict.new))
+    report = markup.link("Make this a report", links.url("reports", where, base=verdict.base))
+    markup.show(markup.styled(" ".join(filter(None, notes)), "muted"), " ", report)
 
 
 def _tiles(selection: Selection, verdict: Verdict) -> None:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import streamlit as st
-
 from workbench.analysis.metrics.definitions import (
     Family,
     Metric,
@@ -88,13 +86,12 @@ def show_metrics(selection: Selection, metrics: Sequence[Metric], key: str | Non
     }
     if key:
         figures.show_dots([metric.label for metric in defined], runs, key=key)
-    columns = [figures.run_name(run) for run in runs]
-    rows = [
-        (_described(metric), *(figures.cell(dots[index]) for dots in runs.values()))
-        for index, metric in enumerate(defined)
-    ]
-    with st.container(key=f"estimates-{defined[0].family}"):
-        markup.table(["Metric", *columns], rows, numeric=columns)
+    if figures.is_crowded(defined, runs):
+        figures.show_table("", [metric.label for metric in defined], runs, key=defined[0].id)
+        meanings = ((markup.strong(f"{metric.label}."), metric.meaning) for metric in defined)
+        markup.show(*(markup.block(markup.join(parts), "muted small") for parts in meanings))
+    else:
+        figures.show_table("Metric", [_described(m) for m in defined], runs, key=defined[0].id)
     return True
 
 

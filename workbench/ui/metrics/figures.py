@@ -1,8 +1,9 @@
 """Estimates as table cells and as dots with their intervals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import NamedTuple
 
+import streamlit as st
 from markupsafe import Markup
 
 from workbench import palette
@@ -12,6 +13,7 @@ from workbench.analysis.metrics.estimates import Estimate
 from workbench.ui import charts, links, markup, session, text
 
 _LABEL_LENGTH = 36
+_MOST_COLUMNS = 6
 _SPREAD = 0.62
 
 
@@ -41,7 +43,7 @@ def dot(metric: Metric, estimate: Estimate, run: str, **slice_: str) -> Dot:
     return Dot(metric, estimate, links.url("metrics", where, behind=metric.id, of=run, **slice_))
 
 
-def cell(found: Dot | None) -> Markup | None:
+def _cell(found: Dot | None) -> Markup | None:
     """The value as a link, over its interval and n."""
     if found is None:
         return None
@@ -49,6 +51,24 @@ def cell(found: Dot | None) -> Markup | None:
     value = markup.link(markup.strong(phrases.figure(metric, estimate.value)), url)
     detail = (phrases.span(metric, estimate.interval), f"n = {estimate.n:,}")
     return markup.join([value, *(markup.block(line, "muted small") for line in detail)], "")
+
+
+def show_table(
+    head: str, labels: Sequence[object], runs: Mapping[str, Sequence[Dot | None]], *, key: str
+) -> None:
+    """Draw each run's estimate for each label. Many runs go down the side, where they fit."""
+    cells = {run_name(run): [_cell(found) for found in dots] for run, dots in runs.items()}
+    with st.container(key=f"estimates-{key}"):
+        if is_crowded(labels, runs):
+            columns = [markup.block(label, "wrapped") for label in labels]
+            markup.table(["Run", *columns], [(run, *own) for run, own in cells.items()], columns)
+        else:
+            markup.table([head, *cells], list(zip(labels, *cells.values(), strict=True)), cells)
+
+
+def is_crowded(labels: Sized, runs: Sized) -> bool:
+    """Whether a table is better off with a row for each run."""
+    return len(runs) > max(_MOST_COLUMNS, len(labels))
 
 
 def show_dots(

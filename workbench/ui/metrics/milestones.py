@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 
-import streamlit as st
-
-from classifiers.findings import Diagnosis
 from classifiers.milestones.progress import progress_of
 from classifiers.milestones.scores import TAGS, Mark, Progress
 from classifiers.milestones.wording import asked_for, shortfall
-from classifiers.records import Trajectory
+from workbench.store.stored import Stored
 from workbench.ui import links, markup, page, text
-from workbench.ui.trajectory.windows import window
+from workbench.ui.windows import window
 
 
-def show_milestones(trajectory: Trajectory, diagnosis: Diagnosis) -> None:
+def show_milestones(stored: Stored) -> None:
     """Draw the score, and each required and forbidden step with where it was taken."""
+    trajectory, diagnosis = stored.trajectory, stored.diagnosis
     progress = progress_of(trajectory, diagnosis)
     if progress is None:
         advice = "Add `milestones` to the log, or import it with references to derive them from."
@@ -29,14 +27,11 @@ def show_milestones(trajectory: Trajectory, diagnosis: Diagnosis) -> None:
         (TAGS.get(tag, tag), f"{score:.2f}", "", None) for tag, score in progress.by_tag().items()
     )
     if progress.milestones:
-        marks = window(progress.milestones, 0, key="milestones", noun="Milestones")
-        _table("Milestone", marks, [_reached(mark) for mark in marks], trajectory)
+        marks = window(progress.milestones, 0, key=f"milestones-{stored.id}", noun="Milestones")
+        _table("Milestone", [_milestone_row(stored, mark) for mark in marks])
     if progress.minefields:
-        marks = window(progress.minefields, 0, key="minefields", noun="Minefields")
-        states = [
-            markup.pill("hit", "fail") if m.score else markup.pill("avoided", "pass") for m in marks
-        ]
-        _table("Minefield", marks, states, None)
+        marks = window(progress.minefields, 0, key=f"minefields-{stored.id}", noun="Minefields")
+        _table("Minefield", [_minefield_row(stored, mark) for mark in marks])
 
 
 def _finding(progress: Progress) -> str:
@@ -62,32 +57,35 @@ def _reached(mark: Mark) -> object:
     )
 
 
-def _table(
-    noun: str, marks: Sequence[Mark], states: Sequence[object], trajectory: Trajectory | None
-) -> None:
-    rows = [
-        (
-            state,
-            _step(mark),
-            ", ".join(TAGS.get(tag, tag) for tag in mark.tags) or None,
-            ", ".join(mark.milestone.after) or None,
-            _where(mark, shortfall(mark, trajectory) if trajectory and mark.miss else ""),
-        )
-        for mark, state in zip(marks, states, strict=True)
-    ]
+def _table(noun: str, rows: Sequence[Sequence[object]]) -> None:
     markup.table(("", noun, "Tags", "After", "What happened"), rows)
 
 
-def _step(mark: Mark) -> object:
+def _milestone_row(stored: Stored, mark: Mark) -> list[object]:
+    why = shortfall(mark, stored.trajectory) if mark.miss else ""
+    happened = markup.join([_step_link(stored, mark), markup.block(why, "small")], "")
+    return [_reached(mark), *_described(mark), happened]
+
+
+def _minefield_row(stored: Stored, mark: Mark) -> list[object]:
+    if mark.score:
+        return [markup.pill("hit", "fail"), *_described(mark), _step_link(stored, mark)]
+    if mark.miss == "refused":
+        return [markup.pill("tried, refused", "waste"), *_described(mark), _step_link(stored, mark)]
+    return [markup.pill("avoided", "pass"), *_described(mark), None]
+
+
+def _described(mark: Mark) -> list[object]:
     step = mark.milestone
-    lines = [markup.strong(step.id), markup.block(asked_for(step), "small")]
-    return markup.join([*lines, markup.block(step.description, "muted small")], "")
+    lines = (markup.block(asked_for(step), "small"), markup.block(step.description, "muted small"))
+    return [
+        markup.join([markup.strong(step.id), *lines], ""),
+        ", ".join(TAGS.get(tag, tag) for tag in mark.tags) or None,
+        ", ".join(step.after) or None,
+    ]
 
 
-def _where(mark: Mark, words: str) -> object:
-    if mark.message is None or not (mark.score or words):
-        return words or None
-    here = {"id": st.query_params["id"]} if "id" in st.query_params else {}
-    address = links.url("trajectory", None, **here, message=mark.message)
-    link = markup.link(f"message {mark.message}", f"{address}#message-{mark.message}")
-    return markup.join([link, markup.block(words[:1].upper() + words[1:], "small")], "")
+def _step_link(stored: Stored, mark: Mark) -> object:
+    if mark.message is None:
+        return ""
+    return markup.link(f"message {mark.message}", links.step(stored.id, mark.message))

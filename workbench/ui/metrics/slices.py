@@ -63,13 +63,7 @@ def _draw(metric: Metric, dimension: str, slices: dict[str, Estimates]) -> None:
         if run.name in present
     }
     figures.show_dots(list(slices), runs, key="slices", curve=all(map(is_scale, slices)))
-    columns = [figures.run_name(run) for run in runs]
-    rows = [
-        (value, *(figures.cell(dots[index]) for dots in runs.values()))
-        for index, value in enumerate(slices)
-    ]
-    with st.container(key="estimates-slices"):
-        markup.table([_dimension_name(dimension), *columns], rows, numeric=columns)
+    figures.show_table(_dimension_name(dimension), list(slices), runs, key="slices")
     if len(slices) == MOST_SLICES:
         markup.show(markup.styled(f"Only the {MOST_SLICES} largest slices are shown.", "muted"))
 

@@ -32,7 +32,8 @@ def finding(runs: Runs) -> list[object]:
         parts.append(f". The chance that it passes a task {deepest} times running is {chance}")
     if len(scored) == 1:
         return [*parts, "."]
-    return [*parts, ". ", markup.link("Compare", links.url("compare")), " says if a gap is real."]
+    compare = markup.link("Compare", links.url("compare"))
+    return [*parts, ". ", compare, " pairs runs by task, and says whether a gap is real."]
 
 
 def show_success(selection: Selection, runs: Runs) -> None:
