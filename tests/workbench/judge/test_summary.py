@@ -63,7 +63,7 @@ def test_a_question_becomes_a_filter_and_the_newest_answer_counts(workspace, ser
 def test_scores_survive_reanalysis_and_a_rename(workspace, judge):
     judge(workspace)
     failing = workspace.snapshot().select(Filter(verdict="fail")).count()
-    (workspace.path / "workbench.toml").write_text('[effects]\nsend_parcel = "neutral"\n')
+    (workspace.path / "workbench.toml").write_text('[comparison]\nignore_arguments = ["town"]\n')
 
     refresh(workspace)
     workspace.rename_run("a", "b")
@@ -95,7 +95,7 @@ def test_agreement_with_root_causes_and_with_reviews(workspace, server, judge):
 
     moved, confirmed = task(workspace, "t0"), task(workspace, "t1")
     Journal(workspace).move_root(moved, moved.finding_ids[0], 0, "user")
-    Journal(workspace).decide(confirmed, confirmed.finding_ids[0], "confirmed")
+    Journal(workspace).decide(confirmed, {confirmed.finding_ids[0]: "confirmed"})
 
     after = agreements(workspace)
     assert after["Owner", "our root causes"].rate == 1
@@ -108,7 +108,7 @@ def test_agreement_with_root_causes_and_with_reviews(workspace, server, judge):
 def test_a_score_is_set_against_the_verdict_that_a_review_left(workspace, judge):
     judge(workspace)
     stored = task(workspace, "t0")
-    Journal(workspace).finish(stored, dict.fromkeys(stored.finding_ids, "rejected"))
+    Journal(workspace).decide(stored, dict.fromkeys(stored.finding_ids, "rejected"))
 
     found = agreements(workspace)["Traj-Satisfy of 7 or more", "reviews"]
 
