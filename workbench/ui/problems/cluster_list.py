@@ -6,7 +6,7 @@ from workbench import palette
 from workbench.analysis.clusters.priorities import points
 from workbench.analysis.clusters.records import DETAILS, LEVELS, Cluster, Clustering
 from workbench.ui import links, markup, modes
-from workbench.ui.paging import one_page
+from workbench.ui.windows import window
 from workbench.wording import percent
 
 _ROWS = 25
@@ -54,7 +54,7 @@ def show_detail_control() -> None:
 def show_cluster_table(clustering: Clustering) -> None:
     """Draw one page of clusters, the largest first."""
     table = st.container(key="cluster-table")
-    shown = one_page(list(enumerate(clustering.clusters, 1)), "cluster-page", _ROWS)
+    shown = window(list(enumerate(clustering.clusters, 1)), 0, key="clusters", noun="Clusters", size=_ROWS)
     rows = [_row(rank, cluster, clustering) for rank, cluster in shown]
     with table:
         columns = ("#", "Cluster", "Mode", "Failures", "Share", "Gain at most", "Most affected run")

@@ -6,7 +6,7 @@ from workbench import palette
 from workbench.analysis.tools.catalogue import CatalogueCheck, catalogues_of, check_catalogues
 from workbench.store.selection import Selection
 from workbench.ui import links, markup, page, session, text
-from workbench.ui.paging import one_page
+from workbench.ui.windows import window
 from workbench.ui.progress import progress_bar
 from workbench.ui.tools.addresses import address, opened
 from workbench.ui.tools.confusion import show_definitions
@@ -65,7 +65,7 @@ def _look_alikes(check: CatalogueCheck) -> None:
                 f"{pair.similarity:.2f}", address(VIEW, pair.first.name, pair.second.name)
             ),
         )
-        for pair in one_page(check.look_alikes, "look-alikes", 15)
+        for pair in window(check.look_alikes, 0, key="look-alikes", noun="Pairs", size=15)
     ]
     with table:
         if rows:
@@ -77,7 +77,7 @@ def _look_alikes(check: CatalogueCheck) -> None:
 def _gaps(check: CatalogueCheck) -> None:
     page.section("Gaps", "Missing descriptions, and names that are defined twice.")
     table = st.container()
-    rows = [(markup.code(gap.tool), gap.problem) for gap in one_page(check.gaps, "gaps", 15)]
+    rows = [(markup.code(gap.tool), gap.problem) for gap in window(check.gaps, 0, key="gaps", noun="Gaps", size=15)]
     with table:
         if rows:
             markup.table(("Tool", "Gap"), rows)

@@ -6,7 +6,7 @@ from markupsafe import Markup
 from workbench.analysis.tools.usage import Aspect, Counts, ToolUse, tool_use, use_members
 from workbench.store.selection import Selection
 from workbench.ui import markup, page, session
-from workbench.ui.paging import one_page
+from workbench.ui.windows import window
 from workbench.ui.problems.members import show_members
 from workbench.ui.tools.addresses import address, opened
 from workbench.wording import percent, shorten
@@ -38,7 +38,7 @@ def show_usage(selection: Selection) -> None:
         page.empty("No tool was called", "These trajectories hold no calls.")
         return
     table = st.container(key="tool-table")
-    rows = [_row(use) for use in one_page(uses, "tool-use")]
+    rows = [_row(use) for use in window(uses, 0, key="tool-use", noun="Tools", size=30)]
     with table:
         markup.table(("Tool", *_TITLES.values()), rows, list(_TITLES.values())[:3])
 
