@@ -116,7 +116,7 @@ def _keyed_by_name(item: dict[str, Any], tools: Tools, expected: bool) -> list[T
     if len(item) != 1:
         return []
     ((name, arguments),) = item.items()
-    known = name in tools or (expected and isinstance(arguments, dict))
+    known = name in tools or (expected and as_text(arguments).lstrip().startswith("{"))
     return [text_call(name, arguments)] if known else []
 
 

@@ -30,8 +30,7 @@ def parse_python_calls(text: str, tools: Tools) -> Parsed | None:
         except (ValueError, RecursionError) as error:
             complaint = complaint or str(error)
             continue
-        if intended or not calls[0].arguments:
-            return (text[length:].strip(), calls) if intended or not calls[0].raw else None
+        return (text[length:].strip(), calls) if intended or not calls[0].raw else None
     if not intended:
         return None
     return "", [TextCall(name, {}, text, f"the call is not valid Python: {complaint}")]

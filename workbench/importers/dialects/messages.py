@@ -10,7 +10,12 @@ from workbench.importers.dialects import langchain, responses
 from workbench.importers.dialects.chat import ROLES, add_chat, add_plain_chat
 from workbench.importers.dialects.conversation import Conversation
 from workbench.importers.dialects.fields import Json, first, fold, word
-from workbench.importers.dialects.text_turns import add_written, calls_are_text, reread_as_text
+from workbench.importers.dialects.text_turns import (
+    add_results,
+    add_written,
+    calls_are_text,
+    reread_as_text,
+)
 
 _SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author")
 _CONTENT_KEYS = ("content", "parts", "value", "text", "toolcalls", "functioncall")
@@ -52,6 +57,8 @@ def add_message(conversation: Conversation, entry: Any) -> None:
         responses.add_item(conversation, message)
     elif speaker == "functioncall":
         _add_call_turn(conversation, as_text(first(message, "value", "content")))
+    elif speaker == "observation":
+        add_results(conversation, as_text(first(message, "value", "content")))
     elif speaker in ROLES:
         add_chat(conversation, message, ROLES[speaker])
     elif "parts" in message and not speaker:

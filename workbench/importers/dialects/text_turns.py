@@ -47,8 +47,7 @@ def reread_as_text(messages: Sequence[Message], tools: Tools) -> Conversation:
             answered = index + 1 < len(messages) and is_result(messages[index + 1])
             _add_reply(conversation, message, tools, answered)
         elif conversation.calls and is_result(message):
-            conversation.say("tool")
-            _add_results(conversation, message.content)
+            add_results(conversation, message.content)
         else:
             conversation.say(message.role, message.content, message.reasoning)
     return conversation
@@ -91,7 +90,9 @@ def _add_reply(conversation: Conversation, message: Message, tools: Tools, answe
             conversation.answer(results[index].strip())
 
 
-def _add_results(conversation: Conversation, text: str) -> None:
+def add_results(conversation: Conversation, text: str) -> None:
+    """Add a turn that holds one result as text, or several."""
+    conversation.say("tool")
     text = without_label(text)
     bodies: list[Any] = [body.strip() for _, body in _TAGGED_RESULT.findall(text)]
     if not bodies:
