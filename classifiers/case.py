@@ -9,7 +9,7 @@ from classifiers.embedding import tool_text
 from classifiers.endings import Stop, explain_stop, how_it_ended
 from classifiers.findings import Alignment, Effect, Ending, Pair, Severity, Step
 from classifiers.records import ExpectedCall, Tool, Trajectory
-from classifiers.references import align
+from classifiers.references import align, resolved
 from classifiers.results import read_result, reports_success
 from classifiers.text_calls import TextCall, find_call
 from classifiers.transcript import Transcript
@@ -178,10 +178,12 @@ class Case:
 
     # The reference
 
-    @property
+    @cached_property
     def expected(self) -> tuple[ExpectedCall, ...]:
         """The calls of the reference that was aligned with."""
-        return self.trajectory.references[self.alignment.reference].calls if self.alignment else ()
+        if not self.alignment:
+            return ()
+        return resolved(self, self.trajectory.references[self.alignment.reference])
 
     @cached_property
     def stop(self) -> Stop | None:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from msgspec.structs import replace
+
 from classifiers.case import Case
 from classifiers.context import Context
 from classifiers.detectors.base import NotChecked
@@ -19,12 +21,16 @@ def diagnose(trajectory: Trajectory, context: Context) -> Diagnosis:
 
     While the result has `pending` texts it is provisional: embed them and call this again.
     """
-    case = Case(trajectory, context)
+    crashed = dict(context.plugins.failures)
+    try:
+        case = Case(trajectory, context)
+    except Exception as error:  # A reference that cannot be aligned leaves the other checks.
+        crashed["alignment"] = f"{type(error).__name__}: {error}"
+        case = Case(replace(trajectory, references=()), context)
     ours: list[Finding] = []
     custom: list[Finding] = []
     checked: set[str] = set()
     reasons: dict[str, str] = {}
-    crashed = dict(context.plugins.failures)
     for detector in context.detectors:
         try:
             found = list(detector.run(case))

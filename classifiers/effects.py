@@ -16,8 +16,9 @@ _VERBS = {
     "browse inspect verify validate count grep glob ls cat peek scan explore locate track "
     "detect identify recommend suggest preview download provide display obtain test is has can "
     "ping visit analyze analyse forecast monitor quote",
-    "compute": "think reason reflect plan calculate calculator calc compute convert estimate solve "
-    "evaluate compare summarize summarise translate parse format sleep wait",
+    "pause": "think reason reflect sleep wait",
+    "compute": "plan calculate calculator calc compute convert estimate solve "
+    "evaluate compare summarize summarise translate parse format",
     "finish": "finish done final terminate respond answer ask clarify",
     "create": "create add book insert register schedule reserve place order buy purchase make "
     "open issue file log record save store upload write append enroll subscribe plot put "
@@ -62,6 +63,11 @@ _NAMESPACE = re.compile(r"__|[.:/]")
 def is_handover(name: str) -> bool:
     """Whether a tool passes the conversation to a person or another agent."""
     return action_of(name) == "handover"
+
+
+def is_conversational(name: str) -> bool:
+    """Whether a tool only thinks, waits, answers or hands over, which no reference need list."""
+    return action_of(name) in ("pause", "finish", "handover")
 
 
 @lru_cache(maxsize=8192)
@@ -119,6 +125,6 @@ def infer_effect(name: str, tool: Tool | None, overrides: dict[str, Effect]) -> 
     if action is None:
         return "read", UNKNOWN
     reason = "inferred from its name and description" if tool else "inferred from its name"
-    if action in ("compute", "finish", "handover"):
+    if action in ("compute", "pause", "finish", "handover"):
         return "neutral", reason
     return ("read" if action == "read" else "write"), reason

@@ -12,7 +12,6 @@ EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", r
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _ID_WORDS = frozenset("id ids uuid guid sku isbn iban phone number numbers".split())
 _PLACEHOLDER = re.compile(r"<[\w .-]+>|\{\{?[\w .-]+\}?\}|\[[a-z][\w ]*\]", re.I)
-_DIGIT = re.compile(r"\d")
 
 
 def names_an_id(path: str) -> bool:
@@ -34,7 +33,9 @@ def identifier_type(path: str, value: Any) -> str | None:
         return "id" if len(value) == 36 and _UUID.fullmatch(value) else None
     if _PLACEHOLDER.fullmatch(value):
         return "placeholder"
-    return "id" if _DIGIT.search(value) and not read_date(value) else None
+    # One lower-case word may be a convention of the tool's, as `me` and `primary` are.
+    plain_word = value.isalpha() and not value.isupper()
+    return None if plain_word or read_date(value) else "id"
 
 
 def shape(value: Any) -> str:

@@ -13,7 +13,7 @@ from classifiers.alignment import (
 )
 from classifiers.findings import Alignment, Difference, Pair
 from classifiers.identifiers import is_traceable
-from classifiers.records import Call, ExpectedCall, Match
+from classifiers.records import Call, ExpectedCall, Match, Reference
 from classifiers.values import differences, last_key
 
 if TYPE_CHECKING:
@@ -26,10 +26,22 @@ def align(case: "Case") -> Alignment | None:
         return None
     match = case.context.settings.comparison.match or case.trajectory.match or _infer_match(case)
     options = [
-        Alignment(index, match, _Aligner(case, reference.calls, match).pairs())
+        Alignment(index, match, _Aligner(case, resolved(case, reference), match).pairs())
         for index, reference in enumerate(case.trajectory.references)
     ]
     return min(options, key=_distance) if len(options) > 1 else options[0]
+
+
+def resolved(case: "Case", reference: Reference) -> tuple[ExpectedCall, ...]:
+    """A reference's calls, with the full name of any tool that it gives without its namespace."""
+
+    def named(call: ExpectedCall) -> ExpectedCall:
+        if call.name in case.toolbox:
+            return call
+        full = [name for name in case.toolbox.names if name.endswith(f".{call.name}")]
+        return replace(call, name=full[0]) if len(full) == 1 else call
+
+    return tuple(map(named, reference.calls))
 
 
 def out_of_order(pairs: tuple[Pair, ...]) -> list[tuple[Pair, Pair]]:

@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 from typing import Any, Literal
 
 import jsonschema_rs
-from rapidfuzz import fuzz, process
+from rapidfuzz import fuzz
 
 from classifiers.records import Catalogue, Record, Tool
 from classifiers.values import join
@@ -28,16 +28,24 @@ class Violation(Record, frozen=True):
     """The known names, the accepted types, the allowed values, or the validator's words."""
 
 
-def nearest(name: str, known: list[str], at_least: int = 65) -> str | None:
+def nearest(name: str, known: list[str], at_least: int = 70) -> str | None:
     """The known name that a wrong one most likely aimed at; None if none is close."""
-    best = process.extractOne(
-        name,
-        known,
-        scorer=fuzz.WRatio,
-        processor=lambda text: " ".join(name_words(text)),
-        score_cutoff=at_least,
+    words, local = _spelled(name), _spelled(name.rpartition(".")[2])
+    scores = (
+        # A shared namespace would make any two of its tools look alike.
+        (fuzz.token_set_ratio(local, _spelled(other.rpartition(".")[2])), other)
+        for other in known
     )
-    return best[0] if best else None
+    close = [
+        (max(score, whole), whole, other)
+        for score, other in scores
+        if max(score, (whole := fuzz.ratio(words, _spelled(other))) - 15) >= at_least
+    ]
+    return max(close)[2] if close else None
+
+
+def _spelled(name: str) -> str:
+    return " ".join(name_words(name))
 
 
 class Signature:
@@ -96,7 +104,7 @@ class Signature:
 
 
 def _unknown_names(value: Any, schema: Any, path: str) -> Iterator[Violation]:
-    """JSON Schema allows unlisted keys by default, but a tool's parameter list is meant as whole."""
+    """JSON Schema allows unlisted keys by default, but a parameter list is meant as whole."""
     if not isinstance(schema, dict):
         return
     if isinstance(value, list):

@@ -33,11 +33,15 @@ def is_on_topic(case: "Case", index: int) -> bool:
     needed = list(dict.fromkeys(wanted.name for wanted in case.expected))[:_COMPARED_TOOLS]
     if not asked or call.name in needed:
         return True
-    if any(len(value) > 3 and value in asked for value in argument_values(call.arguments)):
+    values = (value for value in argument_values(call.arguments) if len(value) > 2)
+    if any(case.transcript.supplied(v, index).source in ("user", "tool") for v in values):
         return True
     subject = topic_words(" ".join(w for w in name_words(call.name) if not verb_family(w)))
     if subject & topic_words(asked):
         return True
+    if not needed:
+        others = dict.fromkeys(other.name for other in case.trajectory.calls)
+        needed = [name for name in others if name != call.name][:_COMPARED_TOOLS]
     waiting = len(case.pending)
     if max((case.similarity(call.name, name) for name in needed), default=0) >= related:
         return True

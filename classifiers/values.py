@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from typing import Any
+from unicodedata import normalize
 
 import msgspec
 
@@ -152,7 +153,7 @@ def _objects(
     found: list[Difference] = []
     for key, wanted in expected.items():
         inner, at = properties.get(key), join(path, key)
-        if not _absent(used.get(key), wanted, policy):
+        if key in used and not _absent(used[key], wanted, policy):
             rule = msgspec.structs.replace(policy, ordered_lists=True) if key in fixed else policy
             found += differences(used[key], wanted, rule, inner, at)
         elif not (is_optional(wanted) or _blank(wanted, policy) or _default(wanted, inner, policy)):
@@ -270,7 +271,7 @@ def _same_scalar(used: Any, expected: Any, policy: Policy) -> bool:
 
 
 def _plain(text: str, policy: Policy) -> str:
-    text = " ".join(text.split())
+    text = " ".join((text if text.isascii() else normalize("NFC", text)).split())
     for character in policy.ignore_characters:
         text = text.replace(character, "")
     return text.casefold() if policy.ignore_case else text

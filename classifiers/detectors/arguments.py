@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-
-from classifiers.detectors.base import NotChecked, error_of, on_call
-from classifiers.findings import Finding, Severity
+from classifiers.detectors.base import NotChecked, error_of, on_call, require_arguments
+from classifiers.findings import Difference, Finding, Severity
+from classifiers.records import Call, Policy
 from classifiers.results import is_transient
 from classifiers.schemas import Violation, nearest
-from classifiers.values import differences, last_key, matches, show, type_name
+from classifiers.values import differences, last_key, show, type_name
 
 if TYPE_CHECKING:
     from classifiers.case import Case
 
+_TO_THE_LETTER = Policy(ignore_case=False, read_dates=False, ordered_lists=True)
 _MODES = {
     "name": "incorrect_argument_name",
     "type": "incorrect_argument_type",
@@ -24,6 +24,7 @@ _MODES = {
 
 def schema_faults(case: "Case") -> Iterator[Finding]:
     """Unknown, mistyped, absent and disallowed arguments."""
+    require_arguments(case)
     if not case.toolbox.has_schemas:
         raise NotChecked("the log has no tool schemas")
     for index, call in enumerate(case.trajectory.calls):
@@ -103,40 +104,51 @@ def _overlap(first: str, second: str) -> bool:
 
 
 def corrected_retries(case: "Case") -> Iterator[Finding]:
-    """A refused call that worked once its arguments were changed."""
+    """A call that was refused, once or more, and worked when its arguments were changed."""
     calls = case.trajectory.calls
-    strict = msgspec.structs.replace(
-        case.policy, ignore_case=False, read_dates=False, coerce_types=False
-    )
+    tries: dict[int, list[int]] = {}
     for index, later in enumerate(case.made_good):
-        call = calls[index]
-        if later is None or calls[later].name != call.name or call.parse_error:
+        if later is None or calls[later].name != calls[index].name or calls[index].parse_error:
             continue
-        changed = differences(call.arguments, calls[later].arguments, strict)
-        if not changed or is_transient(call.result) or case.severity_of_fault(index) != "recovered":
-            continue
-        error = (call.result or "").lower()
-        named = [d for d in changed if any(word in error for word in _mentions(d.path, d.used))]
-        kept = any(
-            matches(value, calls[later].arguments.get(key), strict)
-            for key, value in call.arguments.items()
-        )
-        if not named and not kept and len(call.arguments) > 1:
-            continue  # The later call is another job for the same tool.
-        first = (named or changed)[0]
-        was = "was left out" if first.change == "omitted" else f"was {show(first.used)}"
-        then = "without it" if first.change == "added" else f"with {show(first.expected)}"
-        yield on_call(
-            case,
-            index,
-            "incorrect_argument_type" if first.change == "type" else "incorrect_argument_value",
-            "recovered",
-            f"{first.path} {was} and {call.name} refused it ({show(call.result)}); it worked {then}.",
-            path=first.path,
-            kind="corrected",
-            evidence={"used": first.used, "expected": first.expected, "made_good_by": later}
-            | error_of(case, index),
-        )
+        if case.severity_of_fault(index) == "recovered" and not is_transient(calls[index].result):
+            tries.setdefault(later, []).append(index)
+    for later, refused in tries.items():
+        changes = ((index, _correction(calls[index], calls[later])) for index in refused)
+        index, change = next(((i, change) for i, change in changes if change), (0, None))
+        if change:
+            yield _describe_correction(case, index, change, later, refused)
+
+
+def _correction(refused: Call, accepted: Call) -> Difference | None:
+    """The change that the error asked for; None if the later call is another job altogether."""
+    changed = differences(refused.arguments, accepted.arguments, _TO_THE_LETTER)
+    error = (refused.result or "").lower()
+    named = [d for d in changed if any(word in error for word in _mentions(d.path, d.used))]
+    kept = any(value == accepted.arguments.get(key) for key, value in refused.arguments.items())
+    if not named and not kept and len(refused.arguments) > 1:
+        return None
+    return next(iter(named or changed), None)
+
+
+def _describe_correction(
+    case: "Case", index: int, change: Difference, later: int, refused: list[int]
+) -> Finding:
+    call = case.trajectory.calls[index]
+    was = "was left out" if change.change == "omitted" else f"was {show(change.used)}"
+    then = "without it" if change.change == "added" else f"with {show(change.expected)}"
+    after = f", after {len(refused)} refusals" if refused[1:] else ""
+    evidence = {"used": change.used, "expected": change.expected, "made_good_by": later}
+    return on_call(
+        case,
+        index,
+        "incorrect_argument_type" if change.change == "type" else "incorrect_argument_value",
+        "recovered",
+        f"{change.path} {was} and {call.name} refused it ({show(call.result)}); "
+        f"it worked {then}{after}.",
+        path=change.path,
+        kind="corrected",
+        evidence=evidence | error_of(case, index),
+    )
 
 
 def _mentions(path: str, value: Any) -> list[str]:

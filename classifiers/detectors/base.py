@@ -36,6 +36,12 @@ def require_results(case: "Case") -> None:
         raise NotChecked("the log has no tool results")
 
 
+def require_arguments(case: "Case") -> None:
+    """Stop a detector that reads arguments where a tracer recorded the calls without them."""
+    if case.trajectory.metadata.get("arguments_logged") is False:
+        raise NotChecked("the log does not record the calls' arguments")
+
+
 def on_call(
     case: "Case", index: int, mode: str, severity: Severity, summary: str, **fields: Any
 ) -> Finding:

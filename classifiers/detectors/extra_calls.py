@@ -52,7 +52,9 @@ def fails_task(case: "Case", pair: Pair) -> bool:
     """Whether an extra call is more than waste, by the reference's policy."""
     if pair.relation != "extra" or not pair.binding or pair.call is None or not case.alignment:
         return False
-    if case.alignment.match == "effects" or not case.expected:
+    if case.alignment.match == "effects":
+        return case.policy.extra_calls != "waste"
+    if not case.expected:
         return True
     step = case.steps[pair.call]
     if case.policy.extra_calls == "by_effect":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from classifiers.detectors.base import NotChecked, on_call
+from classifiers.detectors.base import NotChecked, on_call, require_arguments
 from classifiers.findings import Finding, Severity
 from classifiers.identifiers import EMAIL, identifier_type, shape
 from classifiers.transcript import NOWHERE
@@ -20,6 +20,7 @@ _CALLER_MADE = frozenset(("idempotency", "correlation", "nonce"))
 
 def ungrounded_arguments(case: "Case") -> Iterator[Finding]:
     """At most one finding a call; a value that was already reported counts again only in a write."""
+    require_arguments(case)
     if not case.user_turns:
         raise NotChecked("the log lacks the user's messages")
     reported: set[str] = set()

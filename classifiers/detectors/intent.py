@@ -3,39 +3,33 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from classifiers.alignment import argument_values
 from classifiers.detectors.base import on_call, require_reference, spell_list
 from classifiers.detectors.syntax import is_unknown_tool
-from classifiers.findings import Finding
+from classifiers.effects import is_conversational
+from classifiers.findings import Finding, Pair
 from classifiers.topics import request_text
 
 if TYPE_CHECKING:
     from classifiers.case import Case
 
+_MOST_TOOL_PAIRS = 100
+# By how much the needed tools must fit the request better than the tools that were used.
+_MARGIN = 0.2
+
 
 def missed_intent(case: "Case") -> Iterator[Finding]:
-    """No needed tool was tried, and every tool that was is far from all of them."""
-    pairs = [
-        pair for pair in require_reference(case).pairs if pair.binding and pair.expected is not None
-    ]
-    calls = case.trajectory.calls
-    working = [i for i, step in enumerate(case.steps) if step.effect != "neutral" and calls[i].name]
-    if not pairs or not working or case.trajectory.error or case.unexecuted:
+    """One finding in place of every call's own, where none of the work bears on the task."""
+    pairs = [pair for pair in require_reference(case).pairs if pair.binding]
+    if not serves_another_goal(case):
         return
-    needed = list(dict.fromkeys(wanted.name for wanted in case.expected))
-    called = list(dict.fromkeys(calls[index].name for index in working))
-    if set(needed) & set(called) or any(is_unknown_tool(case, index) for index in working):
-        return
-    if len(needed) * len(called) > 100:
-        return
-    closest = max(case.similarity(one, other) for one in called for other in needed)
-    if case.pending or closest >= case.context.settings.thresholds.related:
-        return
-    acted = [p.call for p in case.pair_of.values() if p.binding and p.call is not None]
+    working, (called, needed) = _working(case), _tools(case)
+    acted = [pair.call for pair in pairs if pair.call is not None]
+    if len(working) == 1 and case.pair_of[working[0]].relation == "stand_in":
+        return  # One call in the place of another is a wrong tool first.
     # Reads alone may only have prepared the right action, unless they stray from the request too.
     if not acted and not _strays(case, called, needed):
         return
-    if len(acted) == 1 and len(working) == 1 and case.pair_of[acted[0]].relation == "stand_in":
-        return  # One call in the place of another is a wrong tool, and says no more than that.
     yield on_call(
         case,
         (acted or working)[0],
@@ -44,20 +38,54 @@ def missed_intent(case: "Case") -> Iterator[Finding]:
         f"The agent used {spell_list(called)}; the request needed {spell_list(needed)}.",
         evidence={
             "expected_tool": needed[0],
-            "similarity": closest,
             "calls": working,
-            "expected_calls": [pair.expected for pair in pairs],
+            "expected_calls": [pair.expected for pair in pairs if pair.expected is not None],
         },
         expected_call=None,
     )
+
+
+def serves_another_goal(case: "Case") -> bool:
+    """Whether the agent's tools are all far from the needed ones, and work on other things."""
+    called, needed = _tools(case)
+    if not called or not needed or set(called) & set(needed) or case.trajectory.error:
+        return False
+    if not any(pair.binding and pair.expected is not None for pair in _pairs(case)):
+        return False
+    working = _working(case)
+    if len(called) * len(needed) > _MOST_TOOL_PAIRS or case.unexecuted:
+        return False
+    if any(is_unknown_tool(case, index) for index in working):
+        return False
+    wanted = {value for call in case.expected for value in argument_values(call.arguments)}
+    calls = (case.trajectory.calls[index] for index in working)
+    if any(2 * len(argument_values(call.arguments) & wanted) >= len(wanted) > 0 for call in calls):
+        return False
+    closest = max(case.similarity(one, other) for one in called for other in needed)
+    return not case.pending and closest < case.context.settings.thresholds.related
+
+
+def _pairs(case: "Case") -> tuple[Pair, ...]:
+    return case.alignment.pairs if case.alignment else ()
+
+
+def _working(case: "Case") -> list[int]:
+    calls = enumerate(case.trajectory.calls)
+    return [index for index, call in calls if call.name and not is_conversational(call.name)]
+
+
+def _tools(case: "Case") -> tuple[list[str], list[str]]:
+    """The distinct tools that were used, and those that the reference has."""
+    called = dict.fromkeys(case.trajectory.calls[index].name for index in _working(case))
+    return list(called), list(dict.fromkeys(call.name for call in case.expected))
 
 
 def _strays(case: "Case", called: list[str], needed: list[str]) -> bool:
     if any(case.usage.feeds_a_call(index) for index in range(len(case.steps))):
         return False
     request = request_text(case)
-    fit = [
+    used, right = (
         max(case.closeness(case.meaning(name), request) for name in names)
         for names in (called, needed)
-    ]
-    return fit[0] + 0.2 < fit[1]
+    )
+    return used + _MARGIN < right

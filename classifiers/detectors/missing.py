@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 
 _ENDINGS = {
     "handover": "The agent handed the conversation over instead.",
-    "user_left": "The conversation ended without it.",
+    "user_left": "The conversation ended with the user leaving.",
     "no_call": "The agent made no call at all.",
-    "stopped_early": "The agent stopped before it.",
+    "stopped_early": "The agent stopped short.",
 }
 _FIGURE = re.compile(r"(?<![\w.:/-])\d{1,15}(?:\.\d+)?(?![\w:/-])")
 
@@ -51,8 +51,7 @@ def missing_calls(case: "Case") -> Iterator[Finding]:
             evidence |= lookup_for(case, path, value, len(case.steps))
             break
     if len(needed) == 1:
-        verb = "never succeeded" if _after_trying(case, stop, first.name) else "was never called"
-        what = f"{spell_call(first.name, evidence['arguments'])} {verb}."
+        what = f"A needed call is missing: {spell_call(first.name, evidence['arguments'])}."
     else:
         counts = Counter(call.name for call in needed)
         names = [name if count == 1 else f"{name} ×{count}" for name, count in counts.items()]
@@ -69,18 +68,14 @@ def missing_calls(case: "Case") -> Iterator[Finding]:
     )
 
 
-def _after_trying(case: "Case", stop: Stop, name: str) -> bool:
-    """Whether the stop came from a try at this very tool."""
-    return stop.cause is not None and case.trajectory.calls[stop.cause].name == name
-
-
 def _why(case: "Case", stop: Stop) -> str:
     if stop.cause is None:
         return _ENDINGS[stop.kind]
     call = case.trajectory.calls[stop.cause]
     if stop.kind == "after_empty_result":
         return f"The agent gave up after {spell_call(call.name, call.arguments)} found nothing."
-    return f"The agent gave up after {call.name or 'a call'} failed: {show(call.result or call.parse_error)}"
+    error = show(call.result or call.parse_error)
+    return f"The agent gave up after {call.name or 'a call'} failed: {error}"
 
 
 def missing_outputs(case: "Case") -> Iterator[Finding]:

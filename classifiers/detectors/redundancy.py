@@ -8,6 +8,7 @@ from rapidfuzz import fuzz
 from classifiers.alignment import argument_values
 from classifiers.detectors.base import NotChecked, on_call, spell_call
 from classifiers.detectors.extra_calls import fails_task
+from classifiers.effects import is_conversational
 from classifiers.findings import Finding, Severity
 from classifiers.identifiers import names_an_id
 from classifiers.topics import is_on_topic
@@ -33,10 +34,8 @@ def redundant_calls(case: "Case") -> Iterator[Finding]:
 def _beyond_reference(case: "Case", index: int) -> Finding | None:
     call, step = case.trajectory.calls[index], case.steps[index]
     is_a_try = step.status == "failed" and any(call.name == wanted.name for wanted in case.expected)
-    if is_a_try or (step.effect == "neutral" and case.action(call.name) != "compute"):
+    if is_a_try or is_conversational(call.name):
         return None
-    if not call.result and step.effect == "neutral" and case.trajectory.executed:
-        return None  # A pause for thought.
     if _supplies_needed_call(case, index):
         return None
     return _redundant(case, index, "waste", "is not in the reference, and no call used its result")
@@ -66,7 +65,7 @@ def _unused(case: "Case", index: int) -> Finding | None:
     if not case.replies or case.replies[-1] <= call.message or case.usage.is_used(index):
         return None
     # A result can decide the next step without being quoted, so alone this is weak.
-    severity: Severity = "hint" if is_on_topic(case, index) else "waste"
+    severity: Severity = "waste" if case.expected and not is_on_topic(case, index) else "hint"
     return _redundant(case, index, severity, "returned nothing that a later call or reply used")
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from classifiers.detectors.base import error_of, on_call, spell_call, spell_list
+from classifiers.detectors.base import error_of, on_call, require_arguments, spell_call, spell_list
 from classifiers.detectors.extra_calls import fails_task, is_harmless_repeat
 from classifiers.findings import Finding, Severity
 from classifiers.results import is_transient
@@ -24,6 +24,7 @@ _PATIENCE = 10
 
 def repeated_calls(case: "Case") -> Iterator[Finding]:
     """One finding for each call that was repeated, however many times."""
+    require_arguments(case)
     calls = case.trajectory.calls
     if len(set(case.fingerprints)) == len(calls):
         return
@@ -80,6 +81,7 @@ def _describe_repeat(case: "Case", first: int, again: list[int]) -> Finding:
     ):
         severity = "waste" if case.alignment else "hint"  # Each may have done something new.
     stuck = len(again) + 1 >= _STUCK and not _user_spoke_between(case, first, again[1])
+    before = case.steps[first].status
     times = "twice" if len(again) == 1 else f"{len(again) + 1} times"
     outcome = {"failed": "though it had been refused", "empty": "though it had found nothing"}
     return on_call(
@@ -88,9 +90,9 @@ def _describe_repeat(case: "Case", first: int, again: list[int]) -> Finding:
         "repeated_call",
         severity,
         f"{spell_call(calls[index].name, calls[index].arguments)} was called {times}, "
-        f"{outcome.get(step.status, 'with nothing changed in between')}.",
+        f"{outcome.get(before, 'with nothing changed in between')}.",
         also=("loop",) if stuck and calls[first].message != calls[index].message else (),
-        kind={"failed": "after_error", "empty": "after_empty_result"}.get(step.status, step.effect),
+        kind={"failed": "after_error", "empty": "after_empty_result"}.get(before, step.effect),
         evidence={"first": first, "calls": again} | error_of(case, index),
     )
 
@@ -102,6 +104,7 @@ def _user_spoke_between(case: "Case", first: int, last: int) -> bool:
 
 def loops(case: "Case") -> Iterator[Finding]:
     """A round of calls that comes again with the same results, and no word from the user."""
+    require_arguments(case)
     calls = case.trajectory.calls
     if len(calls) - len(set(case.fingerprints)) < 2:
         return

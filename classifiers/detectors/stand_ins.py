@@ -5,7 +5,9 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from classifiers.alignment import argument_values
+from classifiers.dates import read_date
 from classifiers.detectors.base import error_of, on_call, require_reference, spell_list
+from classifiers.detectors.intent import serves_another_goal
 from classifiers.detectors.syntax import is_unknown_tool
 from classifiers.findings import Finding, Severity
 from classifiers.identifiers import is_traceable
@@ -105,7 +107,8 @@ def _classify(case: "Case", index: int, expected: ExpectedCall, severity: Severi
     if similar:
         summary = f"{swap}, a look-alike (similarity {similarity:.2f})."
         return on_call(case, index, "similar_tool_confusion", severity, summary, evidence=evidence)
-    return on_call(case, index, "wrong_tool", severity, f"{swap}.", evidence=evidence)
+    also = ("intent_miss",) if serves_another_goal(case) else ()
+    return on_call(case, index, "wrong_tool", severity, f"{swap}.", also=also, evidence=evidence)
 
 
 def _uncarried(case: "Case", call: Call, expected: ExpectedCall) -> list[str]:
@@ -134,8 +137,10 @@ def _unsupplied(case: "Case", index: int, expected: ExpectedCall) -> list[str]:
         if nearest(name, list(expected.arguments), 90):
             return False
         values = argument_values({name: call.arguments.get(name)})
-        particular = [value for value in values - known if is_traceable(value)]
-        unseen = [case.transcript.supplied(value, index) is NOWHERE for value in particular]
-        return not values or (bool(unseen) and all(unseen))
+        # A date or a phrase may be the user's own, in another spelling.
+        parts = [part for value in values if not read_date(value) for part in value.split()]
+        parts = [part for part in parts if is_traceable(part) and not values & known]
+        unseen = (case.transcript.supplied(part, index) is NOWHERE for part in parts)
+        return not values or (bool(parts) and all(unseen))
 
     return [name for name in signature.required if lacks(name)] if signature else []

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from classifiers.case import Case
 
 _NO_SUCH_TOOL = re.compile(
-    r"\b(?:unknown|unrecogni[sz]ed|no such|not an? (?:valid|known|available)) (?:tool|function|action)\b"
+    r"\b(?:unknown|unrecogni[sz]ed|no such|not an? (?:valid|known|available))"
+    r" (?:tool|function|action)\b"
     r"|\b(?:tool|function) (?:named |name )?(?:'[^']+' |\"[^\"]+\" |\S+ )?"
     r"(?:was |is )?(?:not (?:found|available|defined|registered)|does not exist)",
     re.I,
@@ -68,26 +69,31 @@ def unknown_tools(case: "Case") -> Iterator[Finding]:
     unknown = [index for index in range(len(case.steps)) if is_unknown_tool(case, index)]
     if not unknown and not case.toolbox.names:
         raise NotChecked("the log has no tool definitions")
+    by_name: dict[str, list[int]] = {}
     for index in unknown:
-        name, pair = case.trajectory.calls[index].name, case.pair_of.get(index)
-        meant = nearest(name, case.toolbox.names or [call.name for call in case.expected])
-        if pair and pair.relation == "stand_in" and pair.expected is not None:
-            meant = case.expected[pair.expected].name
-        if name in case.toolbox:
-            kind, summary, meant = "not_offered", f"{name} was not on offer in this run.", None
-        else:
-            advice = f"; the nearest is {meant}" if meant else ""
-            kind, summary = "invented", f"There is no tool {show(name)}{advice}."
-        evidence = ({"nearest": meant} if meant else {}) | error_of(case, index)
-        severity = case.severity_of_fault(index)
-        if severity == "waste" and any(
-            call.name == meant and step.status != "failed"
-            for call, step in zip(case.trajectory.calls[index:], case.steps[index:], strict=True)
-        ):
-            severity = "recovered"
-        yield on_call(
-            case, index, "incorrect_function_name", severity, summary, kind=kind, evidence=evidence
-        )
+        by_name.setdefault(case.trajectory.calls[index].name, []).append(index)
+    for name, indices in by_name.items():
+        yield _describe_unknown(case, name, indices)
+
+
+def _describe_unknown(case: "Case", name: str, indices: list[int]) -> Finding:
+    index = next((i for i in indices if case.severity_of_fault(i) == "decisive"), indices[0])
+    pair, severity = case.pair_of.get(index), case.severity_of_fault(index)
+    meant = nearest(name, case.toolbox.names or [call.name for call in case.expected])
+    if pair and pair.relation == "stand_in" and pair.expected is not None:
+        meant = case.expected[pair.expected].name
+    if name in case.toolbox:
+        kind, summary, meant = "not_offered", f"{name} was not on offer in this run", None
+    else:
+        kind = "invented"
+        summary = f"There is no tool {show(name)}" + (f"; the nearest is {meant}" if meant else "")
+    later = zip(case.trajectory.calls[index:], case.steps[index:], strict=True)
+    if severity == "waste" and any(c.name == meant and s.status != "failed" for c, s in later):
+        severity = "recovered"
+    summary += f". It was called {len(indices)} times." if indices[1:] else "."
+    evidence = {"calls": indices} | ({"nearest": meant} if meant else {}) | error_of(case, index)
+    mode = "incorrect_function_name"
+    return on_call(case, index, mode, severity, summary, kind=kind, evidence=evidence)
 
 
 def is_unknown_tool(case: "Case", index: int) -> bool:
@@ -106,5 +112,5 @@ def is_unknown_tool(case: "Case", index: int) -> bool:
     # A separate catalogue may be incomplete: then an error of the tool's own shows that it exists.
     named = call.name.lower() in (call.result or "").lower()
     return (
-        named or not case.toolbox.supplied or nearest(call.name, case.toolbox.names, 85) is not None
+        named or not case.toolbox.supplied or nearest(call.name, case.toolbox.names, 90) is not None
     )

@@ -126,6 +126,8 @@ def _without_acting(case: "Case", message: int) -> Finding | None:
     """The last reply reports a change that one of the tools makes, and no write was made."""
     text = case.trajectory.messages[message].content
     claims = [(verb, sentence) for verb, sentence in _claims(text) if verb in _CHANGES]
+    if any(written_in == message for written_in, _ in case.unexecuted):
+        return None
     names = (*case.toolbox.names, *(wanted.name for wanted in case.expected)) if claims else ()
     possible = {case.action(name) for name in names if case.effect(name) == "write"}
     for verb, sentence in claims:

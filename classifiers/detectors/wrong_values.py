@@ -7,11 +7,17 @@ import msgspec
 from rapidfuzz import fuzz
 
 from classifiers.dates import date_offset, read_date
-from classifiers.detectors.base import error_of, on_call, require_reference, spell_list
+from classifiers.detectors.base import (
+    error_of,
+    on_call,
+    require_arguments,
+    require_reference,
+    spell_list,
+)
 from classifiers.findings import Difference, Finding, Pair
 from classifiers.identifiers import identifier_type, is_traceable, names_an_id, shape
 from classifiers.lookups import lookup_for
-from classifiers.matchers import example
+from classifiers.matchers import example, is_optional
 from classifiers.transcript import NOWHERE, Sighting
 from classifiers.values import last_key, leaves, show, type_name
 
@@ -23,6 +29,7 @@ _SHOWN_DIFFERENCES = 20
 
 def wrong_arguments(case: "Case") -> Iterator[Finding]:
     """One finding for each needed call that was made with other arguments."""
+    require_arguments(case)
     for pair in require_reference(case).pairs:
         if pair.binding and pair.relation == "differs" and pair.call is not None:
             yield _describe(case, pair, pair.call)
@@ -94,7 +101,7 @@ def _explain(
         return mode, f"{type_name(used)}_for_{type_name(expected)}", summary, evidence
     if found.change == "omitted":
         return mode, "omitted", f"{path} was left out; expected {show(found.expected)}.", evidence
-    if found.change == "added":
+    if found.change == "added" or (is_optional(found.expected) and expected in (None, "")):
         return (
             mode,
             "unwanted",
@@ -129,7 +136,8 @@ def _kind(
         evidence["offset"] = offset
         return "offset", f" ({offset})"
     given = _first_supplied(case, used, index)
-    if identifier_type(path, used) and given is NOWHERE:
+    is_lookup_value = identifier_type(path, used) or identifier_type(path, expected)
+    if is_lookup_value and is_traceable(used) and given is NOWHERE:
         evidence |= {"shape": shape(used), "made_up": used}
         return "invented", ". Nothing before it gives that value"
     if identifier_type(path, expected):
