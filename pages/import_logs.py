@@ -1,7 +1,7 @@
 """How do I get my logs in, and what was read, inferred and skipped?"""
 
 from workbench.ui import page, session
-from workbench.ui.importing import effects, form, log, running, runs
+from workbench.ui.importing import effects, form, learning, log, running, runs
 
 page.header(
     "Import",
@@ -18,5 +18,6 @@ if session.snapshot().import_log().files:
             "Runs": runs.show_runs,
             "Files read and skipped": log.show_files,
             "Inferred tool effects": effects.show_effects,
+            "References": learning.show_learning,
         }
     )

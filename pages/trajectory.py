@@ -24,8 +24,8 @@ def conversation() -> None:
     with steps:
         show_conversation(stored)
     with side:
-        show_details(stored)
         lanes_link(stored)
+        show_details(stored)
 
 
 page.tabs(

@@ -10,7 +10,7 @@ from workbench.ui.locations import ENTRY_SCRIPT, PAGES
 def open_app(monkeypatch):
     """`open_app(workspace, "explore", run="a")` runs a page in the real frame, at that URL."""
 
-    def run(workspace, page="overview", **parameters):
+    def run(workspace, page="overview", /, **parameters):
         monkeypatch.setenv(WORKSPACE_VARIABLE, str(workspace.path))
         app = AppTest.from_file(str(ENTRY_SCRIPT), default_timeout=120)
         script = PAGES / navigation.find(page).script

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from streamlit.testing.v1.util import patch_config_options
+from streamlit import config
 
 from tests.support.app import words
 from tests.support.library_logs import imported, library_runs, record, write_log
@@ -11,6 +11,12 @@ from workbench.store.workspace import Workspace
 @pytest.fixture
 def empty(tmp_path):
     return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def listen_on():
+    yield lambda address: config.set_option("server.address", address)
+    config.set_option("server.address", None)
 
 
 def press(app, label):
@@ -47,19 +53,16 @@ def test_an_unreadable_upload_gets_a_sentence_and_stores_nothing(open_app, empty
     assert empty.runs() == []
 
 
-def test_a_path_is_read_on_loopback(open_app, empty, tmp_path):
+def test_a_path_is_read_on_loopback(open_app, empty, listen_on, tmp_path):
     log = write_log(tmp_path / "here.jsonl", [record("a")])
-    with patch_config_options({"server.address": "127.0.0.1"}):
-        press(
-            open_app(empty, "import").text_input(key="import-path").input(str(log)).run(), "Import"
-        )
+    listen_on("127.0.0.1")
+    press(open_app(empty, "import").text_input(key="import-path").input(str(log)).run(), "Import")
     assert [run.name for run in empty.runs()] == ["here"]
 
 
-def test_no_path_can_be_named_on_any_other_address(open_app, empty):
-    with patch_config_options({"server.address": "0.0.0.0"}):
-        app = open_app(empty, "import")
-    assert "import-path" not in [field.key for field in app.text_input]
+def test_no_path_can_be_named_on_any_other_address(open_app, empty, listen_on):
+    listen_on("0.0.0.0")
+    assert "import-path" not in [field.key for field in open_app(empty, "import").text_input]
 
 
 def test_runs_are_renamed_and_deleted(open_app, tmp_path):
@@ -81,3 +84,16 @@ def test_inferred_effects_are_shown_and_follow_the_settings(open_app, tmp_path):
     assert "search_books write set in" in words(
         open_app(workspace, "import", tab="Inferred tool effects")
     )
+
+
+def test_references_are_learned_on_request_and_forgotten_again(open_app, tmp_path):
+    trials = [
+        record("a", book, trial=n) for n, book in enumerate(["BK-2002", "BK-2002", "BK-1001"])
+    ]
+    for trial in trials:
+        del trial["expected_tool_calls"]
+    workspace = imported(tmp_path, {"bare": trials})
+    app = press(open_app(workspace, "import", tab="References"), "Learn references")
+    assert "Learned references for 3 of 3" in words(app)
+    assert "Wrong value 1" in words(open_app(workspace, "explore"))
+    assert "bare 0 0 3" in words(press(app, "Forget learned references"))

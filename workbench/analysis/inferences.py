@@ -1,4 +1,4 @@
-"""What the detectors took each tool and its results to be."""
+"""What the log did not say and the detectors had to work out: effects and references."""
 
 from classifiers.effects import UNKNOWN
 from classifiers.records import Record
@@ -43,3 +43,14 @@ def tool_effects(selection: Selection) -> list[ToolEffect]:
         definition = next((tool for tool in tools if tool.name == name), None)
         effects.append(ToolEffect(name, effect, context.effect(name, definition)[1], *counts))
     return sorted(effects, key=lambda found: (not found.guessed, -found.calls, found.tool))
+
+
+def reference_coverage(selection: Selection) -> list[tuple[str, int, int, int]]:
+    """Each run with its trajectories whose reference is the log's, a learned one, or absent."""
+    return selection.rows(
+        """
+        SELECT run, count(reference_calls) - count(*) FILTER (reference_learned),
+               count(*) FILTER (reference_learned), count(*) - count(reference_calls)
+        FROM trajectories GROUP BY run ORDER BY min(position)
+        """
+    )

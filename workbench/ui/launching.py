@@ -20,6 +20,7 @@ _OPTIONS = {
     "global.developmentMode": "false",
     # Widgets are set from the URL on purpose.
     "global.disableWidgetStateDuplicationWarning": "true",
+    "logger.enableRich": "false",
     "logger.hideWelcomeMessage": "true",
     "logger.level": "warning",
     "runner.magicEnabled": "false",

@@ -1,4 +1,5 @@
 import html
+import json
 import re
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from classifiers.records import Policy
 from classifiers.values import differences
 from workbench.ui.trajectory import marking
+from workbench.ui.trajectory.results import result
 
 
 def marks(drawn):
@@ -43,3 +45,16 @@ def test_traced_values_are_marked_only_where_they_stand_whole():
 
 def test_a_very_long_text_says_how_much_is_left_out():
     assert marking.prose("x" * (marking.MAX_TEXT + 1500), {}).endswith("1,500 more characters")
+
+
+def test_records_become_a_table_whose_cells_stay_text():
+    rows = [{"id": f"R-{n}00", "<i>": "<b>" * 10} for n in range(6)]
+    drawn = result(json.dumps(rows), {"r-300": "used"})
+    assert drawn.count("<tr>") == 7
+    assert marks(drawn) == ["R-300"]
+    assert not re.search("<[bi]>", drawn)
+
+
+@pytest.mark.parametrize("content", ["[" * 5000, "{" + "x" * 200, json.dumps(list(range(99)))])
+def test_any_other_result_is_shown_as_it_is(content):
+    assert content in html.unescape(result(content, {}))

@@ -1,7 +1,7 @@
 """The calls set against the reference, row by row."""
 
 from workbench.store.stored import Stored
-from workbench.ui import markup, page
+from workbench.ui import links, markup, page
 from workbench.ui.trajectory.view import View
 from workbench.ui.windows import window
 
@@ -35,5 +35,11 @@ def show_alignment(stored: Stored) -> None:
     focus = alignment.pairs.index(rooted) if rooted else 0
     pairs = window(alignment.pairs, focus, key=f"pairs-{stored.id}", noun="Rows")
     markup.show(
-        view.render("alignment.html", pairs=pairs, rule=_MATCHES[alignment.match], words=_RELATIONS)
+        view.render(
+            "alignment.html",
+            pairs=pairs,
+            rule=_MATCHES[alignment.match],
+            words=_RELATIONS,
+            address=links.trajectory,
+        )
     )

@@ -13,14 +13,14 @@ from workbench.ui import markup, text
 StepLink = Callable[[int], Markup]
 
 _SOURCES = {
-    "user": "the user's words",
-    "system": "the system prompt",
-    "tool": "a tool result",
-    "assistant": "the agent's own words",
+    "user": "in the user's words",
+    "system": "in the system prompt",
+    "tool": "in a tool result",
+    "assistant": "in the agent's own words",
 }
 _LABELS = {
-    "used_seen": "Used value first seen in",
-    "expected_seen": "Expected value first seen in",
+    "used_seen": "Used value first seen",
+    "expected_seen": "Expected value first seen",
     "shape": "Pattern",
     "nearest": "Nearest real name",
     "similarity": "Similarity of the tools",
@@ -70,7 +70,7 @@ def _call_links(key: str, value: Any, calls: Sequence[Call], step: StepLink) -> 
 
 def _words(key: str, value: Any, step: StepLink) -> object:
     if isinstance(value, dict) and (key.endswith("_seen") or key == "claim"):
-        place = _SOURCES.get(value.get("source", ""), "nothing before the call")
+        place = _SOURCES.get(value.get("source", ""), "nowhere before the call")
         words = show(value["text"], 300) if "text" in value else place
         message = value.get("message")
         return markup.join([words, step(message)], ", ") if type(message) is int else words

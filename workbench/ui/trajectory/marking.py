@@ -18,6 +18,7 @@ MAX_TEXT = 12_000
 """The most characters shown of one message, result or value."""
 _MAX_ITEMS = 200
 _MAX_DEPTH = 12
+_INLINE_KEYS = 4
 _INDEXES = re.compile(r"\[\d+\]")
 _SHORTEST_TRACED = 3
 _LACKING = {"used": "omitted", "expected": "added"}
@@ -62,8 +63,11 @@ def _value(
     }
     if len(members) > _MAX_ITEMS:
         drawn["…"] = markup.styled(f"{len(members) - _MAX_ITEMS:,} more", "muted")
-    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
-        return Markup("[{}]").format(markup.join(drawn.values(), ", "))
+    if not any(isinstance(item, dict | list) and not is_matcher(item) for _, item in members):
+        if isinstance(value, list):
+            return Markup("[{}]").format(markup.join(drawn.values(), ", "))
+        if len(members) <= _INLINE_KEYS:
+            return Markup("{{{}}}").format(markup.join(map(_member, drawn, drawn.values()), ", "))
     return markup.block(markup.join(map(_line, drawn, drawn.values()), ""), "nested")
 
 
@@ -81,7 +85,11 @@ def _concerns(found: Difference, value: Any, path: str, side: Side) -> bool:
 
 
 def _line(key: str, value: Markup) -> Markup:
-    return Markup('<div><span class="key">{}:</span> {}</div>').format(key, value)
+    return markup.block(_member(key, value), "member")
+
+
+def _member(key: str, value: Markup) -> Markup:
+    return markup.styled(f"{key}:", "key") + " " + value
 
 
 def _mark(content: object, side: str) -> Markup:

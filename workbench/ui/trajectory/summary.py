@@ -24,6 +24,7 @@ def show_summary(stored: Stored) -> None:
             owners=OWNERS,
             suspect=suspect and suspect.summary,
             speaker=lambda at: SPEAKERS[messages[at].role] if 0 <= at < len(messages) else "",
+            tight=lambda words: "\n".join(filter(str.strip, words.splitlines())),
             exchange=_exchange(view),
             setup=bool(view.cause) or stored.trajectory.outcome is False,
             headline=headline,

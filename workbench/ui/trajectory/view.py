@@ -9,7 +9,7 @@ from classifiers.records import ExpectedCall
 from classifiers.taxonomy import SEVERITIES
 from workbench.store.stored import Stored
 from workbench.ui import links, markup, modes, session, text
-from workbench.ui.trajectory import evidence, marking
+from workbench.ui.trajectory import evidence, marking, results
 
 
 class View:
@@ -77,6 +77,14 @@ class View:
     def prose(self, content: str) -> Markup:
         """Log text, with the root cause's used and expected values marked."""
         return marking.prose(content, self.traced)
+
+    def said(self, content: str) -> Markup:
+        """The same as a block that keeps its line breaks."""
+        return markup.block(self.prose(content), "said")
+
+    def result(self, content: str) -> Markup:
+        """A tool's result, laid out for reading."""
+        return results.result(content, self.traced)
 
     def holds_traced(self, content: str) -> bool:
         """Whether a text is worth unfolding because a disputed value is in it."""
