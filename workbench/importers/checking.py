@@ -53,16 +53,20 @@ def with_task_id(trajectory: Trajectory) -> Trajectory:
 
 
 def storable(trajectory: Trajectory) -> Trajectory:
-    """The trajectory without lone surrogates. Raises `RecordError` if a field has a wrong type."""
-    bare = replace(trajectory, catalogue=None) if trajectory.catalogue else trajectory
+    """The trajectory as it will come back from the store: without NaN or lone surrogates.
+
+    Raises `RecordError` if a field has the wrong type.
+    """
+    catalogue = trajectory.catalogue
+    bare = replace(trajectory, catalogue=None)
     try:
         try:
-            _DECODE(_ENCODE(bare))
+            encoded = _ENCODE(bare)
         except UnicodeError:
-            return replace(_DECODE(_ENCODE(scrub(bare))), catalogue=trajectory.catalogue)
-    except msgspec.MsgspecError as error:
+            encoded = _ENCODE(scrub(bare))
+        return replace(_DECODE(encoded), catalogue=catalogue)
+    except (msgspec.MsgspecError, TypeError, ValueError) as error:
         raise RecordError(f"a value is not of the kind that it must be ({error})") from None
-    return trajectory
 
 
 def _check_depth(values: Iterable[Any], depth: int = 1) -> None:

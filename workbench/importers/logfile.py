@@ -179,12 +179,11 @@ class LogFile(Record, frozen=True):
 
 
 def _records(scanner: Scanner, part: Part | None, inside: str | None) -> Iterator[Item | BadRecord]:
-    if part and part.in_array:
-        yield from scanner.elements(ends=part.end is None)
-    elif inside and scanner.enter(inside):
-        yield from scanner.elements()
+    ends = part is None or part.end is None
+    if (part and part.in_array) or (inside and scanner.enter(inside)):
+        yield from scanner.elements(ends=ends)
     if not inside:
-        yield from scanner.records()
+        yield from scanner.records(ends=ends)
 
 
 def _respelling(items: Iterable[Item | BadRecord]) -> Iterator[Item | BadRecord]:

@@ -39,13 +39,16 @@ class Scanner:
         # How far a guess looks. It follows the records' size, so that wrong guesses stay cheap.
         self._reach = limits.RECORD_VALUES
 
-    def records(self) -> Iterator[Item | BadRecord]:
-        """Every top-level value from here on. An array of records gives its elements."""
+    def records(self, *, ends: bool = True) -> Iterator[Item | BadRecord]:
+        """Every top-level value from here on. An array of records gives its elements.
+
+        `ends` is False if the text is a part of a file, which may stop inside an array.
+        """
         cursor, last = self.cursor, None
         while byte := cursor.peek():
             if byte == b"[" and self._holds_records(alone=last is None):
                 cursor.advance(1)
-                for last in self.elements():
+                for last in self.elements(ends=ends):
                     yield last
             elif byte in b"[{":
                 yield (last := self._value(in_array=False))

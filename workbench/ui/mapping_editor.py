@@ -54,10 +54,9 @@ def _starting_point(files: Sequence[LogFile], folder: Path) -> tuple[TablePrevie
     """The guess, or a saved mapping; and the sheet or list that it applies to."""
     saved = {path.stem: path for path in sorted(folder.glob("*.json"))}
     with st.container(horizontal=True):
-        name = saved and st.selectbox(
-            "Saved mapping", saved, index=None, placeholder="Guess the columns", width=260
-        )
-        start = load_mapping(str(saved[name])) if name else None
+        start = None
+        if saved and (name := st.selectbox("Saved mapping", saved, None, width=260)):
+            start = load_mapping(str(saved[name]))
         preview = preview_table(files[0], start.section if start else None)
         table = preview.table if preview else None
         if table and not start and any(other != table.section for other in table.sections):

@@ -78,7 +78,7 @@ def _json(sample: Sample, section: str | None) -> Table:
         lone = len(sample.records) == 1 and scanner.cursor.peek() == b"{"
     if lone and not section and _is_by_id(document):
         return Table(lambda: _by_id(file.document()))
-    inner = {key: rows for key, value in document.items() if lone and (rows := _rows_in(value))}
+    inner = {key: got for key, value in document.items() if lone and (got := _rows_in(value))}
     section = section or next((key for key in inner if _are_tasks(inner[key], document)), None)
     if not section:
         return Table(lambda: _objects(file.items(), file.label, {}), None, tuple(inner))
