@@ -9,7 +9,7 @@ from workbench.ui.progress import progress_bar
 
 _METHOD = (
     "Where a task has no reference but some of its trials passed, the writes that those trials "
-    "agree on can stand in for one. No trajectory is judged against a reference learned from itself."
+    "agree on can stand in for one. No trajectory is judged against what was learned from it."
 )
 
 
