@@ -50,7 +50,7 @@ def test_analyze_prints_a_line_a_trajectory_and_stores_nothing(run, tmp_path):
     assert keys <= wrong["findings"][0].keys()
     assert {"mode", "message", "origin", "owner"} <= wrong["root_cause"].keys()
     assert (right["findings"], right["root_cause"]) == ([], None)
-    assert "incorrect_argument_name" in right["not_checked"]
+    assert "incorrect_function_name" in right["not_checked"]
     assert "old.jsonl, line 2" in errors
     assert not (tmp_path / ".workbench").exists()
 
@@ -61,7 +61,7 @@ def test_the_summary_says_why_and_what_was_not_checked(run, tmp_path):
     assert output.startswith("2 trajectories in 1 run; 1 failed, and the detectors explain 1")
     causes, gaps = output.split("Not checked")
     assert "Wrong value" in causes
-    assert "Unknown argument" in gaps
+    assert "Unknown tool" in gaps
     assert "\x1b" not in output
 
 
