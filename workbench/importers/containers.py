@@ -171,7 +171,7 @@ def _guard(stream: Any, packed: Callable[[], int], label: str) -> io.BufferedRea
         try:
             chunk: bytes = stream.read1(limits.MEGABYTE)
         except _DAMAGE as error:
-            raise FileError(label, f"its compressed data is damaged ({error})") from error
+            raise FileError(label, "its compressed data is damaged") from error
         unpacked += len(chunk)
         if unpacked > unpacked_limit(packed()):
             raise FileError(label, TOO_PACKED)

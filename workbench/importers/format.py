@@ -1,5 +1,6 @@
 """The interface between a file format and the rest of the import."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import msgspec
 from classifiers.records import Trajectory
 from workbench.importers.checking import check_limits
 from workbench.importers.containers import FileError
+from workbench.importers.decoding import TOO_DEEP, scrub
 from workbench.importers.entries import BadRecord, Entry, RecordError
 from workbench.importers.limits import EXCERPT
 from workbench.importers.logfile import LogFile
@@ -19,6 +21,17 @@ T = TypeVar("T")
 
 # What parsing code raises when a value has another shape than the format promises.
 SHAPE_ERRORS = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+_KINDS = {
+    "NoneType": "null",
+    "bool": "true or false",
+    "int": "a number",
+    "float": "a number",
+    "str": "text",
+    "list": "a list",
+    "dict": "an object",
+}
+_PYTHON_TYPE = re.compile(f"'({'|'.join(_KINDS)})'")
 
 
 @dataclass(frozen=True)
@@ -115,14 +128,19 @@ def refusing(file: LogFile) -> Iterator[None]:
 
 
 def shape_fault(error: Exception) -> str:
-    """Word a parser's error. A ValueError is its own sentence; the others were not foreseen."""
-    if isinstance(error, ValueError):
-        return str(error)[:300]
-    if isinstance(error, KeyError):
-        return f"it lacks the key {error}"
+    """Word a parser's error. A plain ValueError is its own sentence; others were not foreseen."""
+    if isinstance(error, UnicodeError):
+        return "it holds text that is not valid Unicode"
     if isinstance(error, RecursionError):
-        return "it is nested too deeply"
-    return f"a value is not of the kind that the format has there ({str(error)[:120]})"
+        return TOO_DEEP
+    if isinstance(error, KeyError):
+        return f"it lacks the key {ascii(error.args[0])[:80]}"
+    if isinstance(error, ArithmeticError):
+        return "it holds a number that is out of range"
+    if isinstance(error, ValueError):
+        return str(scrub(str(error)[:300]))
+    found = _PYTHON_TYPE.search(str(error))
+    return f"it has {_KINDS[found[1]] if found else 'a value'} where the format has something else"
 
 
 def excerpt(value: Any) -> str:

@@ -29,7 +29,7 @@ KEYS = expectations.KEYS | {
 
 _SPELLINGS = {word(key): key for key in KEYS} | {"expectedcalls": "expected_tool_calls"}
 _STAND_INS = {
-    "task_id": ("instanceid", "problemid", "questionid", "caseid", "sampleid", "task", "id"),
+    "task_id": ("instanceid", "problemid", "questionid", "caseid", "sampleid", "id"),
     "success": ("passed", "pass", "issuccess", "resolved", "correct", "iscorrect", "outcome"),
     "model": ("modelname", "modelid"),
 }

@@ -111,6 +111,12 @@ def test_rows_of_a_trajectory_need_not_be_adjacent(clean, tmp_path):
     assert load(saved(tmp_path / "run.csv", content)).trajectories == clean[::-1]
 
 
+def test_an_id_that_numbers_the_rows_is_not_the_task(tmp_path):
+    rows = [[number, *row] for number, row in enumerate(ROWS)]
+    content = delimited([["id", "session_id", *HEADER[1:]], *rows])
+    assert [len(t.calls) for t in load(saved(tmp_path / "run.csv", content)).trajectories] == [2, 1]
+
+
 def test_steps_that_start_over_are_another_attempt(clean, tmp_path):
     content = delimited([HEADER, *ROWS[:2], *ROWS[:2]])
     assert load(saved(tmp_path / "run.csv", content)).trajectories == [clean[0]] * 2

@@ -39,6 +39,8 @@ def guess_mapping(rows: list[Json], section: str | None = None) -> Mapping:
     spoken = ("system", "request", "answer") if "messages" in chosen else ()
     _choose((field for field in _TASK_FIELDS if field not in spoken), free, chosen, "")
     mapping = Mapping(chosen, section)
+    if "task_id" in chosen and not _names_tasks(rows, mapping):
+        del chosen["task_id"]
     if mapping.row_kind == "call" and "success" in chosen and _varies(rows, chosen):
         # It changes from call to call, so it says how each call went, and not the task.
         chosen.setdefault("call_error", chosen.pop("success"))
@@ -152,6 +154,19 @@ def _fits(field: str, values: list[Any], column: str) -> bool:
 def _mostly(test: Callable[[Any], bool], values: list[Any]) -> bool:
     present = [value for value in values if not is_missing(value) and value != []]
     return sum(map(test, present)) >= 0.6 * len(present) and (bool(present) or test not in _NEEDED)
+
+
+def _names_tasks(rows: list[Json], mapping: Mapping) -> bool:
+    """A bare `id` may number the rows of a trajectory, and `task` may name a whole data set."""
+    columns = mapping.columns
+    ids, requests, trajectories = (
+        len({repr(lookup(row, columns[field])) for row in rows}) if field in columns else 0
+        for field in ("task_id", "request", "trajectory_id")
+    )
+    if (name := squash(columns["task_id"])) in ("task", "case", "scenario"):
+        return requests <= 2 * ids
+    numbers_rows = name == "id" and mapping.row_kind != "trajectory" and ids == len(rows)
+    return not (numbers_rows and 0 < max(requests, trajectories) < ids)
 
 
 def _varies(rows: list[Json], chosen: dict[str, str]) -> bool:

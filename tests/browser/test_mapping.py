@@ -1,0 +1,46 @@
+"""Correcting a table's mapping in the browser, and reusing it from the command line."""
+
+from tests.support.browser import drawn, visit
+from tests.support.imports import load, saved
+from tests.support.server import serving
+from workbench.store.workspace import Workspace
+
+TABLE = """Aufgabe;Frage;Werkzeug;Eingabe;Bestanden;Standort
+007;Raum a buchen;get_room;{"room": "a"};WAHR;<b>Nord</b>
+007;Raum a buchen;book_room;{"room": "a"};WAHR;<b>Nord</b>
+008;Raum b buchen;book_room;{"room": "c"};FALSCH;Süd
+"""
+
+
+def pick(page, label, option):
+    page.get_by_role("combobox", name=label).fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+    drawn(page)
+
+
+def test_a_corrected_mapping_is_previewed_imported_and_saved(page, tmp_path):
+    log, workspace = saved(tmp_path / "freitag.csv", TABLE), tmp_path / "workspace"
+    with serving(workspace) as address:
+        visit(page, f"{address}/import")
+        page.locator("input[type=file]").first.set_input_files(log)
+        page.get_by_text("Say where the conversation is").wait_for()
+        start = drawn(page).get_by_role("button", name="Import", exact=True)
+        assert start.is_disabled()
+
+        pick(page, "Tool name", "Werkzeug")
+        pick(page, "Arguments", "Eingabe")
+        pick(page, "Task id", "Aufgabe")
+        pick(page, "Pass or fail", "Bestanden")
+        page.get_by_text("give 2 trajectories with 3 calls").wait_for()
+        page.get_by_role("button", name="Save the mapping").click()
+        page.get_by_text("--mapping").wait_for()
+        drawn(page)
+        start.click()
+        page.get_by_text("See what was found").wait_for()
+
+    stored = [found.trajectory for found in Workspace(workspace).snapshot().select().scan()]
+    assert [(t.task_id, t.outcome, len(t.calls)) for t in stored] == [
+        ("007", True, 2),
+        ("008", False, 1),
+    ]
+    assert load(log, mapping=str(workspace / "mappings" / "freitag.json")).trajectories == stored
