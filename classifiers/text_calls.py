@@ -18,8 +18,8 @@ _SIGN = re.compile(r"[{<]|\w\(|Action|\[TOOL")
 _THINKING = re.compile(r"<(think|thinking)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 _FENCED = re.compile(r"```(?:\w*[ \t]*\n|json)?(.*?)(?:```|\Z)", re.DOTALL)
 _START = re.compile(r"""\{(?=\s*["'])|(?<![\w.])([^\W\d][\w.]*+)\(""")
-_MAX_STARTS = 200
-"""Each try may scan to the end of the reply, so the tries are capped."""
+_SCAN_BUDGET = 500_000
+"""Each try at an embedded call may scan the whole reply, so a long one gets fewer tries."""
 
 
 class Reply(Record, frozen=True):
@@ -112,7 +112,7 @@ def _fenced(text: str, tools: Tools) -> Parsed | None:
 
 def _embedded(text: str, tools: Tools) -> TextCall | None:
     starts = (m for m in _START.finditer(text) if m.group(1) is None or m.group(1) in tools)
-    for start in islice(starts, _MAX_STARTS):
+    for start in islice(starts, 10 + _SCAN_BUDGET // (len(text) + 1)):
         rest = text[start.start() :]
         parsed = parse_python_calls(rest, tools) if start.group(1) else parse_objects(rest, tools)
         for call in parsed[1] if parsed else ():

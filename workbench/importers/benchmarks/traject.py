@@ -64,7 +64,7 @@ def _trajectory(labels: dict[str, str], shared: Json, raw: Any) -> Trajectory | 
         return None
     predicted = objects(record.get("predtoollist"))
     fields = _task_fields(labels, record.get("gttoollist"), record.get("gtanswer"))
-    if any(key.endswith("response") for key in record):
+    if any("parameters" in call for call in predicted):
         # The provider scripts keep arguments in one dict, where the published Usage never looks.
         fields["metadata"]["argument_lists"] = False
     retrieved = record.get("retrievedtools")

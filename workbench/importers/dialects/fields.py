@@ -1,6 +1,8 @@
 """Read the fields of decoded JSON whose shape nobody guarantees."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -14,7 +16,7 @@ Json = dict[str, Any]
 
 @lru_cache(maxsize=4096)
 def _fold_key(key: str) -> str:
-    return str(key).lower().replace("_", "").replace("-", "").replace(" ", "")
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", str(key))).lower()
 
 
 def fold(value: Any) -> Json:
@@ -28,7 +30,7 @@ def fold(value: Any) -> Json:
 
 def word(value: Any) -> str:
     """A role or a type in the spelling that `fold` gives keys; empty if it is not text."""
-    return _fold_key(value) if isinstance(value, str) and len(value) < 100 else ""
+    return _fold_key(value).rstrip(".") if isinstance(value, str) and len(value) < 100 else ""
 
 
 def dig(value: Any, *path: str) -> Any:

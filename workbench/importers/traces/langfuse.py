@@ -113,6 +113,8 @@ def _span(observation: Json) -> Span:
     )
     if span.kind == "model":
         span.tools = _definitions(observation, span)
+        if span.output is None and (calls := listed(decoded(observation.get("toolcalls")))):
+            span.output = {"tool_calls": [decoded(call) for call in calls]}
     elif isinstance(metadata.get("inputs"), dict):
         span.input = metadata["inputs"]
     return span

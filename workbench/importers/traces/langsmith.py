@@ -70,12 +70,12 @@ def _build(pieces: list[Json]) -> tuple[list[Span], Json]:
     root = next((run for run in runs if "parentrunid" not in run), runs[0])
     feedback = root.get("feedbackstats") or {}
     labels = {k: v for k, v in _metadata(root).items() if not k.lower().startswith(_OWN_METADATA)}
-    fields = {
+    fields: Json = {
         "scores": scores({name: fold(stats).get("avg") for name, stats in feedback.items()}),
         "metadata": flatten_metadata(scalars(labels)),
     }
     if example := root.get("referenceexampleid"):
-        fields["task_id"] = example
+        fields["task_id"] = as_text(example)
     return [_span(run) for run in runs], fields
 
 

@@ -22,7 +22,7 @@ EXCHANGES = {
     ),
     "letter case": (
         {
-            "Role": "ASSISTANT",
+            "Role": "ＡＳＳＩＳＴＡＮＴ.",
             "ToolCalls": [{"ID": "c1", "Function": {"Name": "forecast", "Arguments": TEXT}}],
         },
         {"ROLE": "Tool", "Tool_Call_Id": "c1", "Content": "rain"},
