@@ -1,6 +1,7 @@
 """`workbench judge`: ask a language model about the chosen trajectories."""
 
 import sys
+from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -93,8 +94,7 @@ def judge(
     if dry_run or endpoint is None:
         return _print_estimate(plan, as_json)
     _send(selection, job, endpoint, plan, ask=not yes and sys.stdin.isatty())
-    # A filter on the judge's own answers has to be read afresh, as do the new scores.
-    return _print_scores(select(workspace, where, runs), as_json)
+    return _print_scores(selection, as_json)
 
 
 def _print_estimate(plan: "Estimate", as_json: bool) -> None:
@@ -115,9 +115,15 @@ def _send(
     err.print("\n".join(plan.sentences()))
     if ask and plan.requests and not typer.confirm(f"Send them to {endpoint.host}?", err=True):
         raise typer.Exit
+
+    def waiting(under_way: int) -> None:
+        err.print(f"Stopping. Waiting to store the replies that are under way: {under_way}.")
+
     try:
         with progress_bar() as bar:
-            tally = run_job(selection, job, endpoint, lambda n: bar("Judging", n, plan.requests))
+            # The job also reports while it waits, which would fill a log file with repeats.
+            progress = lru_cache(1)(lambda finished: bar("Judging", finished, plan.requests))
+            tally = run_job(selection, job, endpoint, progress, waiting)
     except KeyboardInterrupt:
         err.print("Interrupted. The replies so far are stored; the same command resumes.")
         raise typer.Exit(_INTERRUPTED) from None

@@ -105,9 +105,7 @@ def _comparisons(
 ) -> Iterator[tuple[str, str, Reading, dict[str, Facts]]]:
     rubric = cases[0].judgement.definition
     for field in (field for field in rubric.fields if field.passing is not None):
-        subject = field.label
-        if field.top:
-            subject += f" of {field.passing}{' or more' * (field.passing != field.top)}"
+        subject = f"{field.label} ≥ {field.passing}" if field.top else f"{field.label} = yes"
         yield subject, OUTCOMES, partial(_outcome, field), sides.detected
         yield subject, "reviews", partial(_verdict, field), sides.reviewed
     if rubric.id == ROOT_CAUSE.id:

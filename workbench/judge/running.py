@@ -58,11 +58,12 @@ def run_job(
     job: Job,
     endpoint: Endpoint,
     progress: Callable[[int], None] = lambda finished: None,
+    waiting: Callable[[int], None] = lambda under_way: None,
 ) -> Tally:
     """Send what the job still needs, telling `progress` how many requests have finished.
 
     On any exception, an interrupt included, the requests under way are waited for and stored
-    first, since they will be charged for.
+    first, since they will be charged for. `waiting` is told how many they are.
     """
     ledger = Ledger(selection.workspace)
     sharing: list[tuple[str, str]] = []
@@ -76,7 +77,7 @@ def run_job(
                     sharing.append((item.trajectory_id, item.prompt.key))
             sender.drain()
         finally:
-            sender.stop()
+            sender.stop(waiting)
         _share(ledger, job.model, sharing)
     return Tally(**sender.counts)
 
@@ -111,8 +112,10 @@ class _Sender:
                 self._count(*sent)
             self._progress(self._finished)
 
-    def stop(self) -> None:
+    def stop(self, waiting: Callable[[int], None]) -> None:
         self._client.stop()
+        if under_way := sum(not future.done() for future in self._under_way):
+            waiting(under_way)
         self._pool.shutdown()
 
     def _judge(self, item: Item, prompt: Prompt) -> Sent | None:

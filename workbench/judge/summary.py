@@ -67,7 +67,7 @@ class JudgeSummary(Record, frozen=True):
             return opening
         widest = max(checks, key=lambda each: each.compared)
         return (
-            f"{opening} {widest.subject} agrees with the logged outcome on "
+            f"{opening} With {widest.subject} as a pass, it agrees with the logged outcome on "
             f"{percent(widest.rate)} of {widest.compared:,}."
         )
 
@@ -96,7 +96,10 @@ class JudgeSummary(Record, frozen=True):
              f"{c.difference:+.2f}{_range(c.interval, '+.2f')}", f"{c.tasks:,}", f"{c.p_value:.2g}")
             for c in self.changes
         ]  # fmt: skip
-        note = "Paired by task, with 95% intervals; p is corrected for the number of rows (Holm)."
+        note = (
+            f"{CAVEAT} Paired by task; p is corrected for the number of rows (Holm), and the 95% "
+            "intervals are not."
+        )
         return Table("Judged scores against the base run", note, columns, rows, words=4)
 
     @property
@@ -161,4 +164,7 @@ def _counts(run: RunScore) -> tuple[str, ...]:
 
 
 def _range(interval: Interval | None, form: str) -> str:
-    return f" ({interval[0]:{form}} to {interval[1]:{form}})" if interval else ""
+    # Scores that are all alike give an interval of no width, which would claim too much.
+    if interval is None or interval[0] == interval[1]:
+        return ""
+    return f" ({interval[0]:{form}} to {interval[1]:{form}})"

@@ -110,7 +110,7 @@ def test_a_score_is_set_against_the_verdict_that_a_review_left(workspace, judge)
     stored = task(workspace, "t0")
     Journal(workspace).decide(stored, dict.fromkeys(stored.finding_ids, "rejected"))
 
-    found = agreements(workspace)["Traj-Satisfy of 7 or more", "reviews"]
+    found = agreements(workspace)["Traj-Satisfy ≥ 7", "reviews"]
 
     assert (found.compared, found.rate) == (1, 1)
 

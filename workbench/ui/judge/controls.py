@@ -74,7 +74,9 @@ def _form() -> tuple[Job, Endpoint] | None:
         sample = st.number_input(
             "Sample size", 1, value=_SAMPLE, step=10, key="judge-sample",
             help="The same trajectories are drawn each time.", width=150,
+            disabled=st.session_state.get("judge-all", False),
         )  # fmt: skip
+        everything = st.toggle("No sample: all that match the filter", key="judge-all")
         with st.popover("Limits"):
             concurrency = st.number_input("Requests at once", 1, 64, DEFAULT_CONCURRENCY)
             timeout = st.number_input("Seconds to wait for a reply", 1, value=DEFAULT_TIMEOUT)
@@ -82,7 +84,6 @@ def _form() -> tuple[Job, Endpoint] | None:
                 "Shorten a log to this many characters", SMALLEST_BUDGET, None, DEFAULT_BUDGET, 2000
             )
             retry = st.checkbox("Ask again where a reply was unusable", key="judge-retry")
-        everything = st.toggle("Judge all that match the filter", key="judge-all")
     if not (base_url and model):
         _hint()
         return None
@@ -107,14 +108,14 @@ def _offer(selection: Selection, job: Job, endpoint: Endpoint) -> None:
     with st.spinner("Estimating"):
         plan = estimate(selection, job)
     cost, *notes = plan.sentences()
-    key = "with the key in" if os.environ.get(KEY_VARIABLE) else "with no key, as there is none in"
+    key = f"with the key in {KEY_VARIABLE}" if os.environ.get(KEY_VARIABLE) else "without a key"
     if plan.requests:
-        notes.append(f"The logs go to {endpoint.host}, {key} the server's {KEY_VARIABLE}.")
+        notes.append(f"The logs go to {endpoint.host}, {key}.")
     markup.show(markup.block(markup.strong(cost)), markup.block(" ".join(notes), "muted"))
     place = st.empty()
     if place.button("Start", type="primary", disabled=not (plan.requests or plan.shared)):
         # A click on anything stops this script, and the job with it.
-        place.button("Stop", help="The replies so far are kept, and Start resumes.")
+        place.button("Stop and keep the replies so far")
         _run(selection, job, endpoint, plan.requests)
 
 

@@ -1,10 +1,10 @@
 """The judge's scores by run, and its agreement with other sources."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from workbench import palette
 from workbench.judge.ledger import LABEL_PREFIX
 from workbench.judge.rubrics import QUESTION
 from workbench.judge.scores import RunScore, Score
@@ -42,30 +42,26 @@ def _draw(table: Table, rows: Sequence[Sequence[object]] = ()) -> None:
 
 
 def _draw_scores(summary: JudgeSummary) -> None:
+    """A table for each judge and rubric version."""
     table = summary.score_table
     subjects = [(score, run) for score in summary.scores for run in score.runs]
-    rows = []
-    for (score, run), (_, _, _, result, judged, _, shortened) in zip(
-        subjects, table.rows, strict=True
-    ):
-        name = markup.strong(score.label) + markup.block(score.source, "muted small")
-        mean = Markup()
-        if score.scale and run.mean is not None:
-            mean = markup.bar(run.mean / score.scale, palette.ACCENT) + result
-        rows.append(
-            (
-                name if run is score.runs[0] else "",
-                run.run,
-                markup.styled(mean, "nowrap"),
-                _values(score, run),
-                judged,
-                _leading_to(run.not_judged),
-                shortened,
-            )
-        )
+    by_source = defaultdict(list)
+    for (score, run), cells in zip(subjects, table.rows, strict=True):
+        by_source[score.source].append(_row(score, run, cells))
     columns = ("Score", "Run", "Mean (95% interval)", "Answers", *table.columns[table.words :])
     page.section(table.title, table.note)
-    markup.table(columns, rows, numeric=columns[4:])
+    for source, rows in by_source.items():
+        markup.show(markup.styled("Judged by ", "muted"), markup.strong(source))
+        markup.table(columns, rows, numeric=columns[4:])
+
+
+def _row(score: Score, run: RunScore, cells: tuple[str, ...]) -> tuple[object, ...]:
+    *_, result, judged, _, shortened = cells
+    name = markup.strong(score.label) if run is score.runs[0] else ""
+    mean = None
+    if score.scale and run.mean is not None:
+        mean = markup.styled(markup.bar(run.mean / score.scale) + result, "nowrap")
+    return name, run.run, mean, _values(score, run), judged, _leading_to(run.not_judged), shortened
 
 
 def _values(score: Score, run: RunScore) -> Markup:
