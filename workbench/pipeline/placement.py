@@ -38,11 +38,36 @@ class Destination(NamedTuple):
 
     path: str
     runs: Mapping[str, Run]
+    """By model."""
+    has_trials: bool
+    """Whether the source numbers its trials."""
 
     @property
     def run_ids(self) -> tuple[str, ...]:
         """The ids of those runs."""
         return tuple(sorted({run.id for run in self.runs.values()}))
+
+
+class _Lookalikes:
+    """The records of an import that share a task, a logged trial and a conversation."""
+
+    def __init__(self, first: tuple[int, str] | None) -> None:
+        self.numbers = count(1)
+        self._read = Counter([first] if first else [])
+        self._kept = Counter([first[1]] if first else [])
+
+    def admit(self, origin: int, record: str, has_trials: bool) -> bool:
+        """Whether a record is one more trajectory.
+
+        Equal records in a file without trial numbers are what a deterministic agent's trials look
+        like. In a file with them, or in a second file, they are the same trial written twice.
+        """
+        self._read[origin, record] += 1
+        wanted = 1 if has_trials else self._read[origin, record]
+        if self._kept[record] >= wanted:
+            return False
+        self._kept[record] += 1
+        return True
 
 
 class Placer:
@@ -51,7 +76,7 @@ class Placer:
     Attributes:
         counts: How many records were `added`, `updated`, `unchanged` or `repeated`.
         replaced: Ids of the stored trajectories that give way to a record of this import.
-        seen: The hash of the record that this import read, by id.
+        seen: The source's index and the record's hash, for each id that this import read.
         changed_runs: Ids of the runs that gained or changed something.
     """
 
@@ -65,13 +90,13 @@ class Placer:
         """`unread` holds the paths of the files that this import skips as unchanged."""
         self.counts: Counter[str] = Counter()
         self.replaced: set[str] = set()
-        self.seen: dict[str, str] = {}
+        self.seen: dict[str, tuple[int, str]] = {}
         self.changed_runs: set[str] = set()
         self.next_position = next_position
         self._destinations = destinations
         self._existing = existing
         self._unread = unread
-        self._variants: dict[str, tuple[set[str], count[int]]] = {}
+        self._lookalikes: dict[str, _Lookalikes] = {}
 
     def place(self, staged: Path) -> pa.Table:
         """The rows of a staged file that are to be stored. A new one still has its logged trial."""
@@ -80,27 +105,26 @@ class Placer:
             origin, model, trial, suite, task_id, content, record = keys
             if origin not in self._destinations:
                 continue
-            path, runs = self._destinations[origin]
-            key = self._identify(runs[model].family, task_id, trial, content, record)
+            path, runs, _ = self._destinations[origin]
+            key = self._identify((runs[model].family, task_id, trial, content), origin, record)
             if key and (slot := self._slot(key, record, runs[model].id, trial)):
                 places.append((row, key, *slot, suite, task_id, path))
         columns = [list(cells) for cells in zip(*places, strict=True)]
         return pa.table(columns, schema=PLACES) if places else PLACES.empty_table()
 
-    def _identify(
-        self, family: str, task_id: str, trial: int, content: str, record: str
-    ) -> str | None:
-        """The record's id; None if this import has already read the very same record."""
-        key = trajectory_id(family, task_id, trial, content, 0)
+    def _identify(self, attempt: tuple[str, str, int, str], origin: int, record: str) -> str | None:
+        """The record's id; None if it only repeats what this import has already read."""
+        key = trajectory_id(*attempt, 0)
         if not self._is_free(key, record):
-            records, numbers = self._variants.setdefault(key, (set(), count(1)))
-            if record in records or record == self.seen.get(key):
+            if key not in self._lookalikes:
+                self._lookalikes[key] = _Lookalikes(self.seen.get(key))
+            alike = self._lookalikes[key]
+            if not alike.admit(origin, record, self._destinations[origin].has_trials):
                 self.counts["repeated"] += 1
                 return None
-            records.add(record)
-            others = (trajectory_id(family, task_id, trial, content, number) for number in numbers)
+            others = (trajectory_id(*attempt, number) for number in alike.numbers)
             key = next(other for other in others if self._is_free(other, record))
-        self.seen[key] = record
+        self.seen[key] = (origin, record)
         return key
 
     def _is_free(self, key: str, record: str) -> bool:

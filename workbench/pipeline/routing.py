@@ -46,7 +46,7 @@ class Router:
                 self._explain(sources[members[0]], list(runs.values()))
             for index in members:
                 own = {model: runs[model] for model in readings[index].models}
-                destinations[index] = Destination(places[index], own)
+                destinations[index] = Destination(places[index], own, readings[index].has_trials)
         return destinations
 
     def _overlaps(self, origins: set[int], family: str) -> bool:

@@ -65,6 +65,7 @@ class Reading:
     """What one source gave, apart from the trajectories themselves."""
 
     models: Counter[str] = field(default_factory=Counter)
+    has_trials: bool = False
     bad_count: int = 0
     bad_records: list[BadRecord] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
@@ -74,6 +75,7 @@ class Reading:
     def extend(self, later: "Reading") -> None:
         """Add what a later part of the same source gave."""
         self.models.update(later.models)
+        self.has_trials |= later.has_trials
         self.bad_count += later.bad_count
         self.bad_records = (self.bad_records + later.bad_records)[:KEPT_BAD_RECORDS]
         self.notes += later.notes
@@ -141,6 +143,7 @@ def read_staged(path: Path, columns: list[str] | None = None) -> pa.Table:
 def _count(entry: Trajectory | BadRecord | Note | Catalogue, reading: Reading) -> None:
     if isinstance(entry, Trajectory):
         reading.models[entry.model] += 1
+        reading.has_trials |= entry.trial != 0
     elif isinstance(entry, Note):
         reading.notes.append(entry)
     elif isinstance(entry, Catalogue):

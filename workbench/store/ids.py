@@ -32,7 +32,7 @@ def content_hash(trajectory: Trajectory) -> str:
 
 
 def trajectory_id(family: str, task_id: str, trial: int, content: str, occurrence: int) -> str:
-    """The id of a trajectory. `occurrence` tells apart records that differ only in their labels."""
+    """The id of a trajectory. `occurrence` tells apart records that agree in all the rest."""
     return key_of(family, task_id, trial, content, occurrence)
 
 
