@@ -15,9 +15,9 @@ def asked_for(step: Milestone) -> str:
     if not step.tool:
         return f"a reply with {_content(step.reply)}"
     shown = list(step.arguments.items())[:_MOST_ARGUMENTS]
-    values = ", ".join(f"{name} {show(value)}" for name, value in shown)
+    values = ", ".join(f"{name}={show(value)}" for name, value in shown)
     more = ", …" if len(step.arguments) > _MOST_ARGUMENTS else ""
-    return f"a call to {_tools(step)}" + (f" with {values}{more}" if values else "")
+    return f"a call to {_tools(step)}" + (f"({values}{more})" if values else "")
 
 
 def shortfall(mark: Mark, trajectory: Trajectory) -> str:

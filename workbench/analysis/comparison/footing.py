@@ -29,6 +29,13 @@ class Footing(Record, frozen=True):
     """Metadata that is constant within each run and differs between them: key, base, new."""
 
 
+def suites_by_run(selection: Selection) -> dict[str, frozenset[str]]:
+    """The runs that have selected trajectories, in the filter's order or else that of import."""
+    query = "SELECT run, list(DISTINCT suite) FROM trajectories GROUP BY run ORDER BY min(position)"
+    found = {run: frozenset(suites) for run, suites in selection.rows(query)}
+    return {run: found[run] for run in selection.filter.runs or found if run in found}
+
+
 def footing(selection: Selection, base: str, new: str) -> Footing:
     """Check the two runs against each other, task by task."""
     both, sides = selection.narrow(runs=(base, new)), {"base": base, "new": new}

@@ -8,6 +8,7 @@ from classifiers.alignment import align_calls
 from classifiers.findings import Difference, Pair
 from classifiers.records import Call, Record, Trajectory
 from classifiers.values import show
+from workbench.store.stored import Stored
 
 Relation = Literal["same", "moved", "differs", "other_tool", "left_only", "right_only"]
 
@@ -32,19 +33,35 @@ class Lanes(Record, frozen=True):
     """Every call of both, once."""
     divergence: int | None
     """The first row in which they part; None if their calls are the same."""
+    write_divergence: int | None
+    """The first row in which what they changed differs, if that is a later one."""
     sentence: str
     """How they part. It quotes the log, so it is untrusted text."""
 
 
-def lanes_of(left: Trajectory, right: Trajectory) -> Lanes:
+def lanes_of(left: Stored, right: Stored) -> Lanes:
     """Align the right trajectory's calls with the left one's."""
-    rows = _rows(align_calls(right.calls, left.calls))
-    first = next((index for index, row in enumerate(rows) if row.relation != "same"), None)
-    if first is not None:
-        return Lanes(rows, first, _describe(rows[first], left.calls, right.calls))
-    if not rows:
-        return Lanes(rows, None, "Neither makes a call, so any difference is in the replies.")
-    return Lanes(rows, None, "Both make the same calls, so any difference is in what was said.")
+    calls = left.trajectory.calls, right.trajectory.calls
+    rows = _rows(align_calls(calls[1], calls[0]))
+    apart = [index for index, row in enumerate(rows) if row.relation != "same"]
+    if not apart:
+        opening = "Both make the same calls" if rows else "Neither makes a call"
+        return Lanes(rows, None, None, f"{opening}, so any difference is in what was said.")
+    sentence = f"They part {_describe(rows[apart[0]], *calls)}."
+    # Two ways of looking things up part early and harmlessly; the writes are what decide a task.
+    write = next((index for index in apart if _writes_differ(rows[index], left, right)), None)
+    if write is None or write == apart[0]:
+        return Lanes(rows, apart[0], None, sentence)
+    later = f"Their writes first differ {_describe(rows[write], *calls)}."
+    return Lanes(rows, apart[0], write, f"{sentence} {later}")
+
+
+def _writes_differ(row: Row, left: Stored, right: Stored) -> bool:
+    sides = ((left.diagnosis.steps, row.left), (right.diagnosis.steps, row.right))
+    steps = [steps[call] for steps, call in sides if call is not None and call < len(steps)]
+    return row.relation != "moved" and any(
+        step.effect == "write" and step.status != "failed" for step in steps
+    )
 
 
 def said_before(trajectory: Trajectory, call: int | None) -> list[int]:
@@ -99,10 +116,10 @@ def _describe(row: Row, left: Sequence[Call], right: Sequence[Call]) -> str:
         found = row.differences[0]
         before = "left out" if found.change == "added" else show(found.expected)
         after = "left out" if found.change == "omitted" else show(found.used)
-        return f"They part at {ours}: {found.path} is {before} on the left, {after} on the right."
+        return f"at {ours}, where {found.path} is {before} on the left and {after} on the right"
     return {
-        "left_only": f"They part where the left calls {ours} and the right does not.",
-        "right_only": f"They part where the right calls {theirs} and the left does not.",
-        "other_tool": f"They part where the left calls {ours} and the right calls {theirs}.",
-        "moved": f"They part at {ours}, which they call at different points.",
-    }.get(row.relation, f"They part at {ours}.")
+        "left_only": f"where the left calls {ours} and the right does not",
+        "right_only": f"where the right calls {theirs} and the left does not",
+        "other_tool": f"where the left calls {ours} and the right calls {theirs}",
+        "moved": f"at {ours}, which they call at different points",
+    }.get(row.relation, f"at {ours}")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from workbench.analysis.comparison.grid import Trial, attempts_at, counterpart
-from workbench.analysis.comparison.lanes import Row, lanes_of, said_before
+from workbench.analysis.comparison.lanes import Lanes, Row, lanes_of, said_before
 from workbench.errors import WorkbenchError
 from workbench.store.filters import Filter
 from workbench.store.stored import Stored
@@ -46,11 +46,24 @@ def show_lanes() -> bool:
         right.trajectory.task_id,
     ):
         raise WorkbenchError("These two trajectories are attempts at different tasks.")
-    lanes = lanes_of(left.trajectory, right.trajectory)
+    lanes = lanes_of(left, right)
     task = markup.strong(f"Task {text.shorten(left.trajectory.task_id, 80)}. ")
     page.header("Compare", task, lanes.sentence)
     own = {name: values for name, values in session.own_parameters().items() if name not in _SIDES}
-    markup.show(markup.link("← Back to the comparison", links.url("compare", None, **own)))
+    ways = [markup.link("← Back to the comparison", links.url("compare", None, **own))]
+    marked = {
+        "First divergence": lanes.divergence,
+        "First write that differs": lanes.write_divergence,
+    }
+    partings = {index: words for words, index in marked.items() if index is not None}
+    ways += [markup.link(words, f"#row-{index}") for index, words in partings.items()]
+    markup.show(markup.join(ways, " · "))
+    _choose_lanes(left)
+    _draw(left, right, lanes, partings)
+    return True
+
+
+def _choose_lanes(left: Stored) -> None:
     attempts = {trial.trajectory_id: _name(trial) for trial in _attempts(left)}
     for side, column in zip(_SIDES, st.columns(2, gap="large"), strict=True):
         column.selectbox(
@@ -58,15 +71,19 @@ def show_lanes() -> bool:
             format_func=attempts.__getitem__,
             **choices.one_of(side, list(attempts)),
         )
-    rows = window(lanes.rows, lanes.divergence or 0, key=f"lanes-{left.id}-{right.id}", noun="Rows")
+
+
+def _draw(left: Stored, right: Stored, lanes: Lanes, partings: dict[int, str]) -> None:
+    key = f"lanes-{left.id}-{right.id}"
+    rows = window(list(enumerate(lanes.rows)), lanes.divergence or 0, key=key, noun="Rows")
     markup.show(
         markup.render(
             "compare/lanes.html",
             left=left,
             right=right,
             rows=rows,
-            divergence=None if lanes.divergence is None else lanes.rows[lanes.divergence],
-            at_end=not rows or rows[-1] is lanes.rows[-1],
+            partings=partings,
+            at_end=not rows or rows[-1][0] == len(lanes.rows) - 1,
             words=_WORDS,
             said_before=said_before,
             arguments=_arguments,
@@ -75,7 +92,6 @@ def show_lanes() -> bool:
             outcome=markup.outcome,
         )
     )
-    return True
 
 
 def _load(trajectory_id: str) -> Stored:

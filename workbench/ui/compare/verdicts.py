@@ -1,6 +1,6 @@
 """Choosing the runs, and saying whether the new one is better."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
@@ -18,19 +18,19 @@ _FEW_RUNS = 3
 _TONES = {"better": "pass", "worse": "fail"}
 
 
-def selected_runs(selection: Selection) -> list[str]:
-    """The runs that the filter allows, in its order or else in order of import."""
-    known = [run.name for run in selection.snapshot.runs]
-    return [run for run in dict.fromkeys(selection.filter.runs) if run in known] or known
+def choose_runs(runs: Mapping[str, frozenset[str]]) -> tuple[str, list[str]]:
+    """Draw the controls, and return the base run and the new ones. Runs come with their suites."""
 
+    def peers(base: str) -> list[str]:
+        return [run for run, suites in runs.items() if run != base and suites & runs[base]]
 
-def choose_runs(runs: Sequence[str]) -> tuple[str, list[str]]:
-    """Draw the controls, and return the base run and the new ones."""
     with st.container(horizontal=True):
-        base = st.selectbox("Base run", width=320, **choices.one_of("base", runs))
+        first = next(filter(peers, runs), None)
+        base = st.selectbox("Base run", width=320, **choices.one_of("base", list(runs), first))
         others = [run for run in runs if run != base]
+        likely = peers(base) or others
         everyone = len(runs) <= _FEW_RUNS or session.current_filter().runs
-        default = others if everyone else others[:1]
+        default = likely if everyone else likely[:1]
         return base, st.multiselect("New runs", **choices.some_of("new", others, default))
 
 
@@ -106,12 +106,15 @@ def _url(verdict: Verdict, verdicts: Sequence[Verdict]) -> str:
 
 def _row(verdict: Verdict, url: str, shown: bool) -> list[object]:
     shift = verdict.success
+    pills = [markup.pill(verdict.conclusion, _TONES.get(verdict.conclusion, ""))]
+    if warnings := verdict.footing.warnings:
+        pills.append(markup.pill("confounded", "waste", " ".join(warnings)))
     return [
         figures.run_name(verdict.new),
         shift and phrases.figure(SUCCESS, shift.new),
         shift and phrases.change(SUCCESS, shift.test.difference),
         shift and phrases.p_value(shift.p_corrected),
-        markup.pill(verdict.conclusion, _TONES.get(verdict.conclusion, "")),
+        markup.join(pills),
         markup.styled("shown below", "muted small nowrap")
         if shown
         else markup.link("Details", url),
