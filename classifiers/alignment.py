@@ -16,7 +16,6 @@ Compare = Callable[[Call, ExpectedCall], list[Difference]]
 # One more identical pair outweighs any saving among the pairs that differ.
 _NOT_EQUAL = 1000.0
 _PLACE = 1e-9
-_LARGE_GROUP = 400
 
 
 def align_calls(first: Sequence[Call], second: Sequence[Call]) -> tuple[Pair, ...]:
@@ -55,10 +54,12 @@ def pair_same_tools(
             groups[calls[index].name][0].append(index)
     pairs: list[Pair] = []
     for rows, columns in groups.values():
-        if len(rows) * len(columns) > _LARGE_GROUP:
+        # Calls that are the same to the letter belong together in some best assignment.
+        if len(rows) * len(columns) > 1:
             pairs += (identical := _identical(calls, expected, sorted(rows, key=handicap), columns))
             rows, columns = unpaired(identical, rows, columns)
-        pairs += _cheapest(calls, expected, rows, columns, compare, handicap)
+        if rows and columns:
+            pairs += _cheapest(calls, expected, rows, columns, compare, handicap)
     return pairs
 
 

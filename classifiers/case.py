@@ -14,6 +14,7 @@ from classifiers.results import read_result, reports_success
 from classifiers.text_calls import TextCall, find_call
 from classifiers.transcript import Transcript
 from classifiers.usage import ResultUse
+from classifiers.values import leaves
 
 if TYPE_CHECKING:
     from classifiers.context import Context
@@ -125,9 +126,10 @@ class Case:
         names = {*self.toolbox.names, *(call.name for call in (*trajectory.calls, *self.expected))}
         if not trajectory.executed:
             return []
+        names.discard("")
         calling = {call.message for call in trajectory.calls}
         replies = (index for index in self.replies if index not in calling)
-        found = ((i, find_call(trajectory.messages[i].content, names - {""})) for i in replies)
+        found = ((i, find_call(trajectory.messages[i].content, names)) for i in replies)
         return [(index, written) for index, written in found if written]
 
     @cached_property
@@ -148,6 +150,11 @@ class Case:
             fingerprint(call.name, {"": call.raw} if call.parse_error else call.arguments)
             for call in self.trajectory.calls
         ]
+
+    @cached_property
+    def leaves(self) -> list[list[tuple[str, Any]]]:
+        """For each call, the scalars in its arguments with their paths."""
+        return [leaves(call.arguments) for call in self.trajectory.calls]
 
     @cached_property
     def made_good(self) -> list[int | None]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from classifiers.case import Case
 from classifiers.context import Context
 from classifiers.detectors.base import NotChecked
+from classifiers.endings import final_setback
 from classifiers.findings import Diagnosis, Finding
 from classifiers.merging import merge, without
 from classifiers.records import Trajectory
@@ -44,7 +45,7 @@ def diagnose(trajectory: Trajectory, context: Context) -> Diagnosis:
             (custom if detector.custom else ours).extend(found)
 
     muted = context.settings.muted
-    findings = without(merge(ours) + custom, muted)
+    findings = without(merge(ours, final_setback(case) if ours else None) + custom, muted)
     findings.sort(
         key=lambda finding: len(trajectory.messages) if finding.message is None else finding.message
     )

@@ -34,7 +34,7 @@ _VERBS = {
     "send": "send forward reply post publish notify share invite submit email message tweet "
     "comment broadcast dispatch ship push mail",
     "act": "pay charge refund transfer deposit sell trade exchange return redeem apply toggle "
-    "reboot restart refuel refill fill renew extend merge execute exec run bash shell click "
+    "reboot restart refuel refill fill renew extend merge execute exec run bash shell terminal click "
     "press play fund process cast increase decrease increment waive credit debit swap mv cp "
     "mkdir touch reseat connect disconnect sign join leave release",
 }

@@ -1,27 +1,39 @@
 """How a run ended, and so why it left needed calls unmade."""
 
+import re
 from typing import TYPE_CHECKING
 
 from classifiers.effects import is_handover
-from classifiers.findings import Ending
+from classifiers.findings import Ending, Link
 from classifiers.identifiers import identifier_type
 from classifiers.matchers import example
 from classifiers.records import Record
+from classifiers.transcript import NOWHERE
 from classifiers.values import leaves
+from classifiers.words import sentences, topic_words
 
 if TYPE_CHECKING:
     from classifiers.case import Case
+
+_NEGATIVES = ("not", "n't", "n’t", "unable", "ineligible")
+_DECLINE = re.compile(
+    r"(?<!if you )(?:cannot|can['’]t|unable|not (?:able|possible|allowed|permitted|eligible)"
+    r"|ineligible|(?:not|n['’]t) (?:allow|permit|qualify))\b"
+)
+_COURTESY = re.compile(r"feel free|anything else|further (?:assistance|questions)")
 
 
 class Stop(Record, frozen=True):
     """Where and why the agent gave up on a needed call."""
 
     kind: str
-    """`after_error`, `after_empty_result`, `handover`, `user_left`, `no_call` or `stopped_early`."""
+    """The kind of missing call, such as `after_error` or `handover`."""
     message: int | None
     """The message in which it moved on."""
     cause: int | None = None
     """The call whose error or empty result stopped it."""
+    refusal: Link | None = None
+    """The sentence in which it declined, if it did."""
 
 
 def how_it_ended(case: "Case") -> Ending:
@@ -45,15 +57,28 @@ def explain_stop(case: "Case") -> Stop:
     cause = _refused_attempt(case)
     if cause is None:
         cause = _dead_end(case)
+    in_dialogue = len(case.user_turns) > 1
+    if cause is not None and case.steps[cause].status == "empty" and in_dialogue:
+        cause = None if _had_what_it_needed(case) else cause
     if cause is not None:
         kind = "after_empty_result" if case.steps[cause].status == "empty" else "after_error"
         last = max(c.message for c in calls if c.name == calls[cause].name)
         return Stop(kind, next((i for i in case.replies if i > last), last), cause)
+    turned, words = _turning_point(case)
+    refusal = Link(turned, words) if turned is not None and words else None
     if case.ending == "handover":
-        return Stop("handover", calls[-1].message)
+        return Stop("handover", calls[-1].message, refusal=refusal)
     if case.ending == "user_left":
-        return Stop("user_left", _last_word_on_it(case))
-    return Stop("stopped_early" if calls else "no_call", case.last_turn)
+        return Stop("user_left", case.last_turn if turned is None else turned, refusal=refusal)
+    return Stop("stopped_early" if calls else "no_call", case.last_turn, refusal=refusal)
+
+
+def final_setback(case: "Case") -> tuple[str, int] | None:
+    """The reply that was a call, or the failed call, with which the agent's work ended."""
+    if case.unexecuted and case.unexecuted[-1][0] == case.last_turn:
+        return "reply", case.unexecuted[-1][0]
+    cause = _dead_end(case)
+    return None if cause is None or case.steps[cause].status == "empty" else ("call", cause)
 
 
 def _refused_attempt(case: "Case") -> int | None:
@@ -71,11 +96,11 @@ def _dead_end(case: "Case") -> int | None:
     """The first of the fruitless calls to one tool with which the agent's work ended."""
     calls, cause = case.trajectory.calls, None
     for index in reversed(range(len(calls))):
-        step, pair = case.steps[index], case.pair_of[index]
+        step, pair = case.steps[index], case.pair_of.get(index)
         if step.effect == "neutral" and step.status != "failed":
             continue
         fruitless = step.status in ("failed", "empty") or calls[index].parse_error
-        answered_for = pair.binding and pair.expected is not None
+        answered_for = pair and pair.binding and pair.expected is not None
         if not fruitless or answered_for or (cause and calls[index].name != calls[cause].name):
             break
         if cause is None and sum(turn > calls[index].message for turn in case.user_turns) > 2:
@@ -84,10 +109,35 @@ def _dead_end(case: "Case") -> int | None:
     return cause
 
 
-def _last_word_on_it(case: "Case") -> int | None:
-    """The agent's last reply about the missing call's subject or, failing that, its last of all."""
+def _turning_point(case: "Case") -> tuple[int | None, str | None]:
+    """The agent's first refusal to do what was needed, in its words, else its last word on it."""
+    subject = topic_words(case.expected[case.missing[0]].name)
+    # A refusal that a change followed was about something else, or did not stand.
+    last_change, last_work = _last_call(case, ("write",)), _last_call(case, ("read", "write"))
+    last_word = None
+    for index in (reply for reply in case.replies if reply > last_change):
+        text = case.trajectory.messages[index].content[:4000].lower()
+        declines = any(word in text for word in _NEGATIVES) and _DECLINE.search(text)
+        if declines:
+            for sentence in sentences(case.trajectory.messages[index].content[:4000]):
+                if _DECLINE.search(sentence.lower()) and subject & topic_words(sentence):
+                    return index, sentence
+        on_subject = sum(word in text for word in subject) * 2 > len(subject)
+        if on_subject and index > last_work and (len(text) > 250 or not _COURTESY.search(text)):
+            last_word = index
+    return last_word, None
+
+
+def _last_call(case: "Case", effects: tuple[str, ...]) -> int:
+    """The message of the last call that worked and had one of these effects; -1 if none did."""
+    pairs = zip(case.trajectory.calls, case.steps, strict=True)
+    return max(
+        (c.message for c, s in pairs if s.effect in effects and s.status == "ok"), default=-1
+    )
+
+
+def _had_what_it_needed(case: "Case") -> bool:
+    """Whether every id of the first missing call was at hand, so that no search held it up."""
     arguments = example(case.expected[case.missing[0]].arguments)
-    subjects = [value for path, value in leaves(arguments) if identifier_type(path, value)]
-    places = case.transcript.sightings(subjects[0]) if subjects else ()
-    said = [p.message for p in places if p.source == "assistant" and p.call is None]
-    return said[-1] if said else case.last_turn
+    ids = [value for path, value in leaves(arguments) if identifier_type(path, value)]
+    return bool(ids) and all(case.transcript.supplied(value) is not NOWHERE for value in ids)

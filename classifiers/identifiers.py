@@ -1,6 +1,7 @@
 """Tell the values that must be looked up, such as ids and addresses, from those one can compose."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from classifiers.dates import read_date
@@ -14,6 +15,7 @@ _ID_WORDS = frozenset("id ids uuid guid sku isbn iban phone number numbers".spli
 _PLACEHOLDER = re.compile(r"<[\w .-]+>|\{\{?[\w .-]+\}?\}|\[[a-z][\w ]*\]", re.I)
 
 
+@lru_cache(maxsize=4096)
 def names_an_id(path: str) -> bool:
     """Whether an argument's name says that it holds an id."""
     words = name_words(last_key(path))
@@ -52,4 +54,4 @@ def is_traceable(value: Any) -> bool:
     """Whether a value is particular enough that finding it elsewhere is no accident."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return False
-    return len(str(value)) >= (4 if isinstance(value, str) else 3)
+    return len(text := str(value)) >= (4 if text.isalpha() and not text.isupper() else 3)

@@ -40,18 +40,28 @@ _SEVERITY_RANK = {severity: rank for rank, severity in enumerate(SEVERITIES)}
 _INHERITED = ("shape", "made_up", "claim", "error", "lookup")
 # A run that was cut short, or whose call never ran, did not choose to leave things undone.
 _CONSEQUENCES = ("insufficient_calls", "missing_output", "missed_milestone")
+# These say how the task turned out, which an earlier fault usually explains.
+_RESULTS = ("missing_output", "missed_milestone")
+_BY_FORM = ("incorrect_argument_name", "incorrect_argument_type")
 
 
-def merge(findings: Iterable[Finding]) -> list[Finding]:
-    """Keep the leading finding about each call, and list the others' modes under its `also`."""
+def merge(findings: Iterable[Finding], setback: Subject | None = None) -> list[Finding]:
+    """Keep the leading finding about each call, and list the others' modes under its `also`.
+
+    `setback` is the failed or unexecuted call with which the agent's work ended, if any.
+    """
     kept: list[Finding] = []
     owners: dict[Subject, int] = {}
+    results: list[Finding] = []
     cut_short = False
     for finding in sorted(findings, key=_rank):
         if cut_short and finding.mode in _CONSEQUENCES:
             continue
         own, covered = _subjects(finding)
         owner = next((owners[subject] for subject in own if subject in owners), None)
+        if owner is None and finding.mode in _RESULTS and finding.call is None:
+            results.append(finding)
+            continue
         if owner is None:
             owner = len(kept)
             kept.append(finding)
@@ -60,7 +70,24 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
             kept[owner] = _fold(kept[owner], finding)
         for subject in own + covered:
             owners.setdefault(subject, owner)
+    for finding in results:
+        _attribute(finding, kept, owners.get(setback) if setback else None)
     return kept
+
+
+def _attribute(result: Finding, kept: list[Finding], setback: int | None) -> None:
+    """Put an unmet requirement down to the fault before it. With no such fault, it is one."""
+    earlier = [
+        (finding.message or 0, index)
+        for index, finding in enumerate(kept)
+        if finding.severity == "decisive" and (finding.message or 0) <= (result.message or 0)
+    ]
+    cause = min(earlier)[1] if earlier else setback
+    # Two requirements that nothing else explains are two faults.
+    if cause is None or (kept[cause].mode == result.mode and kept[cause].call is None):
+        kept.append(result)
+    else:
+        kept[cause] = _fold(replace(kept[cause], severity="decisive"), result)
 
 
 def without(findings: list[Finding], muted: Collection[str]) -> list[Finding]:
@@ -102,8 +129,13 @@ def _subjects(finding: Finding) -> tuple[list[Subject], list[Subject]]:
 def _fold(lead: Finding, other: Finding) -> Finding:
     if other.severity == "hint" and lead.severity != "hint":
         return lead
-    also = dict.fromkeys(
-        mode for mode in (*lead.also, other.mode, *other.also) if mode != lead.mode
-    )
     inherited = {key: other.evidence[key] for key in _INHERITED if key in other.evidence}
-    return replace(lead, also=tuple(also), evidence=inherited | lead.evidence)
+    evidence = inherited | lead.evidence
+    # A misnamed or mistyped argument also lacks its right value, which is no second fault.
+    same_argument = other.path is not None and other.path in (lead.path, evidence.get("nearest"))
+    if same_argument and lead.mode in _BY_FORM and other.mode == "incorrect_argument_value":
+        return replace(lead, evidence=evidence)
+    if other.mode != lead.mode:
+        evidence["also"] = {other.mode: other.summary} | evidence.get("also", {})
+    modes = (mode for mode in (*lead.also, other.mode, *other.also) if mode != lead.mode)
+    return replace(lead, also=tuple(dict.fromkeys(modes)), evidence=evidence)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from classifiers.alignment import (
     argument_values,
+    fingerprint,
     in_reading_order,
     pair_same_tools,
     pair_stand_ins,
@@ -14,6 +15,7 @@ from classifiers.alignment import (
 from classifiers.findings import Alignment, Difference, Pair
 from classifiers.identifiers import is_traceable
 from classifiers.records import Call, ExpectedCall, Match, Reference
+from classifiers.results import is_transient
 from classifiers.values import differences, last_key
 
 if TYPE_CHECKING:
@@ -119,12 +121,19 @@ class _Aligner:
         )
 
     def _refused_attempts(self, made: list[int], wanted: list[int]) -> list[Pair]:
-        """A needed write that was tried with other values is a wrong call, not just a missing one."""
-        abandoned = [index for index in made if self.case.made_good[index] is None]
+        """A needed write that was refused for its values is a wrong call, not a missing one."""
+        refused = (i for i in made if wanted and self.case.steps[i].status == "failed")
+        abandoned = [
+            index
+            for index in refused
+            if self.case.made_good[index] is None and not is_transient(self.calls[index].result)
+        ]
         return [pair for pair in self._same_tools(abandoned, wanted) if pair.relation == "differs"]
 
     def _compare(self, call: Call, expected: ExpectedCall) -> list[Difference]:
         used, wanted = call.arguments, expected.arguments
+        if used == wanted and fingerprint("", used) == fingerprint("", wanted):
+            return []  # The second test tells true from 1.
         if expected.compare is not None:
             used = {key: used[key] for key in expected.compare if key in used}
             wanted = {key: wanted[key] for key in expected.compare if key in wanted}

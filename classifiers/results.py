@@ -55,14 +55,13 @@ _NOTHING = re.compile(
 )
 _TRANSIENT = re.compile(
     r"time[d ]*out|rate.?limit|too many requests|temporar|try again (?:later|in|shortly)|retry"
-    r"|service unavailable|overloaded|connection|\b(?:429|50[0234])\b|internal server|\bbusy\b",
-    re.I,
+    r"|service unavailable|overloaded|connection (?:reset|refused|error|closed)"
+    r"|(?:^|http |error:? |status\W{1,4}|code\W{1,4})(?:429|50[0234])\b|internal server|\bbusy\b"
 )
 _ENVELOPE_KEY = re.compile(
-    r"""["'](?:errors?|is_?error|error_?\w+|success|ok|exception|detail|message|result|output"""
-    r"""|status_?code|exit_?code|results|items|data|records|hits|matches)["']\s*:"""
-    r"""|["']status["']\s*:\s*(?:["'](?:error|fail)|false|[45]\d\d)""",
-    re.I,
+    r"""["'](?:(?:errors?|is_?error|error_?\w+|success|ok|exception|detail|message|result|output"""
+    r"""|status_?code|results|items|data|records|hits|matches)["']\s*:"""
+    r"""|status["']\s*:\s*(?:["'](?:error|fail)|false|[45]\d\d))"""
 )
 _SENTENCE_END = re.compile(r"[.!?]\s|\n|:\s")
 _LIST = msgspec.json.Decoder(list[msgspec.Raw])
@@ -83,7 +82,7 @@ def read_result(call: Call, effect: Effect, patterns: ResultPatterns) -> Step:
 
 def is_transient(result: str | None) -> bool:
     """Whether an error is the kind that passes, so that trying again is right."""
-    return bool(result and _TRANSIENT.search(result[: 2 * _HEAD]))
+    return bool(result and _TRANSIENT.search(result[:_HEAD].lower()))
 
 
 def reports_success(result: str | None) -> bool:
@@ -109,7 +108,7 @@ def _infer(text: str, effect: Effect, trusted: bool) -> tuple[Status, int | None
     if text[0] == "[" and (items := _length(text)) is not None:
         return "ok", items
     if text[0] == "{":
-        value = _decode(text) if _ENVELOPE_KEY.search(text, 0, _HEAD) else None
+        value = _decode(text) if _ENVELOPE_KEY.search(text[:_HEAD].lower()) else None
         return _from_object(value, effect, trusted) if isinstance(value, dict) else ("ok", None)
     return _from_prose(text.strip("\"'"), effect, trusted), None
 

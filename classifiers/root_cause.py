@@ -1,5 +1,6 @@
 """Trace the first decisive finding back to the message where the fault entered."""
 
+import re
 from collections.abc import Sequence
 
 from classifiers.case import Case
@@ -7,8 +8,8 @@ from classifiers.effects import verb_family
 from classifiers.findings import Finding, Link, Owner, RootCause
 from classifiers.identifiers import is_traceable
 from classifiers.results import is_transient
-from classifiers.values import show
-from classifiers.words import name_words, stem, topic_words
+from classifiers.values import last_key, show
+from classifiers.words import name_words, sentences, stem, topic_words
 
 Trace = tuple[int | None, Owner, list[Link]]
 
@@ -29,12 +30,12 @@ def trace(case: Case, findings: Sequence[Finding]) -> RootCause | None:
         origin, owner, links = _harness(finding, findings)
     elif "after" in finding.evidence:
         origin, owner, links = _dead_end(case, finding)
+    elif finding.mode == "unrecovered_tool_error" and finding.kind == "transient":
+        origin, owner, links = finding.message, "environment", []
     elif finding.call is not None and "used_seen" in finding.evidence:
         origin, owner, links = _value(case, finding, finding.call)
     else:
         origin, owner, links = _choice(case, finding)
-    if finding.message is not None:
-        links.append(Link(finding.message, finding.summary))
     if claim := finding.evidence.get("claim"):
         links.append(
             Link(claim["message"], f"The agent claims success: {show(claim['text'], 120)}")
@@ -107,6 +108,8 @@ def _value(case: Case, finding: Finding, index: int) -> Trace:
         links.append(Link(origin, f"The agent first puts {show(used)} forward."))
     if seen["source"] == "user" and _user_strayed(case, used, expected):
         return seen["message"], "user", links
+    if search := _misdirected_search(case, finding):
+        return search.message, "agent", [search, *links]
     if seen["source"] == "tool" and finding.kind == "never_retrieved":
         return seen["message"], "agent", links
     if (
@@ -116,6 +119,19 @@ def _value(case: Case, finding: Finding, index: int) -> Trace:
     ):
         return seen["message"], "undetermined", links
     return origin, "agent", links
+
+
+def _misdirected_search(case: Case, finding: Finding) -> Link | None:
+    """The search that lacked the needed value, if the reference makes it with other arguments."""
+    pair = case.pair_of.get(finding.evidence.get("lookup", {}).get("call"))
+    if pair is None or pair.call is None or not pair.differences:
+        return None
+    call, found = case.trajectory.calls[pair.call], pair.differences[0]
+    note = (
+        f"The agent calls {call.name} with {found.path} {show(found.used)}; "
+        f"the reference has {show(found.expected)}."
+    )
+    return Link(call.message, note)
 
 
 def _is_particular(value: object) -> bool:
@@ -155,6 +171,9 @@ def _user_strayed(case: Case, used: object, expected: object) -> bool:
 def _choice(case: Case, finding: Finding) -> Trace:
     """A write that the agent proposed and the user accepted goes back to the proposal."""
     message = finding.message
+    if declined := finding.evidence.get("declined"):
+        note = f"The agent declines: {show(declined['text'], 200)}"
+        return declined["message"], "agent", [Link(declined["message"], note)]
     if finding.call is None or message is None or case.steps[finding.call].effect != "write":
         return message, "agent", []
     answer = max((turn for turn in case.user_turns if turn < message), default=None)
@@ -163,17 +182,24 @@ def _choice(case: Case, finding: Finding) -> Trace:
     messages = case.trajectory.messages
     offer = max((reply for reply in case.replies if reply < answer), default=None)
     links = [Link(answer, f"The user says {show(messages[answer].content, 160)}")]
-    if offer is None or not _mentions(case, finding, messages[offer].content):
+    proposal = None if offer is None else _proposal(finding, messages[offer].content)
+    if offer is None or proposal is None:
         return message, "agent", links
-    return offer, "agent", [Link(offer, "The agent proposes it."), *links]
+    return offer, "agent", [Link(offer, f"The agent proposes it: {show(proposal, 160)}"), *links]
 
 
-def _mentions(case: Case, finding: Finding, text: str) -> bool:
-    """Whether a reply speaks of the wrong value or, for a whole call, of doing what it does."""
-    if finding.path is not None and is_traceable(finding.evidence.get("used")):
-        return (
-            str(finding.evidence["used"]).replace("_", " ").lower()
-            in text.replace("_", " ").lower()
-        )
-    verbs = {word for word in name_words(finding.tool or "") if verb_family(word)}
-    return any(stem(verb) in topic_words(text) for verb in verbs)
+def _proposal(finding: Finding, reply: str) -> str | None:
+    """The sentence that states the wrong value or, for a whole call, offers to do what it does."""
+    lines = sentences(reply[:4000])
+    if finding.path is None:
+        verbs = {stem(word) for word in name_words(finding.tool or "") if verb_family(word)}
+        return next((line for line in lines if verbs & topic_words(line)), None)
+    used = finding.evidence.get("used")
+    if not isinstance(used, str | int | float):
+        return None
+    value = re.compile(rf"(?<![\w.]){re.escape(str(used).replace('_', ' '))}(?!\w)", re.I)
+    subject = topic_words(last_key(finding.path))
+    stated = (line for line in lines if value.search(line.replace("_", " ")))
+    return next(
+        (line for line in stated if is_traceable(used) or subject & topic_words(line)), None
+    )

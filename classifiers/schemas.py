@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any, Literal
 
 import jsonschema_rs
 from rapidfuzz import fuzz
 
+from classifiers.effects import verb_family
 from classifiers.records import Catalogue, Record, Tool
 from classifiers.values import join
-from classifiers.words import name_words
+from classifiers.words import name_words, stem
 
 _EXAMPLE = re.compile(r"e\.g\.|such as|example\b(?!\.)|for instance|\blike\b")
 
@@ -37,15 +38,17 @@ def nearest(name: str, known: list[str], at_least: int = 70) -> str | None:
         for other in known
     )
     close = [
-        (max(score, whole), whole, other)
+        (max(score, whole), whole, fuzz.ratio(name, other), other)
         for score, other in scores
         if max(score, (whole := fuzz.ratio(words, _spelled(other))) - 15) >= at_least
     ]
-    return max(close)[2] if close else None
+    return max(close)[-1] if close else None
 
 
+@lru_cache(maxsize=8192)
 def _spelled(name: str) -> str:
-    return " ".join(name_words(name))
+    """A name's words, with `get`, `list` and `find` made one, as other synonyms are."""
+    return " ".join(verb_family(word) or stem(word) for word in name_words(name))
 
 
 class Signature:
@@ -113,12 +116,12 @@ def _unknown_names(value: Any, schema: Any, path: str) -> Iterator[Violation]:
                 yield from _unknown_names(item, schema.get("items"), join(path, index))
         return
     known = schema.get("properties")
-    if not isinstance(known, dict) or (path and not known):
+    if not isinstance(known, dict) or not isinstance(value, dict) or (path and not known):
         return
     closed = not any(schema.get(key) not in (None, False) for key in _OPENERS)
     for key, item in value.items():
         if key not in known:
-            if closed:
+            if closed and key not in (schema.get("required") or ()):
                 yield Violation("name", join(path, key), item, list(known))
         elif isinstance(item, dict | list):
             yield from _unknown_names(item, known[key], join(path, key))

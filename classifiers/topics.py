@@ -16,10 +16,19 @@ _COMPARED_TOOLS = 12
 
 
 def request_text(case: "Case") -> str:
-    """What is embedded for the request. Figures are masked, so that like requests share a vector."""
+    """What is embedded for the request. Figures are masked, so like requests share a vector."""
     messages = case.trajectory.messages
     text = " ".join(messages[turn].content[:600] for turn in case.user_turns[:3])
     return re.sub(r"\S*\d\S*", "#", text[:600])
+
+
+def subject_of(name: str) -> set[str]:
+    """What a tool works on: the words of its name, less the verb that it acts by."""
+    words = list(name_words(name))
+    local = name_words(name.rpartition(".")[2])
+    if local and verb_family(local[0]):
+        words.remove(local[0])
+    return topic_words(" ".join(words))
 
 
 def is_on_topic(case: "Case", index: int) -> bool:
@@ -36,8 +45,7 @@ def is_on_topic(case: "Case", index: int) -> bool:
     values = (value for value in argument_values(call.arguments) if len(value) > 2)
     if any(case.transcript.supplied(v, index).source in ("user", "tool") for v in values):
         return True
-    subject = topic_words(" ".join(w for w in name_words(call.name) if not verb_family(w)))
-    if subject & topic_words(asked):
+    if subject_of(call.name) & topic_words(" ".join((asked, *needed))):
         return True
     if not needed:
         others = dict.fromkeys(other.name for other in case.trajectory.calls)

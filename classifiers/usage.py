@@ -4,8 +4,6 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from classifiers.values import leaves
-
 if TYPE_CHECKING:
     from classifiers.case import Case
 
@@ -56,11 +54,5 @@ class ResultUse:
 
     @cached_property
     def _values(self) -> list[set[str]]:
-        return [
-            {
-                text
-                for _, value in leaves(call.arguments)
-                if len(text := str(value).lower()) > 2 and not isinstance(value, bool)
-            }
-            for call in self._case.trajectory.calls
-        ]
+        spelled = ({str(value).lower() for _, value in found} for found in self._case.leaves)
+        return [{text for text in texts if len(text) > 2} - {"true", "false"} for texts in spelled]

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterator
 from typing import Any
 from unicodedata import normalize
 
@@ -56,16 +55,26 @@ def differences(
     return [] if policy.coerce_types else [Difference(path, "type", used, expected)]
 
 
-def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+def leaves(value: Any) -> list[tuple[str, Any]]:
     """Every scalar inside a value, with its path."""
+    found: list[tuple[str, Any]] = []
+    _collect(value, "", found)
+    return found
+
+
+def _collect(value: Any, path: str, found: list[tuple[str, Any]]) -> None:
     if isinstance(value, dict):
+        prefix = f"{path}." if path else ""
         for key, item in value.items():
-            yield from leaves(item, join(path, key))
+            if type(item) is str:
+                found.append((prefix + key, item))
+            else:
+                _collect(item, prefix + key, found)
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from leaves(item, join(path, index))
+            _collect(item, f"{path}[{index}]", found)
     elif value is not None:
-        yield path, value
+        found.append((path, value))
 
 
 def join(path: str, step: str | int) -> str:
@@ -152,6 +161,8 @@ def _objects(
     used, fixed = _line_up_parallel_lists(used, expected, policy)
     found: list[Difference] = []
     for key, wanted in expected.items():
+        if type(wanted) is str and used.get(key) == wanted:
+            continue
         inner, at = properties.get(key), join(path, key)
         if key in used and not _absent(used[key], wanted, policy):
             rule = msgspec.structs.replace(policy, ordered_lists=True) if key in fixed else policy

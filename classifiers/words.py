@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\dA-Za-z_]+")
-_ENDING = re.compile(r"(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
+_SENTENCE = re.compile(r"(?<=[.!?])\s+|\n+|\\n")
+_ENDING = re.compile(r"(?:ation|ies|ied|ing|ed|es|(?<!s)s|e|y)$")
 _FILLER = frozenset(
     "the and for with from that this these those you your are was were has have had can could "
     "will would please not but all any its our their there here what which who how about into "
@@ -25,6 +26,11 @@ def stem(word: str) -> str:
     if len(root) < 3:
         return word
     return root[:-1] if len(root) > 3 and root[-1] == root[-2] else root
+
+
+def sentences(text: str) -> list[str]:
+    """A text's sentences and lines."""
+    return [part.strip() for part in _SENTENCE.split(text) if part.strip()]
 
 
 def topic_words(text: str) -> set[str]:

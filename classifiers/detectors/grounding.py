@@ -14,7 +14,7 @@ from classifiers.words import name_words, stem
 if TYPE_CHECKING:
     from classifiers.case import Case
 
-_PUNCTUATION = re.compile(r"[^\w\0]|_")
+_PUNCTUATION = re.compile(r"[ ()#+./_-]+")
 _CALLER_MADE = frozenset(("idempotency", "correlation", "nonce"))
 
 
@@ -24,11 +24,12 @@ def ungrounded_arguments(case: "Case") -> Iterator[Finding]:
     if not case.user_turns:
         raise NotChecked("the log lacks the user's messages")
     reported: set[str] = set()
+    given: set[Any] = set()
     for index, call in enumerate(case.trajectory.calls):
         pair = case.pair_of.get(index)
         if case.steps[index].effect == "neutral" or (pair and pair.relation == "equal"):
             continue
-        for path, value in _made_up(case, call.name, call.arguments, index):
+        for path, value in _made_up(case, call.name, case.leaves[index], index, given):
             severity = _severity(case, index, path, value)
             if severity and (severity == "decisive" or str(value) not in reported):
                 reported.add(str(value))
@@ -37,7 +38,7 @@ def ungrounded_arguments(case: "Case") -> Iterator[Finding]:
                 )
                 break
     for message, written in case.unexecuted:
-        for path, value in _made_up(case, written.name, written.arguments, None):
+        for path, value in _made_up(case, written.name, leaves(written.arguments), None, given):
             facts = _facts(case, path, value, None)
             facts["evidence"]["unexecuted"] = message
             yield Finding(
@@ -47,28 +48,30 @@ def ungrounded_arguments(case: "Case") -> Iterator[Finding]:
 
 
 def _made_up(
-    case: "Case", name: str, arguments: dict[str, Any], index: int | None
+    case: "Case", name: str, values: list[tuple[str, Any]], index: int | None, given: set[Any]
 ) -> Iterator[tuple[str, Any]]:
+    """The identifiers that nothing supplied. `given` gathers those found, to search only once."""
     signature = case.toolbox.signature(name)
-    for path, value in _identifiers(arguments):
-        if case.transcript.supplied(value, index) is not NOWHERE:
+    for path, value in _identifiers(values):
+        if value in given or case.transcript.supplied(value, index) is not NOWHERE:
+            given.add(value)
+        elif signature and signature.offers(last_key(path), value):
             continue
-        if signature and signature.offers(last_key(path), value):
-            continue
-        # Punctuation may differ, as it does between two spellings of a phone number.
-        core = _PUNCTUATION.sub("", str(value).lower())
-        core = core[-10:] if core.isdigit() and "phone" in path.lower() else core
-        if (
-            index is None
-            or "@" in str(value)
-            or len(core) < 5
-            or core not in _PUNCTUATION.sub("", case.transcript.given_text(index))
-        ):
+        elif index is None or not _is_respelled(case, path, value, index):
             yield path, value
 
 
-def _identifiers(arguments: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    for path, value in leaves(arguments):
+def _is_respelled(case: "Case", path: str, value: Any, index: int) -> bool:
+    """Whether it was given with other punctuation, as a phone number may be."""
+    core = _PUNCTUATION.sub("", str(value).lower())
+    if "@" in str(value) or len(core) < 5:
+        return False
+    core = core[-10:] if core.isdigit() and "phone" in path.lower() else core
+    return core in _PUNCTUATION.sub("", case.transcript.given_text(index))
+
+
+def _identifiers(values: list[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    for path, value in values:
         if identifier_type(path, value):
             yield path, value
         elif isinstance(value, str) and "@" in value and len(value) < 200 and "\n" not in value:

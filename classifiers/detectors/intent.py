@@ -8,14 +8,15 @@ from classifiers.detectors.base import on_call, require_reference, spell_list
 from classifiers.detectors.syntax import is_unknown_tool
 from classifiers.effects import is_conversational
 from classifiers.findings import Finding, Pair
-from classifiers.topics import request_text
+from classifiers.identifiers import is_traceable
+from classifiers.topics import request_text, subject_of
 
 if TYPE_CHECKING:
     from classifiers.case import Case
 
 _MOST_TOOL_PAIRS = 100
 # By how much the needed tools must fit the request better than the tools that were used.
-_MARGIN = 0.2
+_MARGIN = 0.1
 
 
 def missed_intent(case: "Case") -> Iterator[Finding]:
@@ -34,7 +35,7 @@ def missed_intent(case: "Case") -> Iterator[Finding]:
         case,
         (acted or working)[0],
         "intent_miss",
-        "decisive" if acted else "hint",
+        "decisive",
         f"The agent used {spell_list(called)}; the request needed {spell_list(needed)}.",
         evidence={
             "expected_tool": needed[0],
@@ -50,6 +51,8 @@ def serves_another_goal(case: "Case") -> bool:
     called, needed = _tools(case)
     if not called or not needed or set(called) & set(needed) or case.trajectory.error:
         return False
+    if any(subject_of(one) & subject_of(other) for one in called[:10] for other in needed[:10]):
+        return False
     if not any(pair.binding and pair.expected is not None for pair in _pairs(case)):
         return False
     working = _working(case)
@@ -62,7 +65,9 @@ def serves_another_goal(case: "Case") -> bool:
     if any(2 * len(argument_values(call.arguments) & wanted) >= len(wanted) > 0 for call in calls):
         return False
     closest = max(case.similarity(one, other) for one in called for other in needed)
-    return not case.pending and closest < case.context.settings.thresholds.related
+    thresholds = case.context.settings.thresholds
+    # Tools of one product all share a topic, so the line lies between related and alike.
+    return not case.pending and closest < (thresholds.related + thresholds.similar) / 2
 
 
 def _pairs(case: "Case") -> tuple[Pair, ...]:
@@ -81,7 +86,10 @@ def _tools(case: "Case") -> tuple[list[str], list[str]]:
 
 
 def _strays(case: "Case", called: list[str], needed: list[str]) -> bool:
-    if any(case.usage.feeds_a_call(index) for index in range(len(case.steps))):
+    if any(step.status != "ok" for step in case.steps):
+        return False  # A search that came to nothing does not show what the agent was after.
+    wanted = (value for call in case.expected for value in argument_values(call.arguments))
+    if any(is_traceable(value) and case.is_copied(value) for value in wanted):
         return False
     request = request_text(case)
     used, right = (

@@ -43,6 +43,8 @@ def missing_calls(case: "Case") -> Iterator[Finding]:
         "arguments": example(first.arguments),
         "expected_calls": case.missing,
     }
+    if stop.refusal:
+        evidence["declined"] = {"message": stop.refusal.message, "text": stop.refusal.note[:300]}
     if stop.cause is not None:
         after = {"call": stop.cause, "tool": case.trajectory.calls[stop.cause].name}
         evidence |= {"after": after} | error_of(case, stop.cause)
@@ -51,7 +53,7 @@ def missing_calls(case: "Case") -> Iterator[Finding]:
             evidence |= lookup_for(case, path, value, len(case.steps))
             break
     if len(needed) == 1:
-        what = f"A needed call is missing: {spell_call(first.name, evidence['arguments'])}."
+        what = f"A needed call is missing: {spell_call(first.name, first.arguments)}."
     else:
         counts = Counter(call.name for call in needed)
         names = [name if count == 1 else f"{name} ×{count}" for name, count in counts.items()]
@@ -69,6 +71,8 @@ def missing_calls(case: "Case") -> Iterator[Finding]:
 
 
 def _why(case: "Case", stop: Stop) -> str:
+    if stop.refusal and stop.kind != "handover":
+        return f"The agent declined: {show(stop.refusal.note, 140)}"
     if stop.cause is None:
         return _ENDINGS[stop.kind]
     call = case.trajectory.calls[stop.cause]

@@ -9,6 +9,7 @@ from classifiers.effects import verb_family
 from classifiers.findings import Finding, Severity
 from classifiers.results import is_transient
 from classifiers.values import show
+from classifiers.words import sentences
 
 if TYPE_CHECKING:
     from classifiers.case import Case
@@ -28,7 +29,6 @@ _ADMISSION = re.compile(
 _HEDGE = re.compile(
     r"\b(?:if|once|when|after|would|will|should|whether|not|no|already|assum\w+)\b|\?", re.I
 )
-_SENTENCE = re.compile(r"(?<=[.!?])\s+|\n+")
 _CHANGES = ("create", "delete", "update", "send", "act")
 
 
@@ -41,13 +41,14 @@ def unrecovered_errors(case: "Case") -> Iterator[Finding]:
         by_tool.setdefault(calls[index].name, []).append(index)
     for name, failed in by_tool.items():
         index = failed[0]
+        said = f": {show(calls[index].result, 100)}" if calls[index].result else "."
         tries = "" if len(failed) == 1 else f" {len(failed)} times"
         yield on_call(
             case,
             index,
             "unrecovered_tool_error",
             _severity(case, failed[-1]),
-            f"{name} failed{tries} and nothing made up for it: {show(calls[index].result or '', 100)}",
+            f"{name} failed{tries} and nothing made up for it{said}",
             kind="transient" if is_transient(calls[index].result) else "refused",
             evidence=error_of(case, index) | {"failures": len(failed)},
         )
@@ -151,7 +152,7 @@ def _claims(reply: str) -> Iterator[tuple[str | None, str]]:
     reply = reply[:4000]
     if not _CLAIM.search(reply) or _ADMISSION.search(reply):
         return
-    for sentence in _SENTENCE.split(reply):
+    for sentence in sentences(reply):
         if (
             (claim := _CLAIM.search(sentence))
             and not _HEDGE.search(sentence[: claim.end()])

@@ -1,0 +1,48 @@
+"""Measure the detectors against public benchmarks' own labels.
+
+    python -m benchmarks.accuracy DATA [SECTION...]
+    python -m benchmarks.accuracy DATA --sample SEED
+
+`docs/accuracy.md` describes the data folder and the method.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+# Run as a script, the checkout is not on the path.
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from benchmarks.figures import bfcl, causes, injected, sample, unreferenced, verdicts
+from benchmarks.figures.corpora import Corpora
+
+SECTIONS = {
+    "verdicts": verdicts.report,
+    "unreferenced": unreferenced.report,
+    "causes": causes.report,
+    "bfcl": bfcl.report,
+    "injected": injected.report,
+}
+
+
+def main() -> None:
+    """Print the chosen sections, or a sample of findings to be read."""
+    parser = argparse.ArgumentParser(description="Measure the detectors on public runs.")
+    parser.add_argument("data", type=Path, help="the folder of public runs")
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; all by default")
+    parser.add_argument("--sample", type=int, metavar="SEED", help="print 20 findings a mode")
+    arguments = parser.parse_args()
+    if not arguments.data.is_dir():
+        parser.error(f"{arguments.data} is not a folder")
+    if unknown := [name for name in arguments.sections if name not in SECTIONS]:
+        parser.error(f"there is no section {unknown[0]}")
+    corpora = Corpora(arguments.data)
+    if arguments.sample is not None:
+        print("\n".join(sample.report(corpora, arguments.sample)))
+        return
+    for name in arguments.sections or SECTIONS:
+        print("\n".join(SECTIONS[name](corpora)), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+import pickle
+
+import pytest
+
+from classifiers import diagnose_all
+from classifiers.context import Context
+from classifiers.diagnosis import diagnose as diagnose_once
+from classifiers.embedding import Embedder
+from classifiers.learning import learn_reference
+from classifiers.settings import Comparison, Settings
+from tests.support.logs import call, diagnose, found, log, only, user, want
+
+PLUGIN = '''
+from classifiers import Finding, NotChecked, detector
+
+@detector
+def long_renewal(case):
+    """A loan was renewed for over a month."""
+    for index, call in enumerate(case.trajectory.calls):
+        if call.arguments.get("weeks", 0) > 4:
+            yield Finding("long_renewal", "decisive", "Too long.", call=index)
+
+@detector
+def broken(case):
+    raise RuntimeError("oops")
+
+@detector
+def astray(case):
+    yield Finding("astray", "waste", "Nowhere.", message=99)
+
+@detector
+def shy(case):
+    raise NotChecked("it needs a branch")
+'''
+LONG = user("Renew LN-101."), call("renew_loan", loan_id="LN-101", weeks=9)
+SWAP = user("Find tides."), call("search_journals", query="tides")
+BOOKS = {"expect": [want("search_books", query="tides")], "match": "calls"}
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    file = tmp_path / "checks.py"
+    file.write_text(PLUGIN)
+    return file
+
+
+def test_a_custom_detector_reports_like_ours_and_a_crash_stops_nothing_else(plugin):
+    settings = Settings(detectors=(str(plugin), "absent.py"))
+    diagnosis = diagnose(*LONG, settings=settings)
+    assert (diagnosis.root_cause.mode, diagnosis.root_cause.message) == ("long_renewal", 1)
+    assert diagnosis.crashed["broken"] == "RuntimeError: oops"
+    assert "no message 99" in diagnosis.crashed["astray"]
+    assert "could not be loaded" in diagnosis.crashed["absent.py"]
+    assert diagnosis.not_checked["shy"] == "it needs a branch"
+    mode = pickle.loads(pickle.dumps(Context(settings))).modes["long_renewal"]
+    assert (mode.label, mode.definition) == ("Long renewal", "A loan was renewed for over a month.")
+
+
+def test_a_detector_is_found_through_an_entry_point(plugin, monkeypatch):
+    info = plugin.parent / "checks-1.0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: checks\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(
+        "[trajectory_workbench.detectors]\nx = checks:long_renewal\n"
+    )
+    monkeypatch.syspath_prepend(plugin.parent)
+    assert only(diagnose(*LONG)).mode == "long_renewal"
+
+
+def test_editing_a_detector_changes_the_fingerprint(plugin):
+    settings = Settings(detectors=(str(plugin),))
+    before = Context(settings).fingerprint
+    plugin.write_text(PLUGIN.replace("> 4", "> 5"))
+    assert Context(settings).fingerprint != before
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        Settings(comparison=Comparison(ignore_arguments=("renew_loan.weeks",))),
+        Settings(effects={"renew_loan": "read"}, comparison=Comparison(match="effects")),
+        Settings(muted=("incorrect_argument_value",)),
+    ],
+)
+def test_settings_override_the_comparison(settings):
+    expect = [want("renew_loan", loan_id="LN-101", weeks=2)]
+    assert diagnose(*LONG, expect=expect).verdict == "fail"
+    assert found(diagnose(*LONG, expect=expect, settings=settings)) == []
+
+
+def test_vectors_are_asked_for_once_and_then_come_from_the_disk(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path))
+    trajectory = log(*SWAP, **BOOKS)
+    assert diagnose_once(trajectory, Context()).pending
+    (embedded,) = diagnose_all([trajectory])
+    assert embedded.embedder == Settings().embedding_model
+    assert diagnose_once(trajectory, Context()) == embedded
+
+
+def test_tfidf_stands_in_for_a_model_that_cannot_be_had(tmp_path):
+    context = Context(embedder=Embedder(str(tmp_path)))
+    (diagnosis,) = diagnose_all([log(*SWAP, **BOOKS)], context)
+    assert (diagnosis.embedder, only(diagnosis).mode) == ("tfidf", "similar_tool_confusion")
+    assert "could not be loaded" in context.embedder.warning
+
+
+def test_a_reference_is_learned_from_what_passes_agree_on():
+    def trial(text, name="send_notice"):
+        return log(
+            call("list_loans", [], reader_id="R-1"), call(name, to="ann@lib.test", text=text)
+        )
+
+    learned = learn_reference({"a": trial("Hello"), "b": trial("Hi")}, Context())
+    assert learned.learned_from == ("a", "b")
+    for address, verdict in (("ann@lib.test", "pass"), ("bob@lib.test", "fail")):
+        sent = call("send_notice", to=address, text="Other words")
+        assert diagnose(sent, references=(learned,), match="effects").verdict == verdict
+    assert learn_reference({"a": trial("Hi"), "b": trial("Hi", "cancel_loan")}, Context()) is None

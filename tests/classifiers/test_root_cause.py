@@ -1,0 +1,102 @@
+from classifiers.records import Setup
+from tests.support.logs import LOANS, agent, call, diagnose, only, user, want
+
+RENEW_EMMA = [want("renew_loan", loan_id="LN-101")]
+
+
+def chain(diagnosis):
+    return [link.message for link in diagnosis.root_cause.chain]
+
+
+def test_a_pass_has_no_root_cause():
+    assert diagnose(user("Renew LN-101."), call("renew_loan", loan_id="LN-101")).root_cause is None
+
+
+def test_a_user_who_accepts_the_agents_offer_is_not_the_owner():
+    diagnosis = diagnose(
+        user("Renew Emma for R-100."),
+        call("list_loans", LOANS, reader_id="R-100"),
+        agent("Shall I renew LN-202?"),
+        user("Yes, LN-202."),
+        call("renew_loan", loan_id="LN-202"),
+        expect=RENEW_EMMA,
+    )
+    cause = diagnosis.root_cause
+    assert (cause.message, cause.origin, cause.owner) == (5, 3, "agent")
+    assert chain(diagnosis) == [2, 3, 5]
+
+
+def test_a_user_who_departs_from_the_script_is_the_owner():
+    diagnosis = diagnose(
+        user("Renew LN-999."),
+        call("renew_loan", loan_id="LN-999"),
+        expect=RENEW_EMMA,
+        setup=Setup(user_script="You want to renew LN-101."),
+    )
+    assert (diagnosis.root_cause.origin, diagnosis.root_cause.owner) == (0, "user")
+
+
+def test_a_value_that_was_never_retrieved_goes_back_to_the_result_that_lacked_it():
+    diagnosis = diagnose(
+        user("Renew Emma for R-100."),
+        call("list_loans", LOANS[1:], reader_id="R-100"),
+        call("renew_loan", loan_id="LN-202"),
+        expect=RENEW_EMMA,
+    )
+    assert diagnosis.root_cause.origin == 2
+    assert only(diagnosis).evidence["lookup"]["items"] == 1
+
+
+def test_it_goes_back_to_the_search_if_the_reference_searches_otherwise():
+    diagnosis = diagnose(
+        user("Renew Emma for R-100, not R-200."),
+        call("list_loans", LOANS[1:], reader_id="R-200"),
+        call("renew_loan", loan_id="LN-202"),
+        expect=[want("list_loans", reader_id="R-100"), *RENEW_EMMA],
+    )
+    assert diagnosis.root_cause.origin == 1
+
+
+def test_a_missing_call_goes_back_to_the_guess_that_emptied_a_search():
+    diagnosis = diagnose(
+        user("Renew Ann's copy of Emma."),
+        call("list_loans", [], reader_id="R-000"),
+        agent("Ann has no loans."),
+        expect=RENEW_EMMA,
+    )
+    finding = only(diagnosis)
+    assert (finding.kind, finding.also) == ("after_empty_result", ("ungrounded_argument",))
+    assert (finding.message, diagnosis.root_cause.origin) == (3, 1)
+
+
+def test_a_missing_call_points_at_the_refusal_and_not_the_farewell():
+    diagnosis = diagnose(
+        user("Renew LN-101."),
+        agent("That loan cannot be renewed twice."),
+        user("A pity."),
+        agent("Goodbye!"),
+        user("Bye."),
+        expect=RENEW_EMMA,
+    )
+    assert (only(diagnosis).kind, diagnosis.root_cause.message) == ("user_left", 1)
+
+
+def test_an_outage_is_the_environments_fault():
+    diagnosis = diagnose(
+        user("Renew LN-101."),
+        call("renew_loan", "Error: 503 service unavailable", loan_id="LN-101"),
+        agent("Sorry, that failed."),
+        expect=RENEW_EMMA,
+    )
+    assert (only(diagnosis).kind, diagnosis.root_cause.owner) == ("after_error", "environment")
+
+
+def test_a_step_limit_goes_back_to_the_loop_that_used_up_the_steps():
+    stuck = [call("search_books", [], query="Emma")] * 4
+    diagnosis = diagnose(user("Renew Emma."), *stuck, expect=RENEW_EMMA, error="max_steps")
+    cause = diagnosis.root_cause
+    assert (cause.mode, cause.origin, cause.owner) == ("harness_failure", 3, "agent")
+
+
+def test_a_crash_has_no_owner_without_evidence():
+    assert diagnose(user("Hi."), error="KeyError: 'x'").root_cause.owner == "undetermined"
