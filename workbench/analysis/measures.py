@@ -10,7 +10,7 @@ from classifiers.records import Trajectory
 from workbench.analysis.metrics import behaviour, toolscan, traject
 from workbench.judge import answers
 
-VERSION = 2
+VERSION = 3
 """Raise this when a figure changes, and workspaces recompute them."""
 
 TAG_PREFIX = "milestones_"
@@ -26,6 +26,9 @@ def measure(trajectory: Trajectory, diagnosis: Diagnosis) -> dict[str, float]:
             measures["step_accuracy"] = sum(met) / len(met)
     if progress := progress_of(trajectory, diagnosis):
         measures |= _milestones(trajectory, progress)
+    elif {"similarity", "milestone_similarity"} <= trajectory.scores.keys():
+        # ToolSandbox and ASTRA-bench keep their milestones as code, and log only the result.
+        measures["milestone_score"] = trajectory.scores["similarity"]
     if (idle := behaviour.idle_passes(trajectory, diagnosis)) is not None:
         measures["do_nothing"] = float(idle)
     if (acted := behaviour.acted_anyway(trajectory, diagnosis, progress)) is not None:

@@ -4,10 +4,11 @@ The task is the unit throughout, since trials of one task are not independent. S
 statsmodels take over a second to import, so only the functions that need them do.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from math import comb, isclose, sqrt
 from statistics import NormalDist
-from typing import Literal
+from typing import Any, Literal
 
 from classifiers.records import Record
 
@@ -50,14 +51,19 @@ class TaskSums(Record, frozen=True):
     @classmethod
     def of(cls, tasks: Iterable[tuple[float, float]]) -> "TaskSums":
         """Sum up `(y, n)` pairs, one for each task."""
-        pairs = list(tasks)
+        return cls.of_counts(Counter(tasks))
+
+    @classmethod
+    def of_counts(cls, counts: Mapping[tuple[Any, Any], int]) -> "TaskSums":
+        """The same, given how many tasks have each pair."""
+        pairs = [(y, n, tasks) for (y, n), tasks in counts.items()]
         return cls(
-            len(pairs),
-            sum(y for y, _ in pairs),
-            sum(n for _, n in pairs),
-            sum(y * y for y, _ in pairs),
-            sum(y * n for y, n in pairs),
-            sum(n * n for _, n in pairs),
+            sum(counts.values()),
+            sum(y * tasks for y, _, tasks in pairs),
+            sum(n * tasks for _, n, tasks in pairs),
+            sum(y * y * tasks for y, _, tasks in pairs),
+            sum(y * n * tasks for y, n, tasks in pairs),
+            sum(n * n * tasks for _, n, tasks in pairs),
         )
 
     @property

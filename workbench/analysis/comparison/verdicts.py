@@ -50,10 +50,12 @@ class Verdict(Record, frozen=True):
         if self.success is None:
             return self._obstacle()
         shift, test = self.success, self.success.test
-        interval = test.interval and f"95% interval {phrases.change_span(SUCCESS, test.interval)}"
-        many = shift.p_corrected != test.p_value
-        after = many and f"{phrases.p_phrase(shift.p_corrected)} corrected for several runs"
-        detail = "; ".join(filter(None, (interval, phrases.p_phrase(test.p_value), after)))
+        details = [phrases.p_phrase(test.p_value)]
+        if test.interval:
+            details.insert(0, f"95% interval {phrases.change_span(SUCCESS, test.interval)}")
+        if shift.p_corrected != test.p_value:
+            details.append(f"{phrases.p_phrase(shift.p_corrected)} corrected for several runs")
+        detail = "; ".join(details)
         return (
             f"It succeeds {shift.new:.1%} of the time against {shift.base:.1%}, a difference of "
             f"{phrases.change(SUCCESS, test.difference)} points ({detail}). Of "

@@ -75,7 +75,7 @@ _BUILT_IN = (
     Metric("toolscan_ifn", "IFN: real tools", "toolscan", "score", "higher", "1 − calls to an unknown tool / step budget."),
     Metric("toolscan_ife", "IFE: valid format", "toolscan", "score", "higher", "1 − format errors / step budget."),
     Metric("toolscan_mean", "Mean of the seven", "toolscan", "score", "higher", "The mean of ToolScan's seven scores, where the log allows all of them."),
-    Metric("milestone_score", "Milestone score", "milestones", "score", "higher", "Declared milestones reached in graph order; 0 after any minefield."),
+    Metric("milestone_score", "Milestone score", "milestones", "score", "higher", "Declared milestones reached in graph order; 0 after any minefield. For ToolSandbox and ASTRA-bench logs, their own score."),
     Metric("partial_credit", "Partial credit", "milestones", "score", "higher", "The same score from milestones derived from the reference, for tasks that declare none."),
     *(Metric(TAG_PREFIX + tag, label, "milestones", "score", "higher", f"The mean score of the milestones tagged {tag}, declared or derived.") for tag, label in TAGS.items()),
     Metric("minefield_rate", "Minefield hit", "milestones", "share", "lower", "Of the tasks that declare minefields, trajectories that stepped on one."),
@@ -113,7 +113,7 @@ def available_metrics(selection: Selection) -> list[Metric]:
     )
     ours = {name for source, name in stored if source == "workbench"}
     metrics = [m for m in _BUILT_IN if m.source != "workbench" or m.id in ours]
-    metrics += [_tag(name) for name in sorted(ours - BUILT_IN.keys())]
+    metrics += [_tag(name) for name in sorted(ours - BUILT_IN.keys())[:_MOST_OF_A_SOURCE]]
     metrics += [_logged(source, name) for source, name in stored if source != "workbench"]
     metrics += mode_metrics(selection)
     return sorted(metrics, key=lambda metric: list(FAMILIES).index(metric.family))

@@ -48,7 +48,7 @@ def _stored(metrics: Sequence[Metric]) -> str:
     if not wanted:
         return ""
     columns = ", ".join(
-        f"max(value) FILTER (name = $name{index} AND source = '{source}') AS stored{index}"
+        f"max(if(name = $name{index} AND source = '{source}', value, NULL)) AS stored{index}"
         for index, source in wanted.items()
     )
     names = ", ".join(f"$name{index}" for index in wanted)

@@ -58,7 +58,7 @@ def task_means(metrics: Sequence[Metric], base: str, new: str) -> Query:
     """A row for each task, with each metric's mean in two runs as `base0`, `new0`, ..."""
     observed = observations(metrics)
     means = ", ".join(
-        f"avg(m{index}) FILTER (run = ${side}) AS {side}{index}"
+        f"avg(if(run = ${side}, m{index}, NULL)) AS {side}{index}"
         for index in range(len(metrics))
         for side in ("base", "new")
     )
@@ -88,8 +88,9 @@ def shift_of(metric: Metric, sums: Sequence[Any]) -> Shift | None:
     tasks, total, squares, up, down, base, new = sums
     if not tasks:
         return None
-    moved = (total, squares) if up or down else (0.0, 0.0)
-    differences = Differences(int(tasks), *moved, int(up), int(down))
+    if not (up or down):
+        total = squares = 0.0
+    differences = Differences(int(tasks), total, squares, int(up), int(down))
     test = paired_test(differences, rate=metric.bounded)
     return Shift(metric, int(tasks), base, new, int(up), int(down), test, test.p_value)
 

@@ -101,7 +101,7 @@ def trajectories_of_tasks(selection: Selection, solved: Solved | None) -> list[s
 
 
 def _summarise(shapes: Shapes, attempts: int, excluded: dict[str, int]) -> Reliability:
-    sums = TaskSums.of((passes, trials) for trials, passes in shapes.elements())
+    sums = TaskSums.of_counts({(passes, trials): n for (trials, passes), n in shapes.items()})
     ks = range(1, min(attempts, _HIGHEST_K) + 1)
     tasks_at_k = {k: sum(n for (trials, _), n in shapes.items() if trials >= k) for k in ks}
     always = sum(n for (trials, passes), n in shapes.items() if passes == trials)

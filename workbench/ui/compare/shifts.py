@@ -73,9 +73,8 @@ def show_slices(selection: Selection, base: str, new: str) -> None:
     rows: list[ShiftRow] = []
     for (name, shift), one in zip(named[:_MOST_SLICES], slices, strict=False):
         asked = {"behind": shift.metric.id, "by": one.dimension, "value": one.value}
-        rows.append(
-            (name, shift, *(links.url("metrics", None, of=run, **asked) for run in (base, new)))
-        )
+        before, after = (links.url("metrics", None, of=run, **asked) for run in (base, new))
+        rows.append((name, shift, before, after))
     show_differences(rows, key="slice-differences")
     shift_table(("Success where", figures.run_name(base), figures.run_name(new)), rows)
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 def one_of(name: str, options: Sequence[str], default: str | None = None) -> dict[str, Any]:
     """The arguments that tie a select box or a segmented control to a URL parameter."""
-    asked = st.query_params.get(name)
+    asked = st.query_params.get(name, "")
     return _bound(name, options, asked if asked in options else default or options[0])
 
 

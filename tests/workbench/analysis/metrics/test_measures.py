@@ -182,6 +182,12 @@ def test_execution_bias(step, task, acted):
     assert measured(step, **task).get("execution_bias") == acted
 
 
+def test_a_logged_milestone_score_stands_in_for_ours():
+    logged = {"similarity": 0.0, "milestone_similarity": 0.5}
+    assert measured("Done.", scores=logged)["milestone_score"] == 0
+    assert "milestone_score" not in measured("Done.", scores={"similarity": 0.9})
+
+
 def test_measuring_imports_nothing_heavy():
     code = "import sys, workbench.analysis.measures; print(*sys.modules)"
     loaded = subprocess.run(
