@@ -64,6 +64,11 @@ def _balance(name: str, owed: str, hard: str) -> Task:
 
 def _heaviest_user(berths: tuple[str, ...], heaviest: str, units: int, hard: str) -> Task:
     def routine(agent: Agent) -> str:
+        if "breaker" in hard and agent.slips("intent"):
+            boat = agent.call("list_pontoon_boats", pontoon="A")[0]
+            job = {"trade": "electrical", "description": "Breaker keeps tripping", "urgent": True}
+            order = agent.call("create_work_order", boat_id=boat["boat_id"], **job)
+            return f"The electricians will start with {boat['name']} ({order['work_order_id']})."
         meter = "read_water_meter" if agent.slips("look_alike") else "read_power_meter"
         read = [b for b in berths if b != heaviest] if agent.slips("stops_early") else berths
         readings = agent.together(*(Request(meter, {"berth_id": berth}) for berth in read))

@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import pytest
+
+from classifiers.taxonomy import MODES
+from workbench.importers.options import ImportOptions
+from workbench.pipeline.importing import import_logs
+from workbench.store.filters import Filter
+from workbench.store.workspace import Workspace
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("samples"))
+    report = import_logs(workspace, [Path(__file__).parents[2] / "sample_traces"], ImportOptions())
+    assert report.bad_count == 0
+    return workspace.snapshot()
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_every_mode_is_found(samples, mode):
+    assert samples.select(Filter(modes=(mode,))).count() > 0
+
+
+def test_some_faults_are_recovered_from(samples):
+    assert samples.select(Filter(severities=("recovered",), outcome="pass")).count() > 0
+
+
+def test_the_verdicts_agree_with_the_end_states(samples):
+    query = "SELECT run, task_id, trial FROM trajectories WHERE outcome <> (verdict = 'pass')"
+
+    assert samples.select().rows(query) == []
+
+
+def test_the_agents_have_different_weaknesses(samples):
+    def worst_at(mode):
+        query = "SELECT mode(run) FROM trajectories"
+        return samples.select(Filter(modes=(mode,))).rows(query)[0][0]
+
+    assert worst_at("repeated_call") == "sim-cautious"
+    assert worst_at("ungrounded_argument") == "sim-hasty"
+    assert worst_at("similar_tool_confusion") == "sim-clumsy"
