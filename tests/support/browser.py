@@ -47,9 +47,12 @@ def open_page(page, title):
 
 def choose(page, label, option):
     """Pick an option of a select box or a multiselect."""
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option).first.click()
-    page.keyboard.press("Escape")
+    box = page.get_by_role("combobox", name=label)
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option).filter(has_not_text="Select ").first.click()
+    # Escape would close a multiselect too, but it empties a select box.
+    page.evaluate("document.activeElement.blur()")
     return drawn(page)
 
 

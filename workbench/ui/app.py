@@ -15,6 +15,7 @@ def main() -> None:
     logo = str(ENTRY_SCRIPT.parent / "assets" / "logo.svg")
     st.set_page_config(page_icon=logo, layout="wide", initial_sidebar_state=210)
     current = navigation.route(session.current_filter().to_params())
+    links.follow_pending()
     st.set_page_config(page_title=f"{current.title} · Trajectory Workbench")
     markup.install()
     try:

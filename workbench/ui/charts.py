@@ -52,19 +52,22 @@ def figure(height: int = 320, **layout: Any) -> go.Figure:
 
 def show(chart: go.Figure, *, key: str, alt: str) -> None:
     """Draw a figure. A mark whose `customdata` is, or starts with, an address leads there."""
-    event = st.plotly_chart(
+
+    def clicked() -> None:
+        for point in st.session_state[key]["selection"]["points"]:
+            data = point.get("customdata")
+            url = data[0] if isinstance(data, list) and data else data
+            if isinstance(url, str) and links.is_address(url):
+                links.follow_soon(url)
+
+    st.plotly_chart(
         chart,
         key=key,
         alt=alt,
-        on_select="rerun",
+        on_select=clicked,
         selection_mode="points",
         config={"displayModeBar": False},
     )
-    for point in event["selection"]["points"]:
-        data = point.get("customdata")
-        url = data[0] if isinstance(data, list) and data else data
-        if isinstance(url, str) and links.is_address(url):
-            links.follow(url)
 
 
 def rates(bars: Sequence[Bar], *, key: str, alt: str) -> None:

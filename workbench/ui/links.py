@@ -11,6 +11,7 @@ from workbench.store.filters import Filter
 from workbench.ui import navigation, session
 
 NO_FILTER = Filter()
+_PENDING = "pending-address"
 
 
 def url(page: str, where: Filter | None = None, **parameters: str | int | Sequence[str]) -> str:
@@ -57,3 +58,14 @@ def follow(address: str) -> NoReturn:
     parts = urlsplit(address)
     target = navigation.page(navigation.find(parts.path.removeprefix("./")))
     st.switch_page(target, query_params=parse_qs(parts.query))
+
+
+def follow_soon(address: str) -> None:
+    """`follow` for a widget's callback, which runs before the app knows its pages."""
+    st.session_state[_PENDING] = address
+
+
+def follow_pending() -> None:
+    """Go where `follow_soon` asked to, if it did."""
+    if address := st.session_state.pop(_PENDING, None):
+        follow(address)
