@@ -1,8 +1,10 @@
 """Tools that cut their results off at a fixed length, and the failures that this explains."""
 
 from classifiers.records import Record
-from workbench.analysis.disk_cache import cached_on_disk, everything
+from workbench.analysis.disk_cache import cached_on_disk
+from workbench.store.filters import Filter
 from workbench.store.selection import Selection
+from workbench.store.snapshot import Snapshot
 
 _SHORTEST_CAP = 3
 _FEWEST_QUERIES = 8
@@ -37,7 +39,7 @@ class CappedResult(Record, frozen=True):
     """Results of that length, in the whole workspace."""
     results: int
     """Its results that held any items, in the whole workspace."""
-    members: tuple[str, ...]
+    members: tuple[str, ...] = ()
     """The selected failures that needed a value which a full result lacked."""
 
     @property
@@ -56,7 +58,7 @@ def capped_results(selection: Selection) -> tuple[CappedResult, ...]:
 
     A cap belongs to the tool, so the evidence for it comes from the whole workspace.
     """
-    caps = workspace_caps(everything(selection))
+    caps = workspace_caps(selection.snapshot)
     if not caps:
         return ()
     members = {(tool, items): ids for tool, items, _, ids in selection.rows(_MISSES)}
@@ -68,9 +70,13 @@ def capped_results(selection: Selection) -> tuple[CappedResult, ...]:
     return tuple(sorted(found, key=lambda cap: (-len(cap.members), cap.tool)))
 
 
+def workspace_caps(snapshot: Snapshot) -> tuple[CappedResult, ...]:
+    """Every cap, without members. It ignores reviews, so as to outlast them."""
+    return _caps(snapshot.select(Filter(raw=True)))
+
+
 @cached_on_disk
-def workspace_caps(selection: Selection) -> tuple[CappedResult, ...]:
-    """Every cap that the selection gives evidence for, without its members."""
+def _caps(selection: Selection) -> tuple[CappedResult, ...]:
     missed = {
         (tool, items) for tool, items, tasks, _ in selection.rows(_MISSES) if tasks >= _FEWEST_TASKS
     }
@@ -82,7 +88,7 @@ def workspace_caps(selection: Selection) -> tuple[CappedResult, ...]:
         queries.setdefault(tool, {})[items] = distinct
         results.setdefault(tool, {})[items] = count
     return tuple(
-        CappedResult(tool, length, results[tool][length], sum(results[tool].values()), ())
+        CappedResult(tool, length, results[tool][length], sum(results[tool].values()))
         for tool in sorted(queries)
         if (length := _cap(queries[tool])) and (tool, length) in missed
     )

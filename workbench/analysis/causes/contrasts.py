@@ -14,7 +14,8 @@ from workbench.store.selection import Selection
 
 _FEWEST_TASKS = 5
 _SMALLEST_DIFFERENCE = 0.15
-_MOST_SHOWN = 20
+_MOST_KEPT = 20
+_SAME_SPLIT = 0.8
 
 
 class Side(Record, frozen=True):
@@ -37,13 +38,13 @@ class Contrast(Record, frozen=True):
     tasks: str
     """Which tasks, as in "tasks whose reference holds a date"."""
     behaviour: str
-    """What was done or met with, as in "calling search"."""
+    """What was done or met with, as in "call search"."""
     present: Side
     """The trajectories that show it."""
     absent: Side
     """Those that could have and do not."""
     difference: float
-    """The pass rate with it less the rate without, within runs."""
+    """The pass rate with it less the rate without, within a run and like tasks."""
     p_value: float
     """Corrected by Holm's method for all the contrasts that were tested."""
 
@@ -52,8 +53,8 @@ class Contrast(Record, frozen=True):
         """The contrast in a sentence. It quotes the log, so it is untrusted text."""
         return (
             f"Among {self.tasks}, {self.present.passes:,} of {len(self.present.members):,} pass "
-            f"with {self.behaviour}, and {self.absent.passes:,} of {len(self.absent.members):,} "
-            "without."
+            f"when they {self.behaviour}, and {self.absent.passes:,} of "
+            f"{len(self.absent.members):,} otherwise."
         )
 
 
@@ -86,12 +87,20 @@ def strongest_contrasts(traits: Traits) -> Contrasts:
     """Test every behaviour among every sort of task, and keep what survives the correction."""
     tests = list(_tests(traits))
     corrected = correct([test.association.p_value for test in tests])
-    best: dict[str, Contrast] = {}
+    kept: list[Contrast] = []
     for test, p_value in sorted(zip(tests, corrected, strict=True), key=lambda t: -t[0].strength):
         clear = p_value < ALPHA and abs(test.association.difference) >= _SMALLEST_DIFFERENCE
-        if clear and test.strength > 0 and test.behaviour.name not in best:
-            best[test.behaviour.name] = _contrast(traits, test, p_value)
-    return Contrasts(tuple(best.values())[:_MOST_SHOWN], len(tests), len(traits.ids))
+        if (
+            not clear
+            or test.strength <= 0
+            or len(kept) == _MOST_KEPT
+            or _tells_of_task(traits, test)
+        ):
+            continue
+        contrast = _contrast(traits, test, p_value)
+        if not any(_repeats(contrast, earlier) for earlier in kept):
+            kept.append(contrast)
+    return Contrasts(tuple(kept), len(tests), len(traits.ids))
 
 
 def _tests(traits: Traits) -> Iterator[_Test]:
@@ -100,11 +109,43 @@ def _tests(traits: Traits) -> Iterator[_Test]:
         for behaviour in traits.behaviours:
             rows = members[behaviour.possible[members]]
             shown, passed, tasks = behaviour.shown[rows], traits.passed[rows], traits.tasks[rows]
-            if any(len(np.unique(tasks[side])) < _FEWEST_TASKS for side in (shown, ~shown)):
+            if any(
+                np.count_nonzero(np.bincount(tasks[side])) < _FEWEST_TASKS
+                for side in (shown, ~shown)
+            ):
                 continue
-            if association := associate(shown, passed, traits.runs[rows], tasks):
+            if association := associate(shown, passed, traits.strata[rows], tasks):
                 gap = _surest_gap(passed[shown], passed[~shown], association.difference)
                 yield _Test(name, behaviour, association, gap)
+
+
+def _tells_of_task(traits: Traits, test: _Test) -> bool:
+    """Whether the behaviour only marks out hard tasks: on one and the same task it does nothing.
+
+    That can be told only where most tasks were attempted more than once.
+    """
+    rows = traits.groups[test.tasks] & test.behaviour.possible
+    tasks = traits.tasks[rows]
+    if np.mean(np.bincount(tasks)[tasks] > 1) < 0.5:
+        return False
+    within = associate(test.behaviour.shown[rows], traits.passed[rows], tasks, tasks)
+    if within is None or within.p_value >= ALPHA:
+        return True
+    return within.difference * test.association.difference <= 0
+
+
+def _repeats(contrast: Contrast, earlier: Contrast) -> bool:
+    """Whether it is the same behaviour, or another that splits the same trajectories alike."""
+    if contrast.behaviour == earlier.behaviour:
+        return True
+    sides, others = (
+        [
+            set(side.members)
+            for side in sorted((one.present, one.absent), key=lambda side: side.rate)
+        ]
+        for one in (contrast, earlier)
+    )
+    return all(len(a & b) >= _SAME_SPLIT * len(a | b) for a, b in zip(sides, others, strict=True))
 
 
 def _surest_gap(present: Flags, absent: Flags, difference: float) -> float:

@@ -8,7 +8,8 @@ import msgspec
 import pyarrow as pa
 
 from classifiers.records import Record
-from workbench.analysis.disk_cache import cached_on_disk, everything
+from workbench.analysis.disk_cache import cached_on_disk
+from workbench.store.filters import Filter
 from workbench.store.selection import Selection
 from workbench.store.snapshot import Snapshot
 
@@ -19,7 +20,7 @@ _FEWEST_TASKS = 3
 # A value that the agent made up or never looked up is its own fault, however many agents do so.
 _DEVIATIONS = r"""
     deviations AS (
-        SELECT t.suite, t.task_id, t.run, t.model, t.trajectory_id, f.finding_id, f.is_root,
+        SELECT t.suite, t.task_id, t.run, t.model, t.trajectory_id, f.finding_id,
                coalesce(f.evidence ->> 'expected_tool', f.tool) AS tool,
                regexp_replace(f.path, '\[\d*\]', '', 'g') AS argument,
                coalesce(f.evidence ->> 'offset',
@@ -46,12 +47,11 @@ _ATTEMPTS = f"""
         GROUP BY ALL
     )
     SELECT suite, tool, argument, deviation, task_id, run, coalesce(nullif(model, ''), run),
-           trajectory_id, met, coalesce(findings, []), coalesce(root, false)
+           met, coalesce(findings, [])
     FROM (SELECT * EXCLUDE (tasks), unnest(tasks) AS task_id FROM shared)
     JOIN attempts USING (suite, tool, task_id)
     LEFT JOIN (
-        SELECT trajectory_id, tool, argument, deviation,
-               list(finding_id) AS findings, bool_or(is_root) AS root
+        SELECT trajectory_id, tool, argument, deviation, list(finding_id) AS findings
         FROM deviations GROUP BY ALL
     ) USING (trajectory_id, tool, argument, deviation)
     ORDER BY ALL
@@ -85,7 +85,7 @@ class SuspectReference(Record, frozen=True):
     """Runs that attempted the call."""
     findings: tuple[str, ...]
     """Ids of the findings that show the deviation."""
-    members: tuple[str, ...]
+    members: tuple[str, ...] = ()
     """The failures whose root cause it is."""
 
     @property
@@ -117,10 +117,8 @@ class _Attempt(NamedTuple):
     task: str
     run: str
     model: str
-    trajectory: str
     met: bool
     findings: Sequence[str]
-    root: bool
 
 
 def suspect_references(selection: Selection) -> tuple[SuspectReference, ...]:
@@ -128,17 +126,20 @@ def suspect_references(selection: Selection) -> tuple[SuspectReference, ...]:
 
     Every run of the workspace is a witness, whatever the filter.
     """
-    suspects = workspace_suspects(everything(selection))
+    suspects = workspace_suspects(selection.snapshot)
     if not suspects:
         return ()
-    ids = pa.table({"id": [member for suspect in suspects for member in suspect.members]})
-    query = "SELECT trajectory_id FROM trajectories WHERE trajectory_id IN (SELECT id FROM ids)"
-    selected = {row[0] for row in selection.rows(query, tables={"ids": ids})}
-    return tuple(
+    ids = pa.table({"id": [finding for suspect in suspects for finding in suspect.findings]})
+    query = (
+        "SELECT root_finding_id, trajectory_id FROM trajectories JOIN ids ON root_finding_id = id"
+    )
+    rooted = dict(selection.rows(query, tables={"ids": ids}))
+    found = (
         msgspec.structs.replace(suspect, members=members)
         for suspect in suspects
-        if (members := tuple(member for member in suspect.members if member in selected))
+        if (members := tuple(rooted[finding] for finding in suspect.findings if finding in rooted))
     )
+    return tuple(sorted(found, key=lambda suspect: -len(suspect.members)))
 
 
 def suspect_ids(selection: Selection) -> tuple[str, ...]:
@@ -148,27 +149,32 @@ def suspect_ids(selection: Selection) -> tuple[str, ...]:
 
 def suspect_of(snapshot: Snapshot, trajectory_id: str) -> SuspectReference | None:
     """The suspect reference that is this trajectory's root cause, if there is one."""
-    suspects = workspace_suspects(snapshot.select())
-    return next((suspect for suspect in suspects if trajectory_id in suspect.members), None)
+    suspects = workspace_suspects(snapshot)
+    query = "SELECT root_finding_id FROM trajectories WHERE trajectory_id = ?"
+    roots = snapshot.select().rows(query, [trajectory_id]) if suspects else []
+    return next((one for (root,) in roots for one in suspects if root in one.findings), None)
 
 
 def scores_without(selection: Selection) -> tuple[ScoreWithout, ...]:
     """Each selected run's score with and without the tasks whose reference is suspect."""
-    suspects = workspace_suspects(everything(selection))
+    suspects = workspace_suspects(selection.snapshot)
     tasks = [{"suite": found.suite, "task_id": task} for found in suspects for task in found.tasks]
     table = pa.Table.from_pylist(tasks, pa.schema({"suite": pa.string(), "task_id": pa.string()}))
     rows = selection.rows(_SCORES, tables={"doubted_tasks": table})
     return tuple(ScoreWithout(*row) for row in rows)
 
 
+def workspace_suspects(snapshot: Snapshot) -> tuple[SuspectReference, ...]:
+    """Every suspect reference, without members. It ignores reviews, so as to outlast them."""
+    return _suspects(snapshot.select(Filter(raw=True)))
+
+
 @cached_on_disk
-def workspace_suspects(selection: Selection) -> tuple[SuspectReference, ...]:
-    """Every suspect reference that the selection gives evidence for, the costliest first."""
+def _suspects(selection: Selection) -> tuple[SuspectReference, ...]:
     groups: dict[tuple[str, str, str, str], list[_Attempt]] = defaultdict(list)
     for row in selection.rows(_ATTEMPTS, {"runs": _FEWEST_RUNS, "tasks": _FEWEST_TASKS}):
         groups[row[:4]].append(_Attempt(*row[4:]))
-    found = [suspect for key, group in groups.items() if (suspect := _judge(key, group))]
-    return tuple(sorted(found, key=lambda suspect: -len(suspect.members)))
+    return tuple(suspect for key, group in groups.items() if (suspect := _judge(key, group)))
 
 
 def _judge(key: tuple[str, str, str, str], attempts: list[_Attempt]) -> SuspectReference | None:
@@ -189,7 +195,6 @@ def _judge(key: tuple[str, str, str, str], attempts: list[_Attempt]) -> SuspectR
         runs=len(runs),
         attempting_runs=len(tried),
         findings=tuple(sorted(finding for attempt in shown for finding in attempt.findings)),
-        members=tuple(attempt.trajectory for attempt in shown if attempt.root),
     )
 
 

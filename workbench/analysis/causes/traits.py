@@ -14,12 +14,14 @@ _FEWEST_CARRIERS = 5
 
 # Without an outcome or a reference, a failure is only the detectors' word against the same calls.
 # A run that the harness cut short never got to do things, which says nothing about those things.
-_JUDGED = """
-    FROM trajectories WHERE excluded IS NULL AND ending != 'harness'
-    AND (outcome IS NOT NULL OR reference_calls IS NOT NULL)
-"""
 _SAMPLE = f"""
-    SELECT trajectory_id, NOT failed, run, suite || ' ' || task_id {_JUDGED}
+    SELECT trajectory_id, NOT failed, run || ' ' || coalesce(needs, ''), suite || ' ' || task_id
+    FROM trajectories LEFT JOIN (
+        SELECT trajectory_id, string_agg(DISTINCT tool, ' ' ORDER BY tool) AS needs FROM expected
+        WHERE binding GROUP BY 1
+    ) USING (trajectory_id)
+    WHERE excluded IS NULL AND ending != 'harness'
+      AND (outcome IS NOT NULL OR reference_calls IS NOT NULL)
     ORDER BY md5(suite || task_id), run, trial LIMIT {SAMPLE}
 """
 _GROUPS = r"""
@@ -28,24 +30,25 @@ _GROUPS = r"""
     UNION SELECT 'tasks whose reference holds ' || noun, row FROM wanted, (VALUES
         ('an email address', '\w@[\w-]+\.\w'), ('a date', '\d{4}-\d\d-\d\d'), ('a URL', 'https?://')
     ) AS shapes(noun, pattern) WHERE binding AND regexp_matches(arguments, pattern)
-    UNION SELECT 'tasks that need no change', row FROM trajectories JOIN sample USING (trajectory_id)
+    UNION SELECT 'tasks that need no change', row
+        FROM trajectories JOIN sample USING (trajectory_id)
         WHERE match = 'effects' AND row NOT IN (SELECT row FROM wanted WHERE binding)
     UNION SELECT 'tasks with ' || key || ' = ' || value, row
         FROM metadata JOIN sample USING (trajectory_id)
-        QUALIFY count(DISTINCT value) OVER (PARTITION BY key) BETWEEN 2 AND 20
+        QUALIFY count(DISTINCT value) OVER (PARTITION BY key, run) BETWEEN 2 AND 20
 """
 # A call that the reference binds is left out: that passes make it is no news. So is a write.
 _BEHAVIOURS = """
     WITH made AS (SELECT row, calls.* FROM calls JOIN sample USING (trajectory_id)),
     free AS (SELECT * FROM made WHERE NOT coalesce(binding, false) AND effect != 'write'),
     arguments AS (SELECT DISTINCT tool, unnest(argument_names) AS argument FROM free)
-    SELECT 'calling ' || tool AS name, '' AS tool, row FROM free
-    UNION SELECT 'leaving ' || argument || ' out of ' || tool, tool, row
+    SELECT 'call ' || tool AS name, '' AS tool, row FROM free
+    UNION SELECT 'leave ' || argument || ' out of ' || tool, tool, row
         FROM free JOIN arguments USING (tool) GROUP BY tool, argument, row
         HAVING NOT bool_or(list_contains(argument_names, argument))
-    UNION SELECT 'an empty result from ' || tool, tool, row FROM made WHERE status = 'empty'
-    UNION SELECT 'a refusal from ' || tool, tool, row FROM made WHERE status = 'failed'
-    UNION SELECT 'a list of full length from ' || tool, tool, row FROM made
+    UNION SELECT 'get an empty result from ' || tool, tool, row FROM made WHERE status = 'empty'
+    UNION SELECT 'are refused by ' || tool, tool, row FROM made WHERE status = 'failed'
+    UNION SELECT 'get a full-length list from ' || tool, tool, row FROM made
         QUALIFY items >= 3 AND items = max(items) OVER (PARTITION BY tool)
 """
 _CALLERS = "SELECT tool, list(DISTINCT row) FROM calls JOIN sample USING (trajectory_id) GROUP BY 1"
@@ -65,7 +68,8 @@ class Traits(NamedTuple):
 
     ids: list[str]
     passed: Flags
-    runs: Codes
+    strata: Codes
+    """Equal for one run's attempts at tasks whose references need the same tools."""
     tasks: Codes
     groups: dict[str, Flags]
     behaviours: list[Behaviour]
@@ -76,7 +80,7 @@ def read_traits(selection: Selection) -> Traits | None:
     rows = selection.rows(_SAMPLE)
     if not rows:
         return None
-    ids, passed, runs, tasks = zip(*rows, strict=True)
+    ids, passed, strata, tasks = zip(*rows, strict=True)
     tables = {"sample": pa.table({"trajectory_id": ids, "row": range(len(ids))})}
     everyone = np.ones(len(ids), bool)
 
@@ -89,7 +93,7 @@ def read_traits(selection: Selection) -> Traits | None:
     return Traits(
         ids=list(ids),
         passed=np.array(passed),
-        runs=np.unique(runs, return_inverse=True)[1],
+        strata=np.unique(strata, return_inverse=True)[1],
         tasks=np.unique(tasks, return_inverse=True)[1],
         groups={"all tasks": everyone} | {name: flags(members) for name, members in groups},
         behaviours=[

@@ -1,7 +1,7 @@
 """Lay clusters out as discs of dots, where a dot is a failure or a few with the same signature."""
 
 from collections.abc import Iterator, Sequence
-from math import ceil, pi, sqrt
+from math import ceil, cos, pi, sin, sqrt
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from workbench.analysis.clusters.records import Cluster
 
 _MOST_DOTS = 2500
 _GOLDEN_ANGLE = pi * (3 - sqrt(5))
-_GAP = 3.0
-_ASPECT = 2.2
-_ROUNDS = 300
+_GAP = 4.0
+_ASPECT = 2.8
+_ROUNDS = 400
 
 
 class Dot(Record, frozen=True):
@@ -58,18 +58,22 @@ def dot_map(clusters: Sequence[Cluster]) -> tuple[Disc, ...]:
 
 
 def _pack(points: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    """Start too close together, in a wide shape, and push overlapping discs apart."""
-    extent = sqrt(float(((radii + _GAP) ** 2).sum())) / 3.2
+    """Start the discs far apart and draw them together, so that neighbours stay neighbours."""
+    extent = sqrt(float(((radii + _GAP) ** 2).sum()))
     centres = (points - points.mean(axis=0)) / np.maximum(points.std(axis=0), 1e-9)
-    centres *= (extent * _ASPECT, extent / sqrt(_ASPECT))
+    centres *= (extent * _ASPECT, extent)
     # Discs on the very same spot would have no direction to move in.
-    centres[:, 0] += np.arange(len(centres)) * 1e-3
+    turns = np.arange(len(centres)) * _GOLDEN_ANGLE
+    centres += 1e-2 * np.column_stack([np.cos(turns), np.sin(turns)])
     needed = radii[:, None] + radii + _GAP
-    for _ in range(_ROUNDS):
+    masses = radii**2
+    yielding = masses / (masses[:, None] + masses)
+    for pull in np.concatenate([np.full(_ROUNDS, 0.02), np.zeros(_ROUNDS // 2)]):
+        centres *= (1 - pull / _ASPECT**2, 1 - pull)
         apart = centres[:, None] - centres
         distances = np.maximum(np.linalg.norm(apart, axis=2), 1e-9)
         overlap = np.clip(needed - distances, 0, None)
-        centres += (apart * (overlap / distances / 2)[..., None]).sum(axis=1)
+        centres += (apart * (yielding * overlap / distances)[..., None]).sum(axis=1)
     return centres
 
 
@@ -80,4 +84,4 @@ def _dots(cluster: Cluster, x: float, y: float, per_dot: int) -> Iterator[Dot]:
         radius, angle = sqrt(turn + 0.5) * bool(turn), turn * _GOLDEN_ANGLE
         variant = cluster.variants[int(np.searchsorted(ends, start, side="right"))]
         members = cluster.members[start : start + per_dot]
-        yield Dot(x + radius * np.cos(angle), y + radius * np.sin(angle), variant.label, members)
+        yield Dot(x + radius * cos(angle), y + radius * sin(angle), variant.label, members)

@@ -1,6 +1,7 @@
 """What the store can add about clusters: examples, shared metadata, and what passes did."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -13,26 +14,29 @@ from workbench.store.selection import Selection
 _EXAMPLES = 3
 _SAMPLED = 500
 
-# Members come with their commonest signature first, so `rank` orders them by how typical they are.
+# One from each of the commonest signatures, before a second from any. Those with a single fault
+# come first, and the order of ids, which are hashes, mixes the runs.
 _TYPICAL = f"""
     WITH firsts AS (
         SELECT * FROM trajectories JOIN members USING (trajectory_id)
-        QUALIFY row_number() OVER (PARTITION BY cluster, suite, task_id ORDER BY rank) = 1
+        QUALIFY row_number() OVER (
+            PARTITION BY cluster, suite, task_id ORDER BY variant, decisive, trajectory_id) = 1
     ), spread AS (
-        SELECT *, row_number() OVER (PARTITION BY cluster, run ORDER BY decisive, rank) AS turn
+        SELECT *, row_number() OVER (
+            PARTITION BY cluster, variant ORDER BY decisive, trajectory_id) AS turn
         FROM firsts
     )
     SELECT cluster, trajectory_id, run, task_id, trial, root_message,
            coalesce(root_summary, left(request, 200), '')
     FROM spread
-    QUALIFY row_number() OVER (PARTITION BY cluster ORDER BY turn, rank) <= {_EXAMPLES}
-    ORDER BY cluster, rank
+    QUALIFY row_number() OVER (PARTITION BY cluster ORDER BY turn, variant) <= {_EXAMPLES}
+    ORDER BY cluster, turn, variant
 """
 _SHARED_METADATA = """
     WITH sizes AS (SELECT cluster, count(*) AS size FROM members GROUP BY 1),
     inside AS (
-        SELECT cluster, key, value, count(*) AS count FROM metadata JOIN members USING (trajectory_id)
-        GROUP BY ALL
+        SELECT cluster, key, value, count(*) AS count
+        FROM metadata JOIN members USING (trajectory_id) GROUP BY ALL
     ),
     overall AS (
         SELECT key, value, count(*) / (SELECT count(*) FROM trajectories) AS usual FROM metadata
@@ -82,12 +86,18 @@ class Evidence(NamedTuple):
 
 
 def gather_evidence(selection: Selection, clusters: Sequence[Sequence[Failure]]) -> list[Evidence]:
-    """The evidence for each cluster, from an even sample of the members of a large one."""
+    """The evidence for each cluster, whose members come with the commonest signature first.
+
+    A large cluster is sampled evenly.
+    """
     found = [Evidence([], [], []) for _ in clusters]
     rows = [
-        {"cluster": index, "trajectory_id": failure.id, "rank": rank}
+        {"cluster": index, "trajectory_id": failure.id, "variant": variant}
         for index, members in enumerate(clusters)
-        for rank, failure in enumerate(members[:: 1 + len(members) // _SAMPLED])
+        for variant, (_, alike) in enumerate(
+            groupby(members[:: 1 + len(members) // _SAMPLED], key=lambda failure: failure.root)
+        )
+        for failure in alike
     ]
     if not rows:
         return found

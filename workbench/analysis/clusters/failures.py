@@ -10,7 +10,6 @@ import msgspec
 from workbench.analysis.causes.caps import workspace_caps
 from workbench.analysis.causes.suspects import workspace_suspects
 from workbench.analysis.clusters.signatures import UNEXPLAINED, Signature, Symptom, signature_of
-from workbench.analysis.disk_cache import everything
 from workbench.store.selection import Selection
 
 FAILED = "failed AND excluded IS NULL"
@@ -23,7 +22,6 @@ _FINDINGS = f"""
     FROM findings WHERE (severity = 'decisive' OR is_root)
     AND trajectory_id IN (SELECT trajectory_id FROM trajectories WHERE {FAILED})
 """
-_OWNERS = {"suspect": "task", "capped": "environment"}
 
 
 class Failure(NamedTuple):
@@ -49,17 +47,16 @@ def read_failures(selection: Selection) -> list[Failure]:
     failures = []
     for trajectory, run, owner in _stream(selection, _FAILURES):
         root = roots.get(trajectory, UNEXPLAINED)
-        owner = _OWNERS.get(root.cause) or intern(owner or "undetermined")
+        owner = "task" if root.cause == "suspect" else intern(owner or "undetermined")
         failures.append(Failure(trajectory, intern(run), owner, root, others.get(trajectory, ())))
     return failures
 
 
 def _signatures(selection: Selection) -> Iterator[tuple[str, bool, Signature]]:
-    workspace = everything(selection)
-    caps = {(cap.tool, cap.length) for cap in workspace_caps(workspace)}
+    caps = {(cap.tool, cap.length) for cap in workspace_caps(selection.snapshot)}
     doubted = {
         finding: suspect
-        for suspect in workspace_suspects(workspace)
+        for suspect in workspace_suspects(selection.snapshot)
         for finding in suspect.findings
     }
     # Equal signatures share one object, which is what keeps a million failures in memory.

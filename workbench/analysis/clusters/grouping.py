@@ -21,6 +21,9 @@ from workbench.errors import WorkbenchError
 from workbench.review.cluster_names import given_names, majority_name
 from workbench.store.selection import Selection
 
+# These judge where a run ended up, so any earlier fault can bring them about.
+_CONSEQUENCES = ("missing_output", "missed_milestone", "false_success_claim")
+
 
 def find_clusters(selection: Selection, detail: int = 0) -> Clustering:
     """Cluster the failures by their root causes. The same input gives the same clusters.
@@ -103,10 +106,12 @@ def _cluster(
 
 
 def _has_one_cause(failure: Failure, cluster: Mapping[Signature, int]) -> bool:
-    """Whether the failure's other decisive findings are this same problem over again."""
+    """Whether its other decisive findings are this problem over again, or may follow from it."""
     everywhere = not CAUSES[failure.root.cause].by_place
     return all(
-        other in cluster or (everywhere and fault_of(other) == fault_of(failure.root))
+        other in cluster
+        or other.mode in _CONSEQUENCES
+        or (everywhere and fault_of(other) == fault_of(failure.root))
         for other in failure.others
     )
 
@@ -124,4 +129,6 @@ def _told_apart(clusters: Sequence[Cluster]) -> tuple[Cluster, ...]:
 
 def _sample(cluster: Cluster) -> str:
     first, *rest = cluster.variants
+    if 4 * first.size < cluster.size:
+        return f"{len(cluster.variants):,} rarer cases"
     return f"such as {first.label}" if rest else first.label

@@ -7,15 +7,12 @@ from string import Formatter
 from classifiers.taxonomy import Mode
 from workbench.analysis.clusters.phrases import CAUSES
 from workbench.analysis.clusters.signatures import Signature
+from workbench.wording import percent, shorten
 
 _NEARLY_ALL = 0.9
 _LONGEST_FIELD = 70
 _LISTED = 3
-_FACTS = (
-    ("mode", "Shows as"),
-    ("tool", "Tool"),
-    ("argument", "Argument"),
-)
+_FEWEST_NAMED = 3
 _DETAILS = {"made_up": "Made-up values look like", "suspect": "Deviation", "other": "Kind"}
 
 
@@ -41,7 +38,9 @@ class Wording:
     def facts(self) -> list[str]:
         """The commonest modes, tools, arguments and details, each with its share."""
         detail = _DETAILS.get(self._cause, "Error" if CAUSES[self._cause].by_error else "Needed")
-        fields = [*_FACTS, ("detail", detail)]
+        fields = [("tool", "Tool"), ("argument", "Argument"), ("detail", detail)]
+        if len(self._values["mode"]) > 1:
+            fields.insert(0, ("mode", "Shows as"))
         if self._cause.endswith("/offset"):
             fields.append(("key", "Off by"))
         return [f"{title}: {listed}" for field, title in fields if (listed := self._list(field))]
@@ -52,18 +51,23 @@ class Wording:
 
     def _dominant(self, field: str) -> str:
         """The one value, or for names the two, that nearly all members have; else nothing."""
-        for count in (1, 2) if field in ("tool", "argument") else (1,):
-            top = self._values[field].most_common(count)
-            if (
-                all(value for value, _ in top)
-                and sum(n for _, n in top) >= _NEARLY_ALL * self._size
-            ):
-                return " or ".join(_shorten(value) for value, _ in top)
-        return ""
+        (first, size), *rest = self._values[field].most_common(2)
+        if size >= _NEARLY_ALL * self._size:
+            return shorten(first, _LONGEST_FIELD)
+        second, more = rest[0]
+        pair = field in ("tool", "argument") and first and second and more >= _FEWEST_NAMED
+        if not pair or size + more < _NEARLY_ALL * self._size:
+            return ""
+        # A namespace that both share is said once.
+        namespace = first[: first.rfind(".") + 1] if field == "tool" else ""
+        return shorten(f"{first} or {second.removeprefix(namespace)}", 2 * _LONGEST_FIELD)
 
     def _list(self, field: str) -> str:
         values = [(value, n) for value, n in self._values[field].most_common() if value]
-        shown = [f"{_shorten(value)} ({_share(n, self._size)})" for value, n in values[:_LISTED]]
+        shown = [
+            f"{shorten(value, _LONGEST_FIELD)} ({percent(n / self._size)})"
+            for value, n in values[:_LISTED]
+        ]
         more = f" and {len(values) - _LISTED:,} more" if len(values) > _LISTED else ""
         return ", ".join(shown) + more
 
@@ -76,8 +80,8 @@ def mode_label(mode: str, modes: Mapping[str, Mode]) -> str:
 def variant_label(signature: Signature, modes: Mapping[str, Mode]) -> str:
     """One signature in a line."""
     offset = signature.key if signature.cause.endswith("/offset") else ""
-    parts = (signature.tool, signature.argument, offset, _shorten(signature.detail))
-    return " · ".join(filter(None, (mode_label(signature.mode, modes), *parts))) or "No root cause"
+    parts = (signature.tool, signature.argument, offset, shorten(signature.detail, _LONGEST_FIELD))
+    return " · ".join(filter(None, parts)) or mode_label(signature.mode, modes) or "No root cause"
 
 
 def _fill(templates: Iterable[str], values: Mapping[str, str]) -> str:
@@ -86,11 +90,3 @@ def _fill(templates: Iterable[str], values: Mapping[str, str]) -> str:
         if all(values[field] for _, field, _, _ in Formatter().parse(template) if field):
             break
     return template.format_map(values)
-
-
-def _share(count: int, size: int) -> str:
-    return "all" if count == size else f"{min(max(count / size, 0.01), 0.99):.0%}"
-
-
-def _shorten(text: str) -> str:
-    return text if len(text) <= _LONGEST_FIELD else text[: _LONGEST_FIELD - 1] + "…"

@@ -35,15 +35,15 @@ _PERSIST = (
 
 CAUSES: dict[str, Cause] = {
     "made_up": Cause(
-        ("The agent makes up {key}s", "The agent makes up ids, addresses or other values"),
+        ("The agent makes up {key}", "The agent makes up ids and email addresses"),
         (
-            "Tell the agent never to guess {key}s and to get them from {lookup}, as passing runs do. Have the tools reject unknown ones.",
+            "Tell the agent never to guess {key} but to look them up, as passing runs do with {lookup}. Have the tools reject unknown ones.",
             "Tell the agent never to guess such values: it should look them up or ask. Have the tools reject unknown ones.",
         ),
         by_place=False,
     ),
     "suspect": Cause(
-        ("Wrong {noun} in {tool} by a suspect reference: most runs' {argument} is {detail}",),
+        ("Wrong {noun} in {tool}: {argument} is {detail} (suspect reference)",),
         ("Check the reference's {argument} against the task's wording before changing the agent. Correct one or the other, or leave these tasks out of the score.",),
     ),
     "capped": Cause(
@@ -84,16 +84,16 @@ CAUSES: dict[str, Cause] = {
         by_place=False,
     ),
     "harness_failure": Cause(
-        ("The run crashes with “{detail}”", "The run crashes"),
+        ("The run crashes with “{detail}”", "The run crashes, with assorted errors"),
         ("Catch the exception in the harness and hand it to the agent as a tool error; check arguments before a tool runs.",),
         by_place=False,
         by_error=True,
     ),
     "incorrect_argument_value/offset": Cause(
         (
-            "Wrong {noun} in {tool}: {argument} is {key} than expected",
+            "Wrong {noun} in {tool}: {argument} is {key}",
             "Wrong {noun} in {tool}: {argument} is off",
-            "Wrong {noun}: {key} than expected",
+            "Wrong {noun}: {key}",
             "Wrong {noun} in {tool}",
             "Dates, times or amounts are off",
         ),
@@ -106,6 +106,7 @@ CAUSES: dict[str, Cause] = {
         (
             "The wrong {argument} is picked for {tool}, though the right one was in view",
             "The wrong {noun} is picked for {tool}, though the right one was in view",
+            "The wrong {argument} is picked, though the right one was in view",
             "The wrong {noun} is picked, though the right one was in view",
             "A wrong value is picked, though the right one was in view",
         ),
@@ -139,8 +140,19 @@ CAUSES: dict[str, Cause] = {
         ("Tell the agent to leave optional arguments out unless the request gives them.",),
     ),
     "incorrect_argument_value/wording": Cause(
-        ("{argument} is worded differently from the reference in {tool}", "Text is worded differently from the reference"),
+        ("{argument} is worded differently from the reference in {tool}", "{argument} is worded differently from the reference", "Text is worded differently from the reference"),
         ("If the exact words matter, tell the agent to copy them and give an example of the format. If not, loosen the comparison in the reference.",),
+    ),
+    "incorrect_argument_value/wrong_items": Cause(
+        ("The list {argument} has the wrong items in {tool}", "A list argument has the wrong items"),
+        (
+            "Say in the description of {argument} what the list must hold, and whether unchanged items belong in it.",
+            "Say in each list's description what it must hold, and whether unchanged items belong in it.",
+        ),
+    ),
+    "incorrect_argument_value/not_allowed": Cause(
+        ("{argument} gets a value that {tool} does not allow", "Values are passed that the tools do not allow"),
+        ("Turn on strict schemas, and repeat the allowed values in the argument's description.",),
     ),
     "incorrect_argument_value": Cause(
         ("Wrong {argument} in {tool}", "Wrong {noun} in {tool}", "Wrong {argument}", "Wrong values in {tool}", "Wrong argument values"),
@@ -155,7 +167,7 @@ CAUSES: dict[str, Cause] = {
         by_place=False,
     ),
     "incorrect_argument_type": Cause(
-        ("{argument} has the wrong type in {tool}", "Arguments have the wrong type"),
+        ("{argument} has the wrong type in {tool}", "Arguments have the wrong type: they are sent as {key}", "Arguments have the wrong type"),
         ("Turn on strict schemas, or convert values to their declared types before the tool runs.",),
         by_place=False,
     ),
@@ -203,11 +215,21 @@ CAUSES: dict[str, Cause] = {
     "parameter_blind_selection": _stand_in("A tool is chosen whose parameters do not fit the request", "Say in each description which inputs the tool can and cannot take."),
     "wrong_tool": _stand_in("An unrelated tool is called in place of the needed one", "Say in the instructions which tool serves this kind of request."),
     "unrequested_action": Cause(
-        ("{tool} is called when the task did not want it", "The agent takes an action that the task did not want"),
+        (
+            "{tool} is called although {note}",
+            "{tool} is called when the task did not want it",
+            "A tool is called although {note}",
+            "The agent takes an action that the task did not want",
+        ),
         (
             "State the conditions for {tool} in its description, have the agent check them first, and enforce in the tool what can be enforced.",
             "Tell the agent that doing nothing is right when no tool fits or a condition is not met.",
         ),
+    ),
+    "repeated_call": Cause(
+        ("{tool} is called again with nothing changed", "A call is repeated with nothing changed"),
+        ("Have the result say plainly that the work is done, and make writes safe to repeat or refuse the duplicate.",),
+        by_place=False,
     ),
     "missing_output": Cause(
         ("The reply lacks a fact that the task requires",),

@@ -4,6 +4,7 @@ from classifiers.records import Record
 from workbench.analysis.clusters.grouping import find_clusters
 from workbench.analysis.clusters.records import Cluster
 from workbench.store.selection import Selection
+from workbench.wording import percent
 
 
 class FixFirst(Record, frozen=True):
@@ -37,7 +38,8 @@ class FixFirst(Record, frozen=True):
         subject = "One problem causes" if len(first) == 1 else f"{len(first)} problems cause"
         if caused == self.failures:
             return f"{subject} {'the only failure' if caused == 1 else f'all {caused:,} failures'}."
-        return f"{subject} {caused:,} of the {self.failures:,} failures ({caused / self.failures:.0%})."
+        share = percent(caused / self.failures)
+        return f"{subject} {caused:,} of the {self.failures:,} failures ({share})."
 
 
 def fix_first(selection: Selection) -> FixFirst:

@@ -17,6 +17,7 @@ def project(
     typical = [group[0] for group in groups[:_MOST_PLACED]]
     if len(typical) < _FEWEST_PROJECTED:
         return [(float(index), 0.0) for index in range(len(typical))]
+    from sklearn.decomposition import PCA
     from sklearn.manifold import TSNE
 
     none = np.zeros_like(next(iter(vectors.values()), np.zeros(1)))
@@ -27,9 +28,11 @@ def project(
         distances += values[:, None] != values
     np.fill_diagonal(distances, 0)
     model = TSNE(
-        perplexity=min(8, len(typical) - 2),
+        perplexity=min(12, len(typical) - 2),
         metric="precomputed",
-        init="random",
+        init=PCA(2, svd_solver="full").fit_transform(distances) / 100,
+        learning_rate=5.0,
+        early_exaggeration=4.0,
         method="exact",
         max_iter=500,
         random_state=0,

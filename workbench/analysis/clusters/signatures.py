@@ -7,6 +7,15 @@ from workbench.analysis.clusters.masking import mask_particulars, mask_path, val
 from workbench.analysis.clusters.phrases import CAUSES
 
 _STAND_INS = ("similar_tool_confusion", "parameter_blind_selection", "wrong_tool")
+_WRONG_WHATEVER_THE_VALUES = (
+    "invalid_format",
+    "incorrect_function_name",
+    "incorrect_argument_name",
+    "incorrect_argument_type",
+    "unrequested_action",
+    "intent_miss",
+    *_STAND_INS,
+)
 
 
 class Signature(NamedTuple):
@@ -26,6 +35,8 @@ class Signature(NamedTuple):
     """What sort of value the argument holds."""
     detail: str = ""
     """What is compared by meaning: an error's masked text, the tool that was needed."""
+    note: str = ""
+    """Words that sharpen a name if most members share them. They split no cluster."""
 
 
 class Symptom(NamedTuple):
@@ -56,8 +67,9 @@ def signature_of(symptom: Symptom, caps: Container[tuple[str, int]] = ()) -> Sig
     upstream = _traced(shown, _part(evidence, "after"))
     if _made_up(symptom):
         shape = _text(evidence, "shape")
-        noun = value_noun(shape or evidence.get("used"), upstream.argument)
-        return upstream._replace(cause="made_up", key=noun, noun=noun, detail=shape)
+        is_address = value_noun(shape or evidence.get("used"), "") == "email address"
+        key = "email addresses" if is_address else "ids"
+        return upstream._replace(cause="made_up", key=key, noun="", detail=shape)
     lookup = _part(evidence, "lookup")
     if (_text(lookup, "tool"), lookup.get("items")) in caps:
         return Signature("capped", str(lookup["items"]), mode, lookup["tool"])
@@ -65,17 +77,17 @@ def signature_of(symptom: Symptom, caps: Container[tuple[str, int]] = ()) -> Sig
 
 
 def _made_up(symptom: Symptom) -> bool:
-    if symptom.mode in ("invalid_format", "incorrect_function_name", *_STAND_INS):
+    if symptom.mode in _WRONG_WHATEVER_THE_VALUES:
         return False
     ungrounded = "ungrounded_argument" in (symptom.mode, *symptom.also)
     return ungrounded or symptom.kind == "invented" or "shape" in symptom.evidence
 
 
 def _traced(signature: Signature, after: dict[str, Any]) -> Signature:
-    """A call that is missing because an earlier one came to nothing is that earlier call's fault."""
+    """A call that is missing because an earlier one came to nothing is that one's fault."""
     if not _text(after, "tool"):
         return signature
-    return signature._replace(tool=after["tool"], argument=mask_path(_text(after, "path")))
+    return signature._replace(tool=after["tool"], argument="", noun="")
 
 
 def _detailed(signature: Signature, symptom: Symptom) -> Signature:
@@ -83,7 +95,14 @@ def _detailed(signature: Signature, symptom: Symptom) -> Signature:
     if signature.cause == "other":
         return signature._replace(key=symptom.mode, detail=symptom.kind or "")
     if symptom.kind == "offset":
-        return signature._replace(key=_text(evidence, "offset"))
+        offset = _text(evidence, "offset")
+        compares = offset.endswith(("later", "earlier"))
+        return signature._replace(key=f"{offset} than expected" if compares else offset)
+    if symptom.mode == "incorrect_argument_type" and "_for_" in (symptom.kind or ""):
+        used, _, expected = str(symptom.kind).partition("_for_")
+        return signature._replace(key=f"{used}s", detail=expected)
+    if symptom.kind == "nothing_wanted":
+        return signature._replace(note="the task wanted nothing done")
     if symptom.mode in _STAND_INS:
         return signature._replace(detail=_text(evidence, "expected_tool"), argument="")
     if CAUSES[signature.cause].by_error:

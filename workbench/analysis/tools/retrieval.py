@@ -111,7 +111,7 @@ def retrieval_rate(tasks: Sequence[Ranked], k: int) -> float:
 
 
 def retrieval_interval(tasks: Sequence[Ranked], k: int) -> tuple[float, float] | None:
-    """Wilson's 95% interval for that rate. It errs on the wide side where tasks need several tools."""
+    """Wilson's 95% interval for that rate, which errs wide where tasks need several tools."""
     return wilson(retrieval_rate(tasks, k) * len(tasks), len(tasks))
 
 

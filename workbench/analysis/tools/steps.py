@@ -19,7 +19,8 @@ _PAIRS = f"""
         GROUP BY t.trajectory_id, t.root_mode, t.root_tool, t.root_message, t.root_call
     ),
     good AS (
-        SELECT trajectory_id, arg_max(tool, call) AS tool FROM calls JOIN turns USING (trajectory_id)
+        SELECT trajectory_id, arg_max(tool, call) AS tool
+        FROM calls JOIN turns USING (trajectory_id)
         ANTI JOIN (SELECT trajectory_id, call FROM findings WHERE severity != 'hint') faults
             USING (trajectory_id, call)
         WHERE status != 'failed' AND coalesce(call < bad, message <= root_message, true)

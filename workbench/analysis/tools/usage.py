@@ -14,9 +14,9 @@ _LISTED = 3
 # Each gives a tool, the thing that is counted and a trajectory.
 _REAL_CALLS = """
     FROM calls ANTI JOIN (
-        SELECT trajectory_id, call FROM findings
-        WHERE mode = 'incorrect_function_name' AND severity != 'hint'
-    ) unknown USING (trajectory_id, call) WHERE tool != ''
+        SELECT trajectory_id, tool FROM findings WHERE severity != 'hint'
+        AND (mode = 'incorrect_function_name' OR list_contains("also", 'incorrect_function_name'))
+    ) unknown USING (trajectory_id, tool) WHERE tool != ''
 """
 _ASPECTS: dict[Aspect, str] = {
     "calls": f"SELECT tool, '', trajectory_id {_REAL_CALLS}",

@@ -40,11 +40,11 @@ def _contrasts(selection: Selection) -> None:
         return
     page.section(
         "What passes do differently",
-        f"Associations, not proven causes. Compared within runs, and corrected for {tested}.",
+        f"Associations, not proven causes. Within runs and like tasks; corrected for {tested}.",
     )
     rows = [
         (
-            contrast.behaviour[0].upper() + contrast.behaviour[1:],
+            contrast.behaviour,
             markup.styled(contrast.tasks, "muted"),
             _side(contrast.present),
             _side(contrast.absent),
@@ -56,8 +56,8 @@ def _contrasts(selection: Selection) -> None:
         )
         for contrast in result.found[:_CONTRASTS_SHOWN]
     ]
-    figures = ("Pass with it", "Pass without", "Difference", "p")
-    markup.table(("Behaviour", "Among", *figures), rows, figures)
+    figures = ("Pass", "Others pass", "Difference", "p")
+    markup.table(("Trajectories that…", "Among", *figures), rows, figures)
 
 
 def _side(side: Side) -> Markup:

@@ -7,7 +7,7 @@ from workbench.analysis.clusters.priorities import points
 from workbench.analysis.clusters.records import DETAILS, LEVELS, Cluster, Clustering
 from workbench.ui import links, markup, modes
 from workbench.ui.windows import window
-from workbench.wording import percent
+from workbench.wording import percent, shorten
 
 _ROWS = 25
 _HELP = (
@@ -54,7 +54,9 @@ def show_detail_control() -> None:
 def show_cluster_table(clustering: Clustering) -> None:
     """Draw one page of clusters, the largest first."""
     table = st.container(key="cluster-table")
-    shown = window(list(enumerate(clustering.clusters, 1)), 0, key="clusters", noun="Clusters", size=_ROWS)
+    shown = window(
+        list(enumerate(clustering.clusters, 1)), 0, key="clusters", noun="Clusters", size=_ROWS
+    )
     rows = [_row(rank, cluster, clustering) for rank, cluster in shown]
     with table:
         columns = ("#", "Cluster", "Mode", "Failures", "Share", "Gain at most", "Most affected run")
@@ -63,19 +65,16 @@ def show_cluster_table(clustering: Clustering) -> None:
 
 def _row(rank: int, cluster: Cluster, clustering: Clustering) -> tuple[object, ...]:
     address, share = cluster_address(cluster), cluster.size / clustering.failures
-    name = markup.link(cluster.name, address)
-    if cluster.cause == "suspect":
-        name = markup.join([name, markup.pill("task's problem", "waste")])
     others = markup.styled(f"+{len(cluster.modes) - 1}", "muted") if cluster.modes[1:] else ""
     worst = max(cluster.runs, key=lambda run: run.size)
     return (
         markup.styled(rank, "muted"),
-        name,
+        markup.link(cluster.name, address),
         markup.styled(markup.join([modes.badge(cluster.mode), others]), "nowrap")
         if cluster.mode
         else None,
         markup.link(f"{cluster.size:,}", address),
-        markup.join([markup.bar(share, cluster_color(cluster)), percent(share)], ""),
+        markup.bar(share, cluster_color(cluster)) + markup.styled(percent(share), "share"),
         points(clustering.gain(cluster)),
-        markup.styled(f"{worst.run} ({worst.size:,})", "muted small"),
+        markup.styled(f"{shorten(worst.run, 28)} ({worst.size:,})", "muted small nowrap"),
     )

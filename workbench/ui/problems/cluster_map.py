@@ -47,8 +47,9 @@ def _caption(discs: Sequence[Disc], clustering: Clustering) -> str:
     dot = "a failure" if per_dot == 1 else f"up to {per_dot:,} failures"
     left_out = len(clustering.clusters) - len(discs)
     return (
-        f"A dot is {dot}, and like clusters lie close. Draw round dots, or click one, to list them."
-        + (f" The smallest {count(left_out, 'cluster')} are only in the table." if left_out else "")
+        f"A dot is {dot}, like clusters lie close, and the numbers are those of the table. "
+        "Drag a lasso round dots, or click one, to list them."
+        + (f" Only in the table: {count(left_out, 'small cluster')}." if left_out else "")
     )
 
 

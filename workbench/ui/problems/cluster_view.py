@@ -10,7 +10,7 @@ from workbench.store.filters import Filter
 from workbench.ui import charts, links, markup, modes, page, session
 from workbench.ui.problems.cluster_list import cluster_address, cluster_color
 from workbench.ui.problems.members import show_members
-from workbench.wording import count, percent
+from workbench.wording import count, percent, shorten
 
 _MOST_RUNS = 20
 
@@ -29,9 +29,9 @@ def show_cluster(cluster: Cluster, clustering: Clustering) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         _in_common(cluster)
-        _examples(cluster, where)
     with right:
         _runs(cluster, where)
+    _examples(cluster, where)
     show_members(cluster.members, key="cluster-members", title="Members")
 
 
@@ -66,7 +66,7 @@ def _figures(cluster: Cluster, clustering: Clustering, address: str) -> None:
 
 
 def _in_common(cluster: Cluster) -> None:
-    page.section("In common", markup.join(map(modes.badge, cluster.modes), " · "))
+    page.section("In common", modes.badge(cluster.mode) if cluster.mode else "")
     facts = cluster.common or ("The log says that they failed, and no detector found why.",)
     items = markup.join(Markup("<li>{}</li>").format(fact) for fact in facts)
     markup.show(Markup('<ul class="shared-facts">{}</ul>').format(items))
@@ -74,23 +74,16 @@ def _in_common(cluster: Cluster) -> None:
 
 def _examples(cluster: Cluster, where: Filter) -> None:
     page.section("Typical examples")
-    markup.show(
-        *(
-            markup.block(
-                markup.link(
-                    f"{one.task_id} · {one.run}", links.trajectory(one.trajectory_id, where)
-                )
-                + markup.block(one.summary, "muted small two-lines")
-            )
-            for one in cluster.examples
-        )
-    )
+    for one in cluster.examples:
+        title = f"{one.task_id} · {one.run}"
+        link = markup.link(title, links.trajectory(one.trajectory_id, where))
+        markup.show(link, markup.block(shorten(one.summary, 320), "muted small"))
 
 
 def _runs(cluster: Cluster, where: Filter) -> None:
     runs = sorted(cluster.runs, key=lambda run: -run.size / run.failures)
     more = len(runs) - _MOST_RUNS
-    note = f" {count(more, 'more run')} with a smaller share are not shown." if more > 0 else ""
+    note = f" Not shown: {count(more, 'run')} with a smaller share." if more > 0 else ""
     page.section("Share of each run's failures", f"With 95% intervals.{note}")
     bars = [
         charts.Bar(

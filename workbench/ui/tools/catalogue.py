@@ -1,15 +1,22 @@
 """The check of the catalogue by itself: look-alike pairs and missing descriptions."""
 
 import streamlit as st
+from markupsafe import Markup
 
 from workbench import palette
-from workbench.analysis.tools.catalogue import CatalogueCheck, catalogues_of, check_catalogues
+from workbench.analysis.tools.catalogue import (
+    CatalogueCheck,
+    LookAlike,
+    catalogues_of,
+    check_catalogues,
+)
+from workbench.analysis.tools.confusion import Confusions, confusions
 from workbench.store.selection import Selection
 from workbench.ui import links, markup, page, session, text
-from workbench.ui.windows import window
 from workbench.ui.progress import progress_bar
 from workbench.ui.tools.addresses import address, opened
-from workbench.ui.tools.confusion import show_definitions
+from workbench.ui.tools.confusion import pair_address, show_definitions
+from workbench.ui.windows import window
 from workbench.wording import count
 
 VIEW = "Catalogue"
@@ -34,11 +41,8 @@ def show_catalogue(selection: Selection) -> None:
         f"Among {count(check.tools, 'tool')}: {count(len(check.look_alikes), 'look-alike pair')} "
         f"and {count(len(check.gaps), 'gap')} in the definitions.{skipped * bool(check.unchecked)}"
     )
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        _look_alikes(check)
-    with right:
-        _gaps(check)
+    _look_alikes(check, session.cached(confusions, selection))
+    _gaps(check)
 
 
 def _check(selection: Selection) -> CatalogueCheck:
@@ -53,13 +57,14 @@ def _check(selection: Selection) -> CatalogueCheck:
     return st.session_state["catalogue"]
 
 
-def _look_alikes(check: CatalogueCheck) -> None:
+def _look_alikes(check: CatalogueCheck, seen: Confusions) -> None:
     page.section("Look-alike pairs", f"Cosine of name and description, by {check.embedder}.")
-    table = st.container()
+    table, figures = st.container(), ("Mixed up in the runs", "Similarity")
     rows = [
         (
             markup.code(pair.first.name),
             markup.code(pair.second.name),
+            _mix_ups(pair, seen),
             markup.bar(pair.similarity, palette.ACCENT)
             + markup.link(
                 f"{pair.similarity:.2f}", address(VIEW, pair.first.name, pair.second.name)
@@ -69,15 +74,24 @@ def _look_alikes(check: CatalogueCheck) -> None:
     ]
     with table:
         if rows:
-            markup.table(("Tool", "Look-alike", "Similarity"), rows, ["Similarity"])
+            markup.table(("Tool", "Look-alike", *figures), rows, figures)
         else:
             markup.show("No two tools of a catalogue read alike.")
+
+
+def _mix_ups(pair: LookAlike, seen: Confusions) -> Markup | None:
+    names = {pair.first.name, pair.second.name}
+    cells = [cell for cell in seen.pairs if {cell.row, cell.column} == names]
+    return markup.join((markup.link(f"{c.size:,}", pair_address(c)) for c in cells), " + ") or None
 
 
 def _gaps(check: CatalogueCheck) -> None:
     page.section("Gaps", "Missing descriptions, and names that are defined twice.")
     table = st.container()
-    rows = [(markup.code(gap.tool), gap.problem) for gap in window(check.gaps, 0, key="gaps", noun="Gaps", size=15)]
+    rows = [
+        (markup.code(gap.tool), gap.problem)
+        for gap in window(check.gaps, 0, key="gaps", noun="Gaps", size=15)
+    ]
     with table:
         if rows:
             markup.table(("Tool", "Gap"), rows)

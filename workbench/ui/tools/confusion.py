@@ -35,7 +35,7 @@ def confusion_finding(found: Confusions) -> tuple[object, ...]:
         " in place of ",
         markup.code(top.row),
         ", in ",
-        markup.link(count(top.size, "trajectory"), _address(top)),
+        markup.link(count(top.size, "trajectory"), pair_address(top)),
         f"; {count(len(found.pairs), 'pair')} in all." if found.pairs[1:] else ".",
     )
 
@@ -51,7 +51,7 @@ def show_confusion(selection: Selection) -> None:
     else:
         with st.container(key="confusion"):
             show_grid(
-                found.matrix, rows="Expected", columns="Called", address=_address, color=_color
+                found.matrix, rows="Expected", columns="Called", address=pair_address, color=_color
             )
         _pairs(found)
 
@@ -95,14 +95,15 @@ def _pairs(found: Confusions) -> None:
         (
             markup.code(cell.row),
             markup.code(cell.column),
-            markup.link(f"{cell.size:,}", _address(cell)),
+            markup.link(f"{cell.size:,}", pair_address(cell)),
         )
         for cell in found.pairs[:_PAIRS_SHOWN]
     ]
     markup.table(("Expected", "Called", "Trajectories"), rows, ["Trajectories"])
 
 
-def _address(cell: Cell) -> str:
+def pair_address(cell: Cell) -> str:
+    """The view of one cell."""
     return address(VIEW, cell.row, cell.column)
 
 

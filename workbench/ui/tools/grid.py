@@ -7,6 +7,8 @@ from workbench.analysis.tools.matrix import Cell, Matrix
 from workbench.ui import markup
 from workbench.wording import count
 
+_LONGEST_LABEL = 36
+
 
 def show_grid(
     matrix: Matrix,
@@ -15,7 +17,6 @@ def show_grid(
     columns: str,
     address: Callable[[Cell], str],
     color: Callable[[Cell], str],
-    chosen: tuple[str, str] | None = None,
 ) -> None:
     """Draw the matrix. `rows` and `columns` say what they are. Each colour has its own scale."""
     largest: dict[str, int] = {}
@@ -31,10 +32,19 @@ def show_grid(
         for cell in matrix.cells
     }
     table = markup.render(
-        "grid.html", matrix=matrix, cells=cells, rows=rows, columns=columns, chosen=chosen
+        "grid.html",
+        matrix=matrix,
+        cells=cells,
+        rows=rows,
+        columns=columns,
+        tail=_tail,
+        longest=max(len(_tail(column)) for column in matrix.columns),
     )
     hidden = f" Not shown: {count(matrix.hidden, 'smaller cell')}." if matrix.hidden else ""
-    markup.show(
-        table,
-        markup.block(f"A cell counts trajectories; click it for them.{hidden}", "muted small"),
-    )
+    note = f"A cell counts trajectories; click it for them.{hidden}"
+    markup.show(table, markup.block(note, "muted small"))
+
+
+def _tail(name: str) -> str:
+    """Long names tend to share their start, so that is the end to cut."""
+    return name if len(name) <= _LONGEST_LABEL else f"…{name[1 - _LONGEST_LABEL :]}"

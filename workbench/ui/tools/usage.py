@@ -6,9 +6,9 @@ from markupsafe import Markup
 from workbench.analysis.tools.usage import Aspect, Counts, ToolUse, tool_use, use_members
 from workbench.store.selection import Selection
 from workbench.ui import markup, page, session
-from workbench.ui.windows import window
 from workbench.ui.problems.members import show_members
 from workbench.ui.tools.addresses import address, opened
+from workbench.ui.windows import window
 from workbench.wording import percent, shorten
 
 VIEW = "Per tool"
@@ -57,7 +57,7 @@ def _row(use: ToolUse) -> tuple[object, ...]:
 def _share(use: ToolUse, aspect: Aspect, size: int) -> Markup:
     if not size:
         return markup.styled("0", "muted")
-    share = markup.styled(percent(size / use.calls), "muted small")
+    share = markup.styled(percent(size / use.calls), "muted small share")
     return markup.join([markup.link(f"{size:,}", address(VIEW, use.tool, aspect)), share])
 
 
