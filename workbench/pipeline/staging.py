@@ -190,7 +190,7 @@ class _StagedWriter:
 
 
 def _write(path: Path, table: pa.Table) -> None:
-    with replacing(path) as scratch:
+    with replacing(path, durable=False) as scratch:
         pq.write_table(
             table, scratch, compression="lz4", use_dictionary=False, write_statistics=False
         )

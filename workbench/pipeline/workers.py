@@ -1,5 +1,6 @@
 """Where jobs run: in this process, on every core, or on a Dask cluster."""
 
+import gc
 import os
 import signal
 import threading
@@ -7,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
 from workbench.errors import WorkbenchError
@@ -15,6 +17,14 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
+_WORKER_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # Each job needs about the memory that the last one freed, so the allocators should keep it.
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MIMALLOC_PURGE_DELAY": "5000",
+}
 
 
 class Workers(Protocol):
@@ -72,11 +82,12 @@ def _cores() -> Iterator[Workers]:
         return
     pool = loky.ProcessPoolExecutor(
         loky.cpu_count(),
-        initializer=_follow_parent,
+        initializer=_start_worker,
         initargs=(os.getpid(),),
-        env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+        env=_WORKER_ENVIRONMENT,
     )
     try:
+        pool.submit(int)  # The workers start now, while the files are still being split.
         yield _Pool(pool.submit, as_completed)
     except BrokenExecutor:
         raise WorkbenchError(
@@ -84,6 +95,14 @@ def _cores() -> Iterator[Workers]:
         ) from None
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _start_worker(parent: int) -> None:
+    _follow_parent(parent)
+    import_module("workbench.pipeline.importing")
+    # Jobs make millions of short-lived objects and hardly any cycles.
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 def _follow_parent(parent: int) -> None:

@@ -8,13 +8,14 @@ from uuid import uuid4
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
     """Give a scratch path to write, which takes the place of `path` once it is whole."""
     scratch = path.with_name(f"{path.name}.{uuid4().hex[:8]}.part")
     try:
         yield scratch
-        with scratch.open("r+b") as written:
-            os.fsync(written.fileno())
+        if durable:
+            with scratch.open("r+b") as written:
+                os.fsync(written.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -1,7 +1,6 @@
 """Stable ids. Reviews are keyed by them, so no recipe here may ever change."""
 
 from base64 import b32encode
-from collections import Counter
 from collections.abc import Iterable
 from hashlib import blake2b
 from typing import Any
@@ -38,11 +37,11 @@ def trajectory_id(family: str, task_id: str, trial: int, content: str, occurrenc
 
 def finding_ids(trajectory_id: str, findings: Iterable[Finding]) -> tuple[str, ...]:
     """An id for each finding, unaffected by its wording, its severity and the other findings."""
-    seen: Counter[tuple[Any, ...]] = Counter()
+    seen: dict[tuple[Any, ...], int] = {}
     ids = []
     for finding in findings:
         subject = None if finding.call is not None else (finding.tool, finding.expected_call)
         place = (finding.mode, finding.call, finding.path, subject)
+        seen[place] = seen.get(place, -1) + 1
         ids.append(key_of(trajectory_id, place, seen[place]))
-        seen[place] += 1
     return tuple(ids)

@@ -45,7 +45,7 @@ class DerivedTables:
 
     def __init__(self) -> None:
         self._rows: dict[str, list[Row]] = {name: [] for name in TABLES}
-        self._texts: list[str] = []
+        self._texts: list[bytes] = []
 
     def add(self, stored: Stored, measures: Mapping[str, float]) -> None:
         """Add the rows of one trajectory."""
@@ -185,7 +185,7 @@ def _hash_of(policy: str) -> str:
     return key_of(policy)
 
 
-def _searchable_text(stored: Stored) -> str:
+def _searchable_text(stored: Stored) -> bytes:
     log = stored.trajectory
     parts = [stored.id, log.task_id, log.error or ""]
     # A system prompt is the same throughout a run, so its words would match every trajectory.
@@ -194,4 +194,5 @@ def _searchable_text(stored: Stored) -> str:
     for call in log.calls:
         parts += (call.name, call.raw or to_json(call.arguments).decode(), call.result or "")
     parts += [finding.summary for finding in stored.diagnosis.findings]
-    return "\n".join(parts).casefold()
+    # Part by part, since one curly quote would take all the text off the fast path for ASCII.
+    return b"\n".join([part.casefold().encode() for part in parts if part])
