@@ -5,7 +5,7 @@ from workbench.ui.importing import effects, form, learning, log, running, runs
 
 page.header(
     "Import",
-    "Add agent logs in any supported format. They stay on the machine that runs the workbench.",
+    "Add chat logs, traces, benchmark results or tables. The format is detected for you.",
 )
 if not session.snapshot().runs:
     running.offer_samples()

@@ -5,7 +5,6 @@ import streamlit as st
 from workbench.analysis.overview import overview
 from workbench.ui import links, markup, page, session, text
 from workbench.ui.importing.running import offer_samples
-from workbench.ui.listing import trajectory_list
 from workbench.ui.overview import headline, pictures, tables
 from workbench.ui.problems.causes import show_causes
 from workbench.ui.problems.fix_first import show_fix_first
@@ -36,15 +35,11 @@ with right:
 page.tabs(
     {
         "Runs": lambda: tables.show_runs_table(summary),
-        "Kinds of root cause": lambda: tables.show_kinds(summary),
+        "Kinds of root cause": (lambda: tables.show_kinds(summary)) if summary.causes else None,
         "All findings": lambda: tables.show_findings(summary),
         "Patterns": lambda: show_causes(selection),
-        "Unexplained failures": lambda: trajectory_list(
-            session.within(outcome="fail", verdict="pass"), key="unexplained"
-        ),
-        "Suspicious passes": lambda: trajectory_list(
-            session.within(outcome="pass", verdict="fail"), key="suspicious"
-        ),
+        "Unexplained failures": tables.show_unexplained if summary.total("unexplained") else None,
+        "Suspicious passes": tables.show_suspicious if summary.total("suspicious") else None,
         "Not checked": lambda: tables.show_gaps(summary),
     }
 )

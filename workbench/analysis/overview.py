@@ -41,6 +41,12 @@ class RunSummary(Record, frozen=True):
     """Those that have a reference."""
     excluded: int
     """Those that success rates leave out."""
+    with_findings: int
+    """Those with any finding that is more than a hint."""
+    calls: int
+    """Tool calls made."""
+    failed_calls: int
+    """Calls that failed, flagged or inferred."""
 
     @property
     def success_rate(self) -> float | None:
@@ -125,7 +131,8 @@ def run_summaries(selection: Selection) -> tuple[RunSummary, ...]:
         SELECT run, count(*), count_if(failed), count_if(verdict = 'fail'),
                count(*) FILTER (NOT outcome AND verdict = 'pass'),
                count(*) FILTER (outcome AND verdict = 'fail'),
-               count(reference_calls), count(excluded)
+               count(reference_calls), count(excluded), count_if(finding_count > 0),
+               sum(call_count), sum(error_count)
         FROM trajectories GROUP BY run ORDER BY min(position)
         """
     )

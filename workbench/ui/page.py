@@ -35,16 +35,19 @@ def empty(title: str, *advice: object) -> None:
     markup.show(markup.render("empty.html", title=title, advice=markup.join(advice, "")))
 
 
-def tabs(parts: Mapping[str, Callable[[], object]]) -> None:
-    """Draw a page's tabs. Only the open one runs, and the URL's `tab` says which that is."""
-    names, asked = list(parts), st.query_params.get("tab")
+def tabs(parts: Mapping[str, Callable[[], object] | None]) -> None:
+    """Draw the tabs that are not None. Only the open one runs, and the URL's `tab` names it."""
+    present = {name: draw for name, draw in parts.items() if draw}
+    names, asked = list(present), st.query_params.get("tab")
     key = f"tabs-{names[0]}"
     st.session_state[key] = asked if asked in names else names[0]
 
     def remember() -> None:
         st.query_params["tab"] = st.session_state[key]
 
-    for tab, draw in zip(st.tabs(names, key=key, on_change=remember), parts.values(), strict=True):
+    for tab, draw in zip(
+        st.tabs(names, key=key, on_change=remember), present.values(), strict=True
+    ):
         if tab.open:
             with tab:
                 draw()

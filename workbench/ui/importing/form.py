@@ -4,10 +4,11 @@ import streamlit as st
 
 from workbench.importers.options import ImportOptions
 from workbench.importers.registry import FORMATS
-from workbench.ui import session
+from workbench.ui import session, text
 from workbench.ui.importing import running, uploads
 from workbench.ui.mapping import import_choices
 
+_TITLES = {format.name: format.title for format in FORMATS if format.holds != "tasks"}
 _SIDECARS = {
     "tools": "Tool definitions: lets calls be checked against their schemas.",
     "references": "Expected calls: lets missing calls and wrong values be found.",
@@ -18,7 +19,7 @@ _SIDECARS = {
 def show_form() -> None:
     """Draw the inputs, import on request, and say what the last import did."""
     with st.container(border=True):
-        advice = "JSON, JSON Lines, traces, tables or archives, told apart by their content."
+        advice = f"Formats are told by content: {text.markdown(', '.join(_TITLES.values()))}."
         paths = [*uploads.uploader("Log files", "import-logs", advice), *_server_paths()]
         with st.expander("Tools, references, outcomes and options"):
             given = _options()
@@ -48,10 +49,13 @@ def _options() -> ImportOptions:
     tools, references, outcomes = (
         tuple(uploads.uploader(meaning, f"import-{name}")) for name, meaning in _SIDECARS.items()
     )
-    titles = {format.name: format.title for format in FORMATS if format.holds != "tasks"}
     left, right = st.columns(2)
     run = left.text_input("Run name", placeholder="Each file's name", key="import-run")
     chosen = right.selectbox(
-        "Format", titles, index=None, format_func=titles.__getitem__, placeholder="Told by content"
+        "Format",
+        _TITLES,
+        index=None,
+        format_func=_TITLES.__getitem__,
+        placeholder="Told by content",
     )
     return ImportOptions(run.strip() or None, chosen, tools, references, outcomes)

@@ -3,6 +3,9 @@
 from workbench.analysis.overview import Overview
 from workbench.ui import links, markup, modes, text
 
+COUNTED = ("decisive", "recovered", "waste")
+"""The severities that rates count."""
+
 
 def root_cause_link(mode: str, **changes: object) -> str:
     """The failures under the current filter whose root cause has this mode."""
@@ -59,8 +62,8 @@ def show_figures(summary: Overview) -> None:
     )
     if bare:
         notes.append(
-            f"{bare:,} of {total:,} have no reference. There, faults that show in the log itself "
-            "are found, but a missing call or a plausible wrong value is not."
+            f"There is no reference for {bare:,} of {text.count(total, 'trajectory')}. Without one, "
+            "only faults that show in the log itself are found, not a missing call or a plausible wrong value."
         )
     if notes:
         markup.show(markup.styled(" ".join(notes), "muted small"))
@@ -106,6 +109,7 @@ def _success_note(summary: Overview) -> str:
 
 def _by_verdict(summary: Overview) -> list[tuple[str, str, str, str]]:
     total, flagged = summary.total("trajectories"), summary.total("flagged")
+    found, calls = summary.total("with_findings"), summary.total("calls")
     return [
         (
             "With a decisive finding",
@@ -114,9 +118,15 @@ def _by_verdict(summary: Overview) -> list[tuple[str, str, str, str]]:
             links.explore(verdict="fail"),
         ),
         (
-            "With nothing decisive",
-            f"{total - flagged:,}",
-            "which does not prove success",
-            links.explore(verdict="pass"),
+            "With any finding",
+            f"{found:,}",
+            f"{text.percent(found / total)} of all",
+            links.explore(severities=COUNTED),
+        ),
+        (
+            "Failed calls",
+            f"{summary.total('failed_calls'):,}",
+            f"of {text.count(calls, 'call')}",
+            links.url("tools"),
         ),
     ]

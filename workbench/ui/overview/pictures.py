@@ -7,7 +7,7 @@ from workbench.analysis.causes.suspects import suspect_ids
 from workbench.analysis.overview import OWNERS, Overview
 from workbench.store.selection import Selection
 from workbench.ui import charts, links, markup, modes, page, session, text
-from workbench.ui.overview.headline import root_cause_link
+from workbench.ui.overview.headline import COUNTED, root_cause_link
 
 _CHARTED_RUNS = 30
 
@@ -31,13 +31,13 @@ def show_runs(summary: Overview) -> None:
             for run in scored
         ]
     else:
-        page.section("Decisive findings by run", "Share of trajectories, with 95% intervals.")
+        page.section("Findings by run", "Trajectories with any finding, with 95% intervals.")
         bars = [
             charts.Bar(
                 run.run,
-                run.flagged,
+                run.with_findings,
                 run.trajectories,
-                links.explore(runs=(run.run,), verdict="fail"),
+                links.explore(runs=(run.run,), severities=COUNTED),
                 palette.FAIL,
             )
             for run in summary.runs
@@ -54,11 +54,11 @@ def show_runs(summary: Overview) -> None:
 
 def show_root_causes(summary: Overview, selection: Selection) -> None:
     """Draw the failures by root cause, and whose fault they were."""
-    page.section("Root causes", "One for each failure: its first decisive finding.")
     failures = summary.total("failures")
     if not failures:
-        page.empty("No failures", "Lesser findings are under All findings, below.")
+        _show_findings(summary)
         return
+    page.section("Root causes", "One for each failure: its first decisive finding.")
     bars = [
         charts.Bar(
             modes.label(mode),
@@ -76,6 +76,26 @@ def show_root_causes(summary: Overview, selection: Selection) -> None:
     charts.counts(bars, key="root-causes", alt="Failures by the mode of their root cause")
     if summary.causes:
         _show_owners(summary, selection)
+
+
+def _show_findings(summary: Overview) -> None:
+    page.section("Findings", "Nothing failed. These are the faults found along the way.")
+    bars = [
+        charts.Bar(
+            modes.label(rate.mode),
+            rate.trajectories,
+            rate.checked,
+            links.explore(modes=(rate.mode,)),
+            palette.mode_color(rate.mode),
+            modes.describe(rate.mode).definition,
+        )
+        for rate in summary.modes
+        if rate.trajectories
+    ]
+    if bars:
+        charts.counts(bars, key="findings", alt="Trajectories by the mode of their findings")
+    else:
+        page.empty("No findings", "Not checked, below, says what could not be looked for.")
 
 
 def _show_owners(summary: Overview, selection: Selection) -> None:

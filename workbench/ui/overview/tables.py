@@ -1,10 +1,13 @@
 """Overview's tables: the runs, the kinds of root cause, all findings, and what was not checked."""
 
+from typing import Any
+
 from classifiers.taxonomy import SEVERITIES
 from workbench import palette
 from workbench.analysis.overview import ModeRate, Overview, RunSummary
 from workbench.analysis.statistics import wilson
 from workbench.ui import links, markup, modes, page, session, text
+from workbench.ui.listing import trajectory_list
 from workbench.ui.overview.headline import root_cause_link
 
 
@@ -14,51 +17,54 @@ def _number(count: int, address: str) -> object:
 
 def show_runs_table(summary: Overview) -> None:
     """Draw a row a run, with its failures split by root cause."""
-    numbers = ("Trajectories", "Success", "Failures", "Unexplained", "Suspicious passes")
     rows = [_run_row(summary, run) for run in summary.runs]
-    markup.table(("Run", *numbers, "Root causes"), rows, numbers)
+    columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+    numbers = set(columns) - {"Run", "Root causes"}
+    markup.table(columns, ([row[name] for name in columns] for row in rows), numbers)
     legend = (modes.badge(mode, root_cause_link(mode)) for mode, _ in summary.causes_by("mode"))
     markup.show(markup.block(markup.join(legend), "legend small"))
 
 
-def _run_row(summary: Overview, run: RunSummary) -> list[object]:
-    only = {"runs": (run.run,)}
+def _run_row(summary: Overview, run: RunSummary) -> dict[str, object]:
+    """A run's cells. Those that its log cannot fill are None."""
+
+    def cell(count: int, **where: Any) -> object:
+        return _number(count, links.explore(runs=(run.run,), **where))
+
+    alone = links.url("overview", session.current_filter().replace(runs=(run.run,)))
+    passes = links.explore(runs=(run.run,), outcome="pass")
+    success = markup.link(text.percent(run.success_rate, 1), passes)
+    by_outcome = {
+        "Success": success + markup.styled(text.interval(run.interval), "muted small spread"),
+        "Unexplained": cell(run.unexplained, outcome="fail", verdict="pass"),
+        "Suspicious passes": cell(run.suspicious, outcome="pass", verdict="fail"),
+    }
+    return {
+        "Run": markup.link(text.shorten(run.run, 50), alone, "Show this run alone"),
+        "Trajectories": cell(run.trajectories),
+        "Failures": cell(run.failures, failed=True),
+        **(by_outcome if run.scored else dict.fromkeys(by_outcome)),
+        "Root causes": _cause_stack(summary, run) if summary.causes else None,
+    }
+
+
+def _cause_stack(summary: Overview, run: RunSummary) -> object:
     counts = dict(summary.causes_by("mode", run=run.run))
     pieces = [
         (
             counts[mode] / run.trajectories,
             palette.mode_color(mode),
             f"{modes.label(mode)}: {counts[mode]:,}",
-            root_cause_link(mode, **only),
+            root_cause_link(mode, runs=(run.run,)),
         )
         for mode, _ in summary.causes_by("mode")
         if mode in counts
     ]
-    success = markup.link(text.percent(run.success_rate, 1), links.explore(outcome="pass", **only))
-    spread = markup.styled(text.interval(run.interval), "muted small spread")
-    return [
-        markup.link(
-            text.shorten(run.run, 50),
-            links.url("overview", session.current_filter().replace(**only)),
-        ),
-        _number(run.trajectories, links.explore(**only)),
-        markup.join([success, spread]) if run.scored else None,
-        _number(run.failures, links.explore(failed=True, **only)),
-        _number(run.unexplained, links.explore(outcome="fail", verdict="pass", **only))
-        if run.scored
-        else None,
-        _number(run.suspicious, links.explore(outcome="pass", verdict="fail", **only))
-        if run.scored
-        else None,
-        markup.render("stack.html", pieces=pieces),
-    ]
+    return markup.render("stack.html", pieces=pieces)
 
 
 def show_kinds(summary: Overview) -> None:
     """Draw each root-cause mode with its definition and the kinds that it splits into."""
-    if not summary.causes:
-        page.empty("No root causes", "No failure here has a decisive finding.")
-        return
     rows = []
     for mode, count in summary.causes_by("mode"):
         kinds = [
@@ -112,6 +118,29 @@ def _mode_row(rate: ModeRate) -> list[object]:
             for name in SEVERITIES
         ),
     ]
+
+
+def show_unexplained() -> None:
+    """List the logged failures in which nothing decisive was found."""
+    note = (
+        "The log says that these failed, and the detectors found nothing decisive. "
+        "Look for a broken policy, a misleading reply or a faulty check, or "
+    )
+    judge = links.url("judge", session.within(outcome="fail", verdict="pass").filter)
+    markup.show(
+        markup.styled(markup.join([note, markup.link("ask a model", judge), "."], ""), "muted")
+    )
+    trajectory_list(session.within(outcome="fail", verdict="pass"), key="unexplained")
+
+
+def show_suspicious() -> None:
+    """List the logged passes that have a decisive finding."""
+    note = (
+        "The log says that these passed, yet each has a decisive finding. "
+        "Either the task's check is too lenient or the finding is wrong."
+    )
+    markup.show(markup.styled(note, "muted"))
+    trajectory_list(session.within(outcome="pass", verdict="fail"), key="suspicious")
 
 
 def show_gaps(summary: Overview) -> None:

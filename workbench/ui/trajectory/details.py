@@ -32,7 +32,7 @@ def show_details(stored: Stored) -> None:
         View(stored).render(
             "details.html",
             findings=ranked[:_LISTED_FINDINGS],
-            unchecked=unchecked,
+            unchecked=dict(sorted(unchecked.items(), key=lambda gap: -len(gap[1]))),
             logged=[(name, value) for name, value in _logged(stored) if value not in (None, "")],
         )
     )

@@ -42,7 +42,14 @@ _SHOWN_WITH_A_REFERENCE = ("used", "expected", "expected_tool")
 
 def facts(finding: Finding, calls: Sequence[Call], step: StepLink) -> list[tuple[str, object]]:
     """Each piece of evidence as a name and a value. A custom detector's keys appear as they are."""
-    shown = _ALWAYS_SHOWN + (() if finding.expected_call is None else _SHOWN_WITH_A_REFERENCE)
+    shown: tuple[str, ...] = _ALWAYS_SHOWN + (
+        () if finding.expected_call is None else _SHOWN_WITH_A_REFERENCE
+    )
+    result = None if finding.call is None else calls[finding.call].result
+    if finding.evidence.get("calls") == [finding.call]:
+        shown += ("calls",)
+    if result and finding.evidence.get("error") == result.strip():
+        shown += ("error",)
     return [
         (
             _LABELS.get(key) or key.replace("_", " ").capitalize(),
