@@ -4,11 +4,12 @@ Pass names from a log through `workbench.ui.text.chart` in any figure that you b
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
+from classifiers.records import Record
 from workbench import palette
 from workbench.analysis.statistics import wilson
 from workbench.ui import links, text
@@ -18,7 +19,7 @@ _AXIS_HEIGHT = 26
 _LABEL_LENGTH = 38
 
 
-class Bar(NamedTuple):
+class Bar(Record, frozen=True):
     """One row of a bar chart: `count` out of `total`."""
 
     label: str

@@ -81,7 +81,7 @@ def launch(workspace: Path, host: str, port: int, *, browser: bool) -> None:
 
     # On a request from an unknown origin, Streamlit asks a public service for this machine's
     # address. It has no option to stop that.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     os.environ[WORKSPACE_VARIABLE] = str(workspace.resolve())
     arguments = ["run", str(ENTRY_SCRIPT), *flags(host, port, browser=browser)]
     cli.main(arguments, prog_name="streamlit", standalone_mode=False)

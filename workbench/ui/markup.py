@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from workbench import palette
 from workbench.ui import text
@@ -49,7 +49,7 @@ def render(template: str, **values: Any) -> Markup:
 
 def join(parts: Iterable[object], separator: str = " ") -> Markup:
     """Put text and markup side by side."""
-    return Markup(separator).join(parts)
+    return Markup(separator).join(map(escape, parts))
 
 
 def link(label: object, url: str, title: str = "") -> Markup:

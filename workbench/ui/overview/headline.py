@@ -62,8 +62,9 @@ def show_figures(summary: Overview) -> None:
     )
     if bare:
         notes.append(
-            f"There is no reference for {bare:,} of {text.count(total, 'trajectory')}. Without one, "
-            "only faults that show in the log itself are found, not a missing call or a plausible wrong value."
+            f"There is no reference for {bare:,} of {text.count(total, 'trajectory')}. "
+            "Without one, only faults that show in the log itself are found: "
+            "not a missing call, nor a plausible wrong value."
         )
     if notes:
         markup.show(markup.styled(" ".join(notes), "muted small"))
