@@ -1,11 +1,13 @@
 """The metrics: what each is called, what it means, and where its value is stored."""
 # ruff: noqa: E501
 
+from collections.abc import Iterable
 from typing import Literal
 
 from classifiers.milestones.scores import TAGS
 from classifiers.records import Record
 from workbench.analysis.measures import TAG_PREFIX
+from workbench.analysis.metrics.toolscan import PATTERNS
 from workbench.errors import WorkbenchError
 from workbench.store.selection import Selection
 
@@ -115,7 +117,7 @@ def available_metrics(selection: Selection) -> list[Metric]:
     metrics = [m for m in _BUILT_IN if m.source != "workbench" or m.id in ours]
     metrics += [_tag(name) for name in sorted(ours - BUILT_IN.keys())[:_MOST_OF_A_SOURCE]]
     metrics += [_logged(source, name) for source, name in stored if source != "workbench"]
-    metrics += mode_metrics(selection)
+    metrics += mode_metrics(selection, always=PATTERNS.values())
     return sorted(metrics, key=lambda metric: list(FAMILIES).index(metric.family))
 
 
@@ -124,10 +126,10 @@ def family_of(family: Family) -> list[Metric]:
     return [metric for metric in _BUILT_IN if metric.family == family]
 
 
-def mode_metrics(selection: Selection) -> list[Metric]:
-    """A rate for each failure mode that occurs."""
+def mode_metrics(selection: Selection, always: Iterable[str] = ()) -> list[Metric]:
+    """A rate for each failure mode that occurs, and for those named."""
     found = {mode for (modes,) in selection.rows(_MODE_SETS) for mode in modes}
-    return [mode_metric(selection, mode) for mode in sorted(found)]
+    return [mode_metric(selection, mode) for mode in sorted(found.union(always))]
 
 
 def find_metric(selection: Selection, metric_id: str) -> Metric:

@@ -84,6 +84,8 @@ def test_a_figure_counts_only_where_it_is_logged_or_checked(found):
     assert found["twins"]["metrics"]["cost"] == {"value": 0.5, "n": 10, "interval": None}
     assert found["twins"]["metrics"]['benchmark.it\'s "odd"']["value"] == -4.5
     assert found["twins"]["metrics"]["mode.incorrect_argument_value"]["value"] == 0.4
+    assert found["twins"]["metrics"]["mode.repeated_call"]["value"] == 0
+    assert "mode.incorrect_function_name" not in found["twins"]["metrics"]
     assert "cost" not in found["repeated"]["metrics"]
 
 
