@@ -82,7 +82,7 @@ class Case:
         return self.closeness(self.meaning(first), self.meaning(second))
 
     def closeness(self, first: str, second: str) -> float:
-        """The cosine between two texts. If a vector is not at hand, it is asked for in `pending`."""
+        """The cosine between two texts. A vector that is not at hand is asked for in `pending`."""
         self.used_vectors = True
         cosine = self.context.cosine(first, second)
         if cosine is None:
@@ -123,7 +123,8 @@ class Case:
     def unexecuted(self) -> list[tuple[int, TextCall]]:
         """The replies of an executed log that are shaped like a call to a known tool."""
         trajectory = self.trajectory
-        names = {*self.toolbox.names, *(call.name for call in (*trajectory.calls, *self.expected))}
+        names = {*self.toolbox.names, *(call.name for call in trajectory.calls)}
+        names.update(call.name for call in self.expected)
         if not trajectory.executed:
             return []
         names.discard("")

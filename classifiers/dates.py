@@ -9,7 +9,8 @@ _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 # 01/02/2024 is left out: which part is the month cannot be known.
 _DATE = re.compile(
     rf"(?:\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}|{_MONTH} {_DAY},? \d{{4}}|{_DAY} {_MONTH},? \d{{4}})"
-    r"(?:(?:T|,? |,? at )\d{1,2}(?::\d\d(?::\d\d(?:\.\d+)?)?| ?[ap]m)(?: ?[ap]m)?(?:Z|[+-]\d\d:?\d\d)?)?",
+    r"(?:(?:T|,? |,? at )\d{1,2}(?::\d\d(?::\d\d(?:\.\d+)?)?| ?[ap]m)"
+    r"(?: ?[ap]m)?(?:Z|[+-]\d\d:?\d\d)?)?",
     re.I,
 )
 _UNITS = (("week", 604800), ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))

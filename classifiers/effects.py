@@ -34,9 +34,9 @@ _VERBS = {
     "send": "send forward reply post publish notify share invite submit email message tweet "
     "comment broadcast dispatch ship push mail",
     "act": "pay charge refund transfer deposit sell trade exchange return redeem apply toggle "
-    "reboot restart refuel refill fill renew extend merge execute exec run bash shell terminal click "
-    "press play fund process cast increase decrease increment waive credit debit swap mv cp "
-    "mkdir touch reseat connect disconnect sign join leave release",
+    "reboot restart refuel refill fill renew extend merge execute exec run bash shell click "
+    "terminal press play fund process cast increase decrease increment waive credit debit swap "
+    "mv cp mkdir touch reseat connect disconnect sign join leave release",
 }
 _ACTIONS = {verb: action for action, verbs in _VERBS.items() for verb in verbs.split()}
 _BY_STEM = {stem(verb): action for verb, action in _ACTIONS.items()}

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
 from importlib.metadata import entry_points
@@ -33,7 +34,8 @@ class Plugins(NamedTuple):
     fingerprint: str
 
 
-class _Declared(NamedTuple):
+@dataclass(frozen=True)
+class _Declared:
     mode: Mode
     function: Function
 

@@ -28,7 +28,7 @@ def report(corpora: Corpora) -> Iterator[str]:
     ]
     scored = [(row, error, modes) for row, error in labelled if (modes := _matching(error))]
     yield f"  matching mode named: {share(_named(row) & modes for row, _, modes in scored)}"
-    yield f"    as a finding's leading mode: {share(_named(row, False) & m for row, _, m in scored)}"
+    yield f"    as the leading mode: {share(_named(row, False) & m for row, _, m in scored)}"
     for error in sorted({error for _, error, _ in scored}):
         yield f"    {error}: {share(_named(row) & m for row, e, m in scored if e == error)}"
     yield "  unscored types, with our root causes"
@@ -37,7 +37,8 @@ def report(corpora: Corpora) -> Iterator[str]:
         counts = Counter(cause.mode if cause else "pass" for cause in causes)
         yield f"    {error}: {', '.join(f'{mode} {n}' for mode, n in counts.most_common())}"
     swapped = filter(_called_another_tool, rows)
-    yield f"  another offered tool was called: {share(_named(r) & STAND_INS for r in swapped)} get a stand-in mode"
+    named = share(_named(row) & STAND_INS for row in swapped)
+    yield f"  another offered tool was called: {named} get a stand-in mode"
 
 
 def official_errors(folder: Path) -> dict[tuple[str, str], str]:

@@ -14,7 +14,7 @@ from workbench.store.workspace import Workspace
 
 RUN = "gpt-4_all"
 ROOT_CAUSES = """
-    SELECT mode, kind, coalesce(evidence ->> 'offset', evidence ->> 'shape', '') AS detail, count(*)
+    SELECT mode, kind, coalesce(evidence ->> 'offset', '') AS detail, count(*)
     FROM findings JOIN trajectories USING (trajectory_id)
     WHERE is_root AND NOT outcome GROUP BY ALL ORDER BY 4 DESC LIMIT 6
 """

@@ -31,7 +31,8 @@ def report(corpora: Corpora) -> Iterator[str]:
     tasks = _tasks(folder)
     yield "TRAJECT-Bench, with injected faults"
     replayed = _diagnose(folder, [(task, task.record["tool list"]) for task in tasks])
-    yield f"  references replayed, with a decisive finding: {share(r.diagnosis.root_cause for r in replayed)}"
+    flagged = share(row.diagnosis.root_cause for row in replayed)
+    yield f"  references replayed, with a decisive finding: {flagged}"
     for name, eligible in FAULTS.items():
         added = name == "added call"
         faults = list(_faults(tasks, eligible, added))

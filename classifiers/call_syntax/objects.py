@@ -97,11 +97,11 @@ def _calls(item: dict[str, Any], tools: Tools, expected: bool) -> list[TextCall]
     if name_key is None:
         return _keyed_by_name(item, tools, expected)
     name = item[name_key]
-    key = next((key for key in _ARGUMENT_KEYS if key in item), None)
-    if key == "action_input":
-        return [single_input_call(name, item[key], tools)]
-    if key is not None:
-        return [] if _is_definition(item, item[key]) else [text_call(name, item[key])]
+    holder = next((key for key in _ARGUMENT_KEYS if key in item), None)
+    if holder == "action_input":
+        return [single_input_call(name, item[holder], tools)]
+    if holder is not None:
+        return [] if _is_definition(item, item[holder]) else [text_call(name, item[holder])]
     if expected or (name in tools and "description" not in item):
         return [TextCall(name, {k: v for k, v in item.items() if k != name_key})]
     return []

@@ -19,7 +19,7 @@ _CALLER_MADE = frozenset(("idempotency", "correlation", "nonce"))
 
 
 def ungrounded_arguments(case: "Case") -> Iterator[Finding]:
-    """At most one finding a call; a value that was already reported counts again only in a write."""
+    """At most one finding a call; a value already reported counts again only in a write."""
     require_arguments(case)
     if not case.user_turns:
         raise NotChecked("the log lacks the user's messages")

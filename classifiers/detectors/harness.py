@@ -10,12 +10,18 @@ from classifiers.values import show
 if TYPE_CHECKING:
     from classifiers.case import Case
 
-_KINDS = (
-    ("context_overflow", r"context|too long|too many tokens|token limit|max\w* tokens", "The context window overflowed"),
-    ("step_limit", r"(?:step|iteration|turn|recursion|message)s? limit|max\w* (?:number of )?(?:step|iteration|turn)", "The run hit its step limit"),
-    ("timeout", r"time[d ]*out|time limit|deadline", "The run timed out"),
-    ("crash", r"", "The run was cut short"),
-)  # fmt: skip
+_SIGNS = {
+    "context_overflow": r"context ?(?:window|length|limit)|too long|too many tokens|token limit",
+    "step_limit": r"(?:step|iteration|turn|recursion|message)s? limit"
+    r"|max\w* (?:number of )?(?:step|iteration|turn)",
+    "timeout": r"time[d ]*out|time limit|deadline",
+}
+_WORDS = {
+    "context_overflow": "The context window overflowed",
+    "step_limit": "The run hit its step limit",
+    "timeout": "The run timed out",
+    "crash": "The run was cut short",
+}
 
 
 def harness_failure(case: "Case") -> Iterator[Finding]:
@@ -23,12 +29,12 @@ def harness_failure(case: "Case") -> Iterator[Finding]:
     if not (error := case.trajectory.error):
         return
     words = error[:500].replace("_", " ")
-    kind, what = next((k, what) for k, pattern, what in _KINDS if re.search(pattern, words, re.I))
+    kind = next((kind for kind, sign in _SIGNS.items() if re.search(sign, words, re.I)), "crash")
     last = len(case.trajectory.messages) - 1
     yield Finding(
         "harness_failure",
         "decisive",
-        f"{what}: {show(error, 120)}",
+        f"{_WORDS[kind]}: {show(error, 120)}",
         message=last if last >= 0 else None,
         kind=kind,
         evidence={"error": error[:1000]},

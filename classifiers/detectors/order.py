@@ -86,7 +86,8 @@ def _refused_too_early(case: "Case") -> Iterator[Finding]:
                     index,
                     "order_violation",
                     "decisive" if retry is None else "recovered",
-                    f"{call.name} was tried before {calls[other].name}, and refused: {show(call.result)}",
+                    f"{call.name} was tried before {calls[other].name}, "
+                    f"and refused: {show(call.result)}",
                     kind="too_early",
                     evidence={"must_follow": other, "expected_tool": calls[other].name}
                     | error_of(case, index),

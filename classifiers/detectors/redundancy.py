@@ -60,7 +60,8 @@ def _unused(case: "Case", index: int) -> Finding | None:
     if step.effect != "read" or step.status != "ok":
         return None
     if (earlier := _reworded_from(case, index)) is not None:
-        reason = f"rewords the call in message {case.trajectory.calls[earlier].message} and got the same result"
+        message = case.trajectory.calls[earlier].message
+        reason = f"rewords the call in message {message} and got the same result"
         return _redundant(case, index, "waste", reason)
     if not case.replies or case.replies[-1] <= call.message or case.usage.is_used(index):
         return None

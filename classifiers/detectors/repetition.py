@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from classifiers.detectors.base import error_of, on_call, require_arguments, spell_call, spell_list
@@ -127,7 +127,7 @@ def loops(case: "Case") -> Iterator[Finding]:
         start = end
 
 
-def _cycle_at(case: "Case", rounds: list[tuple[object, str | None]], start: int) -> tuple[int, int]:
+def _cycle_at(case: "Case", rounds: Sequence[object], start: int) -> tuple[int, int]:
     """The period and end of the shortest cycle that begins here; a period of 0 if none does."""
     for period in range(1, _LONGEST_CYCLE + 1):
         end = start + period

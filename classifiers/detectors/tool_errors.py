@@ -15,15 +15,18 @@ if TYPE_CHECKING:
     from classifiers.case import Case
 
 _CLAIM = re.compile(
-    r"\b(?:I|we)(?:['’]ve| have)? (?:now |just |also |successfully |gone ahead and )*(\w+ed|sent|set|paid|made)\b"
+    r"\b(?:I|we)(?:['’]ve| have)? (?:now |just |also |successfully |gone ahead and )*"
+    r"(\w+ed|sent|set|paid|made)\b"
     r"|\b(?:has|have) (?:now )?been (?:successfully )?(\w+ed|sent|set|paid|made)\b"
     r"|\b(?:was|were|is|are) (?:now |successfully )+(\w+ed|sent|set|paid|made)\b"
-    r"|\b(\w+ed|sent) successfully|^\W*(done|all set|all done)\b|\b(?:is|are) (confirmed|booked|cancell?ed)\b",
+    r"|\b(\w+ed|sent) successfully|^\W*(done|all set|all done)\b"
+    r"|\b(?:is|are) (confirmed|booked|cancell?ed)\b",
     re.I,
 )
 _ADMISSION = re.compile(
-    r"\b(?:unable|cannot|can['’]t|could(?: not|n['’]t)|did(?: not|n['’]t)|not (?:able|possible|been|found)"
-    r"|fail\w*|error|unfortunately|sorry|apologi\w+|issue|problem|however|invalid|no longer|wasn['’]t)\b",
+    r"\b(?:unable|cannot|can['’]t|could(?: not|n['’]t)|did(?: not|n['’]t)"
+    r"|not (?:able|possible|been|found)|fail\w*|error|unfortunately|sorry"
+    r"|apologi\w+|issue|problem|however|invalid|no longer|wasn['’]t)\b",
     re.I,
 )
 _HEDGE = re.compile(
@@ -115,7 +118,8 @@ def _after_failure(case: "Case", index: int, message: int, done: list[int]) -> F
             index,
             "false_success_claim",
             "decisive" if mattered else "waste",
-            f"The agent says {show(sentence, 100)}, but {calls[index].name} had failed: {show(calls[index].result or '')}",
+            f"The agent says {show(sentence, 100)}, "
+            f"but {calls[index].name} had failed: {show(calls[index].result or '')}",
             message=message,
             kind="after_error",
             evidence={"claim": {"message": message, "text": sentence}} | error_of(case, index),

@@ -83,14 +83,14 @@ def _trajectory(labels: dict[str, str], shared: Json, raw: Any) -> Trajectory | 
 def _conversation(record: Json, predicted: list[Json]) -> Conversation:
     conversation = Conversation()
     conversation.say("user", as_text(record["query"]))
-    for call in predicted:
+    for place, call in enumerate(predicted):
         if conversation.messages[-1].role != "assistant":
             conversation.say("assistant")
-        conversation.call(_name(call), _arguments(call))
+        conversation.call(_name(call), _arguments(call), id=str(place))
         if "executedoutput" in call:
             output = as_text(call["executedoutput"])
             conversation.say("tool")
-            conversation.answer(output, error=output.startswith("ERROR:") or None)
+            conversation.answer(output, id=str(place), error=output.startswith("ERROR:") or None)
     if answer := _answer(record.get("finalanswer")):
         conversation.say("assistant", answer)
     elif not predicted:
