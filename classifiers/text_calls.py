@@ -14,7 +14,7 @@ from classifiers.call_syntax.tags import parse_tags
 from classifiers.call_syntax.written import Parsed, TextCall, Tools
 from classifiers.records import Record, Tool
 
-_SIGN = re.compile(r"[{<]|\w\(|Action|\[TOOL")
+_OPENING_BRACKET = re.compile(r"\((?<=\w\()")
 _THINKING = re.compile(r"<(think|thinking)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 _FENCED = re.compile(r"```(?:\w*[ \t]*\n|json)?(.*?)(?:```|\Z)", re.DOTALL)
 _START = re.compile(r"""\{(?=\s*["'])|(?<![\w.])([^\W\d][\w.]*+)\(""")
@@ -38,7 +38,7 @@ def parse_reply(text: str, tools: Tools | None = None) -> Reply:
 
     `tools`, by name, give names to positional arguments and types to values in XML.
     """
-    if not _SIGN.search(text):
+    if not _has_sign(text):
         return Reply(text)
     tools = tools or {}
     text, reasoning = split_reasoning(text)
@@ -53,7 +53,7 @@ def find_call(text: str, tools: Tools | Collection[str]) -> TextCall | None:
 
     A tool's name alone, or with empty brackets in a sentence, is a mention and no call.
     """
-    if not _SIGN.search(text):
+    if not _has_sign(text):
         return None
     named = {
         name: tools[name] if isinstance(tools, dict) else Tool(name)
@@ -76,6 +76,12 @@ def split_reasoning(text: str) -> tuple[str, str]:
         text = "<think>" + text  # Some chat templates put the opening tag in the prompt.
     thoughts = [thought.strip() for _, thought in _THINKING.findall(text)]
     return (_THINKING.sub("", text).strip(), "\n".join(thoughts)) if thoughts else (text, "")
+
+
+def _has_sign(text: str) -> bool:
+    """Whether a text could hold a call. One pattern for all these is ten times as slow."""
+    marked = "{" in text or "<" in text or "Action" in text or "[TOOL" in text
+    return marked or _OPENING_BRACKET.search(text) is not None
 
 
 def _parse(text: str, tools: Tools) -> Parsed | None:

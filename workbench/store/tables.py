@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from math import isfinite
 from typing import Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 
 from classifiers.findings import Pair
 from classifiers.records import Reference, Trajectory
 from workbench.store.ids import key_of
-from workbench.store.schema import TABLES, Column
+from workbench.store.schema import MEASURES, TABLES, Column
 from workbench.store.stored import Stored
 
 Row = tuple[Any, ...]
@@ -40,11 +40,36 @@ def arrow_table(columns: tuple[Column, ...], rows: list[Row]) -> pa.Table:
     return pa.table(arrays)
 
 
+class _Measures:
+    """Collects `measures` by column, since it has more rows than the other tables together."""
+
+    def __init__(self) -> None:
+        self._owners: list[Row] = []
+        self._counts: list[int] = []
+        self._names: list[str] = []
+        self._values: list[float] = []
+
+    def add(self, stored: Stored, source: str, values: Mapping[str, float]) -> None:
+        if values:
+            self._owners.append((stored.id, stored.run_id, source))
+            self._counts.append(len(values))
+            self._names += values
+            self._values += values.values()
+
+    def finish(self) -> pa.Table:
+        values = np.array(self._values, np.float64)
+        owners = np.repeat(np.arange(len(self._owners)), np.array(self._counts, np.int64))
+        table = arrow_table(MEASURES[:-2], self._owners).take(owners)
+        table = table.append_column("name", pa.array(self._names, pa.string()))
+        return table.append_column("value", pa.array(values)).filter(np.isfinite(values))
+
+
 class DerivedTables:
     """Collects the rows of one shard's derived files."""
 
     def __init__(self) -> None:
         self._rows: dict[str, list[Row]] = {name: [] for name in TABLES}
+        self._measures = _Measures()
         self._texts: list[bytes] = []
 
     def add(self, stored: Stored, measures: Mapping[str, float]) -> None:
@@ -55,13 +80,14 @@ class DerivedTables:
         rows["expected"] += _expected_rows(stored)
         rows["findings"] += finding_rows(stored)
         rows["metadata"] += _metadata_rows(stored)
-        rows["measures"] += _measure_rows(stored, "workbench", measures)
-        rows["measures"] += _measure_rows(stored, "benchmark", stored.trajectory.scores)
+        self._measures.add(stored, "workbench", measures)
+        self._measures.add(stored, "benchmark", stored.trajectory.scores)
         self._texts.append(_searchable_text(stored))
 
     def finish(self) -> dict[str, pa.Table]:
         """Each view's table, and `texts` for free-text search."""
         tables = {name: arrow_table(TABLES[name], rows) for name, rows in self._rows.items()}
+        tables["measures"] = self._measures.finish()
         keys = tables["trajectories"].select(["trajectory_id", "run_id"])
         return {**tables, "texts": keys.append_column("text", pa.array(self._texts, pa.string()))}
 
@@ -167,11 +193,6 @@ def _metadata_rows(stored: Stored) -> list[Row]:
         )
         for key, value in stored.trajectory.metadata.items()
     ]  # fmt: skip
-
-
-def _measure_rows(stored: Stored, source: str, values: Mapping[str, float]) -> list[Row]:
-    keys = (stored.id, stored.run_id, source)
-    return [(*keys, name, float(value)) for name, value in values.items() if isfinite(value)]
 
 
 def _policy_hash(log: Trajectory) -> str | None:
