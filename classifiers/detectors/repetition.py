@@ -115,13 +115,15 @@ def loops(case: "Case") -> Iterator[Finding]:
         if not period:
             start += 1
             continue
-        names = spell_list([call.name for call in calls[start : start + period]])
+        names = spell_list(list(dict.fromkeys(c.name for c in calls[start : start + period])))
+        cycle = f"the same {period} calls" if period > 1 else "the same call"
         yield on_call(
             case,
             start + period,
             "loop",
             "waste",
-            f"The agent went round {names} {(end - start) // period} times, with the same results.",
+            f"The agent made {cycle} {(end - start) // period} times over, "
+            f"with the same results: {names}.",
             evidence={"first": start, "period": period, "calls": list(range(start + period, end))},
         )
         start = end

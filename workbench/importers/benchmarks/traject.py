@@ -86,11 +86,11 @@ def _conversation(record: Json, predicted: list[Json]) -> Conversation:
     for place, call in enumerate(predicted):
         if conversation.messages[-1].role != "assistant":
             conversation.say("assistant")
-        conversation.call(_name(call), _arguments(call), id=str(place))
+        conversation.call(_name(call), _arguments(call), str(place))
         if "executedoutput" in call:
             output = as_text(call["executedoutput"])
             conversation.say("tool")
-            conversation.answer(output, id=str(place), error=output.startswith("ERROR:") or None)
+            conversation.answer(output, str(place), error=output.startswith("ERROR:") or None)
     if answer := _answer(record.get("finalanswer")):
         conversation.say("assistant", answer)
     elif not predicted:
