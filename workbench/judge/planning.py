@@ -105,6 +105,9 @@ def items(selection: Selection, job: Job) -> Iterator[Item]:
     asked: set[str] = set()
     for stored in _sampled(selection, job).scan():
         earlier = {(j.rubric, j.question, j.version, j.model): j for j in ledger.of(stored.id)}
+        # Shown a review's corrections, the judge would agree with it for no merit of its own.
+        corrected = stored.id in selection.snapshot.overlay.corrections
+        detected = selection.snapshot.load(stored.id, raw=True) if corrected else stored
         for rubric in job.rubrics:
             subject = (stored.id, len(stored.trajectory.messages), rubric)
             before = earlier.get((rubric.id, rubric.question, rubric.version, job.model))
@@ -113,7 +116,7 @@ def items(selection: Selection, job: Job) -> Iterator[Item]:
             elif not _applies(rubric, stored):
                 yield Item("inapplicable", *subject)
             else:
-                prompt = build_prompt(rubric, stored.trajectory, stored.diagnosis, job.budget)
+                prompt = build_prompt(rubric, stored.trajectory, detected.diagnosis, job.budget)
                 key = prompt.key
                 known = key in asked or any(
                     _stands(j, job) for j in ledger.answering(key, job.model)

@@ -65,7 +65,7 @@ def build_prompt(
     quoted = [f"BEGIN {name} {mark}\n{e.text}\nEND {name} {mark}" for name, e in exhibits.items()]
     return Prompt(
         "\n\n".join((_PREAMBLE.format(mark=mark), rubric.instructions)),
-        # Our words come last too, or a weak model carries on from the log.
+        # Our words come last too, so that the log never has the last word.
         "\n\n".join((*quoted, _CLOSING, _reply_form(rubric))),
         any(excerpt.shortened for excerpt in exhibits.values()),
     )

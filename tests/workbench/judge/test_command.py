@@ -105,3 +105,15 @@ def test_ctrl_c_keeps_the_reply_that_was_under_way(command, workspace, server):
     assert len(Ledger(workspace).everything()) == len(server.received) == 3
     assert command(*arguments)[0] == 0
     assert len(server.received) == 8
+
+
+@pytest.mark.parametrize("suffix", ["html", "md"])
+def test_a_report_marks_the_scores_as_a_models(command, server, workspace, tmp_path, suffix):
+    command(*at(server), "--rubric", "satisfaction")
+    report = tmp_path / f"report.{suffix}"
+
+    with pytest.raises(SystemExit, match="0"):
+        main(["report", "-o", str(report), "--workspace", str(workspace.path)])
+
+    assert "judgements, not measurements" in report.read_text()
+    assert "m, rubric v1" in report.read_text()

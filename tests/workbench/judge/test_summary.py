@@ -105,6 +105,15 @@ def test_agreement_with_root_causes_and_with_reviews(workspace, server, judge):
     )
 
 
+def test_the_judge_sees_the_detectors_findings_and_not_a_reviews(workspace, server, judge):
+    Journal(workspace).add_missed(task(workspace, "t0"), "loop", "decisive", "It dithered.", 1)
+
+    judge(workspace, ROOT_CAUSE)
+
+    assert ["incorrect_argument_value" in r.quoted for r in server.received] == [True, True]
+    assert not any("dithered" in request.quoted for request in server.received)
+
+
 def test_a_score_is_set_against_the_verdict_that_a_review_left(workspace, judge):
     judge(workspace)
     stored = task(workspace, "t0")
