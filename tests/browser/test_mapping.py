@@ -1,6 +1,6 @@
 """Correcting a table's mapping in the browser, and reusing it from the command line."""
 
-from tests.support.browser import drawn, visit
+from tests.support.browser import choose, drawn, visit
 from tests.support.imports import load, saved
 from tests.support.server import serving
 from workbench.store.workspace import Workspace
@@ -12,10 +12,10 @@ TABLE = """Aufgabe;Frage;Werkzeug;Eingabe;Bestanden;Standort
 """
 
 
-def pick(page, label, option):
-    page.get_by_role("combobox", name=label).fill(option)
-    page.get_by_role("option", name=option, exact=True).click()
-    drawn(page)
+def pick(page, group, label, option):
+    page.get_by_role("tab", name=group, exact=True).click()
+    page.get_by_role("combobox", name=label).scroll_into_view_if_needed()
+    choose(page, label, option)
 
 
 def test_a_corrected_mapping_is_previewed_imported_and_saved(page, tmp_path):
@@ -27,10 +27,10 @@ def test_a_corrected_mapping_is_previewed_imported_and_saved(page, tmp_path):
         start = drawn(page).get_by_role("button", name="Import", exact=True)
         assert start.is_disabled()
 
-        pick(page, "Tool name", "Werkzeug")
-        pick(page, "Arguments", "Eingabe")
-        pick(page, "Task id", "Aufgabe")
-        pick(page, "Pass or fail", "Bestanden")
+        pick(page, "Call", "Tool name", "Werkzeug")
+        pick(page, "Call", "Arguments", "Eingabe")
+        pick(page, "Identity", "Task id", "Aufgabe")
+        pick(page, "Outcome", "Pass or fail", "Bestanden")
         page.get_by_text("give 2 trajectories with 3 calls").wait_for()
         page.get_by_role("button", name="Save the mapping").click()
         page.get_by_text("--mapping").wait_for()

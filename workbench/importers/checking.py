@@ -14,6 +14,7 @@ from workbench.importers.entries import RecordError
 
 # A request shorter than this, such as a greeting, does not tell tasks apart.
 _TELLING_LENGTH = 25
+_LAST_TRIAL = 2**31 - 1
 
 _shallow_catalogues: set[str] = set()
 
@@ -22,13 +23,24 @@ _DECODE = msgspec.json.Decoder(Trajectory).decode
 
 
 def check_limits(trajectory: Trajectory) -> None:
-    """Raise `RecordError` if a trajectory is too long or too deeply nested."""
+    """Raise `RecordError` if a trajectory is too long, too deep or has a number out of range."""
     for noun, count, limit in (
         ("calls", len(trajectory.calls), limits.CALLS),
         ("messages", len(trajectory.messages), limits.MESSAGES),
     ):
         if count > limit:
             raise RecordError(f"it has {count:,} {noun}, more than the limit of {limit:,}")
+    usage = trajectory.usage
+    for name, number, limit in (
+        ("trial", trajectory.trial, _LAST_TRIAL),
+        (
+            "count of tokens",
+            max(abs(usage.input_tokens or 0), abs(usage.output_tokens or 0)),
+            2**53,
+        ),
+    ):
+        if not 0 <= number <= limit:
+            raise RecordError(f"its {name} is not a number from 0 to {limit:,}")
     for call in trajectory.calls:
         _check_depth(call.arguments.values())
     for reference in trajectory.references:

@@ -123,6 +123,8 @@ def refusing(file: LogFile) -> Iterator[None]:
         raise FileError(file.label, str(error)) from error
     except SHAPE_ERRORS as error:
         raise FileError(file.label, shape_fault(error)) from error
+    except EOFError as error:
+        raise FileError(file.label, "it, or a file that goes with it, is cut short") from error
     except OSError as error:
         raise FileError(file.label, str(error.strerror or error).lower()) from error
 

@@ -118,10 +118,7 @@ def _name(value: Any) -> str:
 def _trial(value: Any) -> int:
     if isinstance(value, str) and (numbered := re.fullmatch(r"[A-Za-z]+[ _#-]*(\d+)", value)):
         value = numbered[1]
-    trial = require_count(value, "trial") or 0
-    if not 0 <= trial < 2**31:
-        raise ValueError(f"`trial` is {trial}; it must be from 0 to {2**31 - 1:,}")
-    return trial
+    return require_count(value, "trial") or 0
 
 
 def _usage(usage: Json) -> Usage:

@@ -31,7 +31,7 @@ def edit_mapping(
     if preview is None:
         return options
     heading = st.container()
-    with st.expander("The file's first rows"):
+    with st.expander("The file's first rows", expanded=not preview.recognised):
         _show_rows(preview)
     with st.expander("Correct the columns", expanded=not preview.recognised):
         mapping = _pick_columns(preview, start)
@@ -77,10 +77,10 @@ def _pick_columns(preview: TablePreview, start: Mapping) -> Mapping:
     key = f"mapping-{_digest(start, list(preview.columns))}"
     names = list(dict.fromkeys([*preview.columns, *start.columns.values()]))
     chosen = {}
-    for group in dict.fromkeys(field.group for field in FIELDS.values()):
+    groups = list(dict.fromkeys(field.group for field in FIELDS.values()))
+    for group, tab in zip(groups, st.tabs(groups), strict=True):
         fields = [name for name, field in FIELDS.items() if field.group == group]
-        markup.show(markup.strong(group))
-        rows = [st.columns(_PER_ROW) for _ in range(0, len(fields), _PER_ROW)]
+        rows = [tab.columns(_PER_ROW) for _ in range(0, len(fields), _PER_ROW)]
         for field, cell in zip(fields, (cell for row in rows for cell in row), strict=False):
             # A box that starts empty can be cleared, so the guess goes in through its state.
             st.session_state.setdefault(f"{key}-{field}", start.columns.get(field))
@@ -117,7 +117,7 @@ def _show_result(
 ) -> None:
     name = markup.code(preview.file.name)
     if not mapping.has_conversation:
-        advice = "a message list, a call list, a tool name, or a speaker with the message text"
+        advice = "a tool name or a call list (under Call), or messages (under Conversation)"
         markup.show(markup.strong("Say where the conversation is in "), name, f": choose {advice}.")
         return
     good = [entry for entry in entries if isinstance(entry, Trajectory)]

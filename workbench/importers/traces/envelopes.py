@@ -1,5 +1,6 @@
 """Find OpenTelemetry spans in each envelope: OTLP, Tempo, Jaeger, Zipkin, Phoenix or none."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -114,7 +115,8 @@ def _unwrapped(value: Any) -> Any:
         return value
     typed = fold(value)
     if "intvalue" in typed:
-        return int(typed["intvalue"])
+        digits = str(typed["intvalue"])
+        return int(digits) if re.fullmatch(r"-?[0-9]{1,20}", digits) else typed["intvalue"]
     if "arrayvalue" in typed:
         return [_unwrapped(item) for item in listed(fold(typed["arrayvalue"]).get("values"))]
     if "kvlistvalue" in typed:
