@@ -6,7 +6,7 @@ from workbench.ui.reports.preview import choose_options, show_data, show_documen
 page.require_trajectories("Reports")
 selection = session.selection()
 size = text.count(session.size(selection), "trajectory")
-page.header("Reports", f"A report on the {size} in the filter, or their data.")
+page.header("Reports", f"Send a report on {size}, or export their data.")
 
 options = choose_options(selection)
 page.tabs(

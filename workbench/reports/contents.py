@@ -29,12 +29,12 @@ def _document(material: Material) -> Document:
         nothing = Paragraph("No trajectory matches this filter.", "lead")
         return Document(title, _scope(material), (nothing,), ())
     sections = {
-        "Fix first": problems.fix_first(material),
         "Comparison": comparison.details(material),
+        "Fix first": problems.fix_first(material),
         "Results": results.charts(material),
         "Patterns": problems.patterns(material),
         "Examples": examples.examples(material),
-        "A model's judgement": results.judgements(material),
+        "Answers and judge scores": results.judgements(material),
         "Reviews": results.reviews(material),
         "What was not checked": method.gaps(material),
         "Method": method.method(material),

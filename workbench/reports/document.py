@@ -130,6 +130,8 @@ class Step(Record, frozen=True):
     is_call: bool = False
     remark: str = ""
     """What the diagnosis says about this step."""
+    at_fault: bool = False
+    """Whether the fault shows here, and not only leads through here."""
 
 
 class Argument(Record, frozen=True):

@@ -30,12 +30,14 @@ _NAME = (
     r"(?:api|access|secret|private|subscription)[_ -]?key|secret|password|passwd"
     r"|(?:api|access|auth|refresh|session|bot|bearer)[_ -]?token"
 )
-_ANY_NAME = re.compile(f"{_NAME}|bearer|authorization")
+# Names that give a secret away only as a URL's parameter or in an environment variable.
+_IN_CONTEXT = r"[?&](?:key|token)(?==[\w-]{20})|(?-i:[A-Z]_(?:KEY|TOKEN))(?==)"
+_ANY_NAME = re.compile(f"{_NAME}|bearer|authorization|key=|token=")
 _SECRET_NAME = re.compile(rf"(?:{_NAME}|authorization)$", re.IGNORECASE)
 # A value must hold a digit, or "the password is incorrect" would be masked.
 _VALUE = r"(?=[\w+/=.~!@#$%^*-]{0,64}\d)([\w+/=.~!@#$%^*-]{7,}[\w=!])"
 _INTRODUCED = re.compile(
-    rf"""(?:(?:{_NAME})[\\"'`]*(?:\s*[:=]|\s+is:?)\s*[\\"'`]*|\bBearer\s+"""
+    rf"""(?:(?:{_NAME}|{_IN_CONTEXT})[\\"'`]*(?:\s*[:=]|\s+is:?)\s*[\\"'`]*|\bBearer\s+"""
     rf"""|Authorization[\\"':=\s]+(?:Basic|Token)\s+){_VALUE}""",
     re.IGNORECASE | re.ASCII,
 )
@@ -76,9 +78,9 @@ def may_hold_secrets(value: Any) -> bool:
     text = msgspec.json.encode(value).decode()
     lower = text.lower()
     return bool(
-        (any(cue in text for cue in _ISSUED_CUES) and _ISSUED.search(text))
+        any(cue in text for cue in _ISSUED_CUES)
         or (any(cue in lower for cue in _NAME_CUES) and _ANY_NAME.search(lower))
-        or _IN_ADDRESS.search(text)
+        or ("://" in text and "@" in text)
     )
 
 

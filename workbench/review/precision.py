@@ -46,7 +46,8 @@ def precisions(selection: Selection) -> list[Precision]:
     if not decisions:
         return []
     found = selection.narrow(raw=True).rows(
-        "SELECT finding_id, mode, trajectory_id FROM findings WHERE finding_id IN (SELECT unnest(?))",
+        "SELECT finding_id, mode, trajectory_id FROM findings "
+        "WHERE finding_id IN (SELECT unnest(?))",
         [list(decisions)],
     )
     holders: dict[str, dict[str, list[str]]] = defaultdict(

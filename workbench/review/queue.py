@@ -31,6 +31,17 @@ class Position(Record, frozen=True):
     """The next one that is not yet reviewed, going round to the start if need be."""
 
 
+class Question(Record, frozen=True):
+    """What a queue asks about one trajectory."""
+
+    size: int
+    """How many of its findings are to be judged."""
+    left: tuple[str, ...]
+    """The ids of those that are still undecided, the root cause first."""
+    done: bool
+    """Whether it is already marked as reviewed."""
+
+
 def position(selection: Selection, wanted: str | None = None, clean: bool = False) -> Position:
     """Find the `wanted` trajectory in the queue or, failing that, the first one not reviewed.
 
@@ -62,7 +73,8 @@ def position(selection: Selection, wanted: str | None = None, clean: bool = Fals
         )
         SELECT count(*), count(*) FILTER (done), min(id), min(shown), count(*) FILTER (id < shown),
             max(id) FILTER (id < shown), min(id) FILTER (id > shown),
-            coalesce(min(id) FILTER (id > shown AND NOT done), min(id) FILTER (id < shown AND NOT done))
+            coalesce(min(id) FILTER (id > shown AND NOT done),
+                     min(id) FILTER (id < shown AND NOT done))
         FROM queue, here
         """,
         {"done": done, "corrected": [found for (found,) in corrected], "wanted": wanted or ""},
@@ -70,19 +82,25 @@ def position(selection: Selection, wanted: str | None = None, clean: bool = Fals
     return Position(*row)
 
 
-def to_judge(raw: Stored, where: Filter) -> list[str]:
-    """The ids of the findings that a queue asks about, the root cause first.
+def question_for(selection: Selection, raw: Stored) -> Question:
+    """The findings to judge: those that the filter names or, if it names none, the decisive ones.
 
-    They are those that the filter names or, if it names none, the decisive ones. A trajectory with
-    neither is judged on its lesser findings.
+    A trajectory with neither is judged on its lesser findings.
     """
-    found = dict(zip(raw.finding_ids, raw.diagnosis.findings, strict=True))
+    entries = Journal(selection.workspace).entries("finding", "done", trajectory_id=raw.id)
+    asked, decided = _to_judge(raw, selection.filter), {entry.key for entry in entries}
+    left = tuple(key for key in asked if key not in decided)
+    return Question(len(asked), left, any(entry.kind == "done" for entry in entries))
+
+
+def _to_judge(raw: Stored, where: Filter) -> list[str]:
     root = raw.diagnosis.root_cause
     root_id = raw.finding_ids[root.finding] if root else None
-    asks = where.modes or where.kinds or where.severities or where.tools
-    named = [key for key, finding in found.items() if asks and _matches(finding, where)]
     if where.root_only and root_id:
         return [root_id]
+    found = dict(zip(raw.finding_ids, raw.diagnosis.findings, strict=True))
+    names_some = where.modes or where.kinds or where.severities or where.tools
+    named = [key for key, finding in found.items() if names_some and _matches(finding, where)]
     decisive = [key for key, finding in found.items() if finding.severity == "decisive"]
     lesser = [key for key, finding in found.items() if finding.severity != "hint"]
     return sorted(named or decisive or lesser, key=lambda key: key != root_id)

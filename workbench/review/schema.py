@@ -40,7 +40,8 @@ _VIEWS = (
     """CREATE VIEW IF NOT EXISTS added_findings AS
         SELECT key AS finding_id, trajectory_id,
             json_extract(value, '$.mode') AS mode, json_extract(value, '$.severity') AS severity,
-            json_extract(value, '$.summary') AS summary, json_extract(value, '$.message') AS message,
+            json_extract(value, '$.summary') AS summary,
+            json_extract(value, '$.message') AS message,
             json_extract(value, '$.call') AS call, json_extract(value, '$.tool') AS tool
         FROM reviews WHERE kind = 'missed'""",
     """CREATE VIEW IF NOT EXISTS moved_roots AS

@@ -74,7 +74,7 @@ class Merged(Record, frozen=True):
         if self.known:
             words += f" Already here, or newer here: {count(self.known, 'review')}."
         if self.waiting:
-            words += f" Kept for trajectories that this workspace lacks: {count(self.waiting, 'review')}."
+            words += f" Kept until their logs are imported: {count(self.waiting, 'review')}."
         return words
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from workbench import palette
 from workbench.analysis.comparison.runs import Comparison
+from workbench.analysis.comparison.verdicts import Verdict
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.pairing import Shift
 from workbench.reports.document import (
@@ -21,9 +22,8 @@ from workbench.reports.sections.summary import caveats
 from workbench.wording import count, percent, shorten
 
 _ROWS = 6
-_TASKS = 8
-_DETAILED = 4
-"""Of more runs than this, the rest get their verdict only."""
+_TASKS = 10
+_NOTABLE_PRICE = 0.2
 
 
 def opening(material: Material) -> list[AnyBlock]:
@@ -32,48 +32,86 @@ def opening(material: Material) -> list[AnyBlock]:
     if not comparisons:
         return []
     verdicts = [one.verdict for one in comparisons]
-    blocks: list[AnyBlock] = [Paragraph(" ".join(one.headline for one in verdicts), "lead")]
-    if len(comparisons) == 1:
-        blocks += _figures(comparisons[0])
-    elif rows := [_estimate(one.new, one.success, True) for one in verdicts if one.success]:
-        note = f"Points of success rate against {verdicts[0].base}, with 95% intervals."
-        blocks.append(Differences("", note, tuple(rows)))
-    warnings = dict.fromkeys(warning for one in verdicts for warning in one.footing.warnings)
-    blocks += [Paragraph(warning, "warning") for warning in warnings]
+    blocks = _pair(comparisons[0]) if len(comparisons) == 1 else _several(verdicts)
     return blocks + caveats(material)
 
 
-def _figures(comparison: Comparison) -> list[AnyBlock]:
+def _several(verdicts: Sequence[Verdict]) -> list[AnyBlock]:
+    base = verdicts[0].base
+    openings = {
+        "better": f"Better than {base}",
+        "worse": f"Worse than {base}",
+        "too close to call": f"Too close to call against {base}",
+        "not comparable": f"Not comparable with {base}",
+    }
+    sentences = [
+        f"{words}: {', '.join(runs)}."
+        for conclusion, words in openings.items()
+        if (runs := [one.new for one in verdicts if one.conclusion == conclusion])
+    ]
+    blocks: list[AnyBlock] = [Paragraph(" ".join(sentences), "lead")]
+    if rows := [_estimate(one.new, one.success, True) for one in verdicts if one.success]:
+        note = f"Points of success rate against {base}, with 95% intervals."
+        blocks.append(Differences("", note, tuple(rows)))
+    if confounded := [one.new for one in verdicts if one.footing.warnings]:
+        warning = f"More than the model differs between {base} and {', '.join(confounded)}."
+        blocks.append(Paragraph(f"{warning} The details are with each run below.", "warning"))
+    return blocks
+
+
+def _pair(comparison: Comparison) -> list[AnyBlock]:
     verdict, shift = comparison.verdict, comparison.verdict.success
-    if shift is None:
-        return [Paragraph(verdict.evidence)]
+    blocks: list[AnyBlock] = [Paragraph(verdict.headline, "lead")]
+    if shift:
+        blocks.append(_tiles(verdict, shift))
+    notes = [*_price(comparison), *comparison.habits]
+    if verdict.conclusion == "too close to call":
+        notes.insert(0, verdict.sensitivity)
+    if notes:
+        blocks.append(Paragraph(" ".join(notes)))
+    return blocks + _warnings(verdict)
+
+
+def _warnings(verdict: Verdict) -> list[AnyBlock]:
+    warnings = verdict.footing.warnings
+    return [Paragraph(" ".join(warnings), "warning")] if warnings else []
+
+
+def _tiles(verdict: Verdict, shift: Shift) -> Tiles:
     tasks = f"success on {count(shift.tasks, 'shared task')}"
+    difference = f"{phrases.change(shift.metric, shift.test.difference)} points"
     spread = phrases.change_span(shift.metric, shift.test.interval)
     tiles = (
         Tile(shorten(verdict.base, 40), percent(shift.base, 1), tasks),
         Tile(shorten(verdict.new, 40), percent(shift.new, 1), tasks),
-        Tile(
-            "Difference",
-            f"{phrases.change(shift.metric, shift.test.difference)} points",
-            f"95% interval {spread}; {phrases.p_phrase(shift.p_corrected)}",
-        ),
-        Tile("Tasks fixed and broken", f"{shift.up:,} and {shift.down:,}", "by the second run"),
+        Tile("Difference", difference, f"95% interval {spread}"),
+        Tile("Tasks fixed", f"{shift.up:,}", f"and {shift.down:,} broken"),
     )
-    notes = list(comparison.habits)
-    if verdict.conclusion == "too close to call":
-        notes.insert(0, verdict.sensitivity)
-    return [Tiles(tiles), *([Paragraph(" ".join(notes))] if notes else [])]
+    return Tiles(tiles)
+
+
+def _price(comparison: Comparison) -> list[str]:
+    """What the new run costs beside the base, where that is clearly and much different."""
+    verbs = {"cost": "costs {} as much", "seconds": "takes {} as long"}
+    clauses = [
+        verbs[shift.metric.unit].format(f"{ratio:.1f} times" if ratio > 1 else f"{ratio:.0%}")
+        for shift in comparison.behaviour
+        if shift.metric.unit in verbs and shift.direction and shift.base and shift.new
+        if abs((ratio := shift.new / shift.base) - 1) >= _NOTABLE_PRICE
+    ]
+    return [f"{comparison.verdict.new} {' and '.join(clauses)}."] if clauses else []
 
 
 def details(material: Material) -> list[AnyBlock]:
-    """Where each run differs from the base, and what it fixed and broke."""
+    """The evidence for each verdict and what broke; for a pair of runs, also what else moved."""
     blocks: list[AnyBlock] = []
-    for index, comparison in enumerate(material.comparisons):
-        verdict = comparison.verdict
-        blocks.append(Bullets(verdict.headline, tuple(_sentences(comparison))))
-        if index < _DETAILED:
+    for comparison in material.comparisons:
+        verdict, alone = comparison.verdict, len(material.comparisons) == 1
+        blocks.append(Bullets("" if alone else verdict.headline, tuple(_sentences(comparison))))
+        blocks += [] if alone else _warnings(verdict)
+        blocks += _tasks(material, "Broken", comparison.broken, verdict.new)
+        if alone:
             blocks += _shifts(comparison)
-            blocks += _tasks(material, "Broken", comparison.broken, verdict.new)
             blocks += _tasks(material, "Fixed", comparison.fixed, verdict.base)
     return blocks
 
@@ -94,7 +132,7 @@ def _shifts(comparison: Comparison) -> list[AnyBlock]:
     change = f"From {verdict.base} to {verdict.new}, in points, with 95% intervals."
     colours = "Grey: could be chance, allowing for the number of tests."
     blocks: list[AnyBlock] = []
-    if modes := comparison.modes[:_ROWS]:
+    if modes := sorted(comparison.modes, key=lambda one: -abs(one.up - one.down))[:_ROWS]:
         rows = tuple(_estimate(shift.metric.label, shift, False) for shift in modes)
         blocks.append(Differences("Failure modes that moved most", f"{change} {colours}", rows))
     if slices := [one for one in comparison.slices if one.shift.direction][:_ROWS]:
@@ -119,7 +157,7 @@ def _estimate(label: str, shift: Shift, rise_is_good: bool) -> Estimate:
         shift.test.difference,
         shift.test.interval,
         phrases.change(shift.metric, shift.test.difference),
-        f"{detail}, {phrases.p_phrase(shift.p_corrected)}",
+        f"{detail}, {phrases.p_phrase(shift.p_corrected)}" if shift.direction else detail,
         color,
     )
 

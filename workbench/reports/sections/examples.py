@@ -1,8 +1,9 @@
 """For each listed problem, one trajectory that shows it."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from classifiers.findings import Finding, Pair
+from classifiers.findings import Difference, Finding
 from classifiers.values import show
 from workbench import palette
 from workbench.reports.document import AnyBlock, Argument, Example
@@ -15,7 +16,8 @@ from workbench.store.stored import Stored
 from workbench.wording import count, shorten
 
 _ARGUMENTS = 10
-_SHARED = 4
+_SHARED = 5
+_VALUE = 240
 _SOURCES = {
     "user": "the user's words",
     "system": "the system prompt",
@@ -59,7 +61,7 @@ def _example(
         anchor=anchor,
         title=title,
         shared=tuple(shared[:_SHARED]),
-        identity=f"Task {shorten(log.task_id, 80)}, trial {log.trial}, in {shorten(stored.run, 80)}",
+        identity=f"Task {shorten(log.task_id, 80)}, trial {log.trial} of {shorten(stored.run, 80)}",
         mode=material.mode(finding.mode).label,
         color=palette.mode_color(finding.mode),
         summary=shorten(finding.summary, 600),
@@ -70,7 +72,7 @@ def _example(
 
 
 def _arguments(stored: Stored, finding: Finding) -> list[Argument]:
-    """The call at fault beside the expected one, row by row; empty if none was expected."""
+    """The call at fault beside the expected one: of one tool, only where they differ."""
     alignment, log = stored.diagnosis.alignment, stored.trajectory
     if alignment is None or finding.expected_call is None:
         return []
@@ -79,36 +81,36 @@ def _arguments(stored: Stored, finding: Finding) -> list[Argument]:
         return []
     expected = log.references[alignment.reference].calls[finding.expected_call]
     call = None if pair.call is None else log.calls[pair.call]
-    used = call.arguments if call else {}
-    rows = [
-        Argument(
-            name,
-            show(used[name], 240) if name in used else "–",
-            show(expected.arguments[name], 240) if name in expected.arguments else "–",
-            _differs(pair, name),
-        )
-        for name in dict.fromkeys([*used, *expected.arguments])
-    ]
-    if len(rows) > _ARGUMENTS:
-        rows = sorted(rows, key=lambda row: not row.differs)[:_ARGUMENTS]
     name = call.name if call else "never called"
-    return [Argument("Tool", name, expected.name, name != expected.name), *rows]
+    tools = Argument("Tool", name, expected.name, name != expected.name)
+    if pair.relation == "differs":
+        return [tools, *map(_difference, pair.differences[:_ARGUMENTS])]
+    used = call.arguments if call else {}
+    keys = list(dict.fromkeys([*used, *expected.arguments]))[:_ARGUMENTS]
+    rows = (Argument(key, _cell(used, key), _cell(expected.arguments, key), False) for key in keys)
+    return [tools, *rows]
 
 
-def _differs(pair: Pair, name: str) -> bool:
-    return any(
-        found.path == name or found.path.startswith((f"{name}.", f"{name}["))
-        for found in pair.differences
-    )
+def _difference(found: Difference) -> Argument:
+    used = "left out" if found.change == "omitted" else show(found.used, _VALUE)
+    expected = "not wanted" if found.change == "added" else show(found.expected, _VALUE)
+    return Argument(found.path, used, expected, True)
+
+
+def _cell(arguments: dict[str, Any], key: str) -> str:
+    return show(arguments[key], _VALUE) if key in arguments else "–"
 
 
 def _facts(item: Item, finding: Finding, finding_id: str) -> Iterator[str]:
+    calls = item.stored.trajectory.calls
+    calls_at = {call.result_message: call.message for call in calls if call.result_message}
     for side in ("used", "expected"):
         seen = finding.evidence.get(f"{side}_seen")
         if not isinstance(seen, dict):
             continue
         if (source := seen.get("source")) in _SOURCES:
-            where = "" if seen.get("message") is None else f" (message {seen['message']})"
+            at = calls_at.get(seen.get("message"), seen.get("message"))
+            where = "" if at is None else f" (step {at})"
             yield f"The {side} value first appears in {_SOURCES[source]}{where}."
         else:
             yield f"The {side} value appears nowhere earlier in the conversation."

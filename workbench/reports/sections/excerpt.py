@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from classifiers.findings import Finding, RootCause
 from classifiers.records import Call, Trajectory
 from classifiers.values import show
@@ -30,16 +32,21 @@ def excerpt(log: Trajectory, root: RootCause, finding: Finding) -> tuple[Step, .
     for link in root.chain:
         if link.note != finding.summary:
             remarks[row_of.get(link.message, link.message)].append(shorten(link.note, 300))
-    if root.message is not None:
-        remarks[row_of.get(root.message, root.message)].append("The fault shows here.")
+    fault = None if root.message is None else row_of.get(root.message, root.message)
+    if fault is not None:
+        missing = finding.call is None and finding.expected_call is not None
+        remarks[fault].append(
+            "The needed call never comes." if missing else "The fault shows here."
+        )
     wanted = {row_of.get(index, index) for index in _telling(log, root, finding)} | set(remarks)
     shown = sorted(wanted | set(rows if len(rows) <= _WHOLE else rows[-1:]))
     steps: list[Step] = []
     last = -1
     for index in (index for index in shown if 0 <= index < len(log.messages)):
-        if skipped := sum(last < row < index for row in rows):
+        if steps and (skipped := sum(last < row < index for row in rows)):
             steps.append(Step(None, "", f"{count(skipped, 'step')} left out"))
-        steps += _steps(log, index, finding, " ".join(remarks.get(index, ())))
+        found = _steps(log, index, finding, " ".join(remarks.get(index, ())))
+        steps += [replace(step, at_fault=index == fault and bool(step.remark)) for step in found]
         last = index
     if log.error:
         steps.append(Step(None, "", f"The run ended with: {shorten(log.error, _RESULT)}"))
@@ -51,6 +58,9 @@ def _telling(log: Trajectory, root: RootCause, finding: Finding) -> Iterator[int
     end = len(log.messages) if root.message is None else root.message
     turns = [index for index, message in enumerate(log.messages[:end]) if message.role == "user"]
     yield from (*turns[:1], *turns[-1:])
+    if len(turns) > 1:  # In a dialogue, the user's last words answer the agent's offer.
+        between = range(turns[-2], turns[-1])
+        yield from [at for at in between if log.messages[at].role == "assistant"][-1:]
     seen = (finding.evidence.get(key) for key in ("used_seen", "expected_seen"))
     places = (one.get("message") for one in seen if isinstance(one, dict))
     yield from (index for index in (root.origin, *places) if isinstance(index, int))

@@ -5,6 +5,17 @@ from workbench.reports.material import Material
 from workbench.wording import count, shorten
 
 _GAPS = 15
+_METHOD = (
+    "Each trajectory's tool calls were checked against the tools' definitions, the "
+    "conversation and, where the task has one, a reference. The detectors are rules and text "
+    "embeddings, and never read the logged outcome.",
+    "A finding is decisive if it is enough to fail the task. The root cause is the first one, "
+    "traced back to where it entered. Failures with like root causes make one problem.",
+    "A problem's gain counts the failures that have no other decisive finding. It is a ceiling: "
+    "a mended run may go on to fail in another way.",
+    "Success rates use the logged outcomes. Intervals and likely ranges are 95%, and treat the "
+    "trials of one task as related. A step's number is its message's index in the log.",
+)
 
 
 def gaps(material: Material) -> list[AnyBlock]:
@@ -17,9 +28,7 @@ def gaps(material: Material) -> list[AnyBlock]:
     ]
     counted = {
         "Failures with no cause found": total("unexplained"),
-        "Logged passes with a decisive finding, where we or the check are wrong": total(
-            "suspicious"
-        ),
+        "Logged passes with a decisive finding (either may be wrong)": total("suspicious"),
         "Trajectories that the log excludes from success rates": total("excluded"),
         "Records that could not be read at import": _set_aside(material),
     }
@@ -48,24 +57,12 @@ def _set_aside(material: Material) -> int:
 
 def method(material: Material) -> list[AnyBlock]:
     """How the figures were made, and what the names of the modes mean."""
-    points = [
-        "Each trajectory's tool calls were checked against the tools' definitions, the "
-        "conversation and, where the task has one, a reference. The detectors are rules and text "
-        "embeddings, and never read the logged outcome.",
-        "A finding is decisive if it is enough to fail the task. The root cause is the first one, "
-        "traced back to where it entered. Failures with like root causes make one problem.",
-        "A problem's gain counts the failures that have no other decisive finding. It is a ceiling: "
-        "a mended run may go on to fail in another way.",
-        "Success rates use the logged outcomes. Intervals are 95% and treat the trials of one task "
-        "as related. Messages are numbered from 0, as in the log.",
-    ]
-    points += [
-        f"Runs are compared task by task ({name}). P-values are corrected when several runs, modes "
-        "or slices are tested; intervals are not."
-        for name in {
-            c.verdict.success.test.method for c in material.comparisons if c.verdict.success
-        }
-    ][:1]
+    points = list(_METHOD)
+    if tested := [one.verdict.success for one in material.comparisons if one.verdict.success]:
+        points.append(
+            f"Runs are compared task by task ({tested[0].test.method}). P-values are corrected "
+            "when several runs, modes or slices are tested; intervals are not."
+        )
     [(learned, embedders)] = material.selection.rows(
         "SELECT count_if(reference_learned), list(DISTINCT embedder) FROM trajectories"
     )

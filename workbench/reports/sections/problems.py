@@ -56,7 +56,7 @@ def _problem(material: Material, cluster: Cluster, longest: int) -> Problem:
         name=cluster.name,
         size=f"{count(cluster.size, 'failure')} ({percent(cluster.size / ranking.failures)})",
         length=cluster.size / longest,
-        color=palette.mode_color(cluster.mode) if cluster.mode else palette.NEUTRAL,
+        color=palette.NEUTRAL if cluster.cause == "suspect" else palette.FAIL,
         gain=gain,
         fix=cluster.fix,
         runs=_by_run(cluster) if len(material.runs) > 1 else "",

@@ -74,14 +74,19 @@ def _causes(material: Material) -> Bars | None:
 
 
 def _lesser(material: Material) -> Grid | None:
-    rows = tuple(
+    counts = [
         (
-            material.mode(rate.mode).label,
-            *(f"{rate.severities.get(name, 0):,}" for name in ("recovered", "waste")),
-            f"{rate.checked:,}",
+            rate.mode,
+            rate.severities.get("recovered", 0),
+            rate.severities.get("waste", 0),
+            rate.checked,
         )
         for rate in material.overview.modes
-        if rate.severities.keys() & {"recovered", "waste"}
+    ]
+    rows = tuple(
+        (material.mode(mode).label, f"{recovered:,}", f"{waste:,}", f"{checked:,}")
+        for mode, recovered, waste, checked in sorted(counts, key=lambda row: -row[1] - row[2])
+        if recovered or waste
     )
     columns = ("Failure mode", "Made good later", "Wasted effort", "Trajectories checked")
     note = "Trajectories with a fault that did not decide the task."
@@ -89,17 +94,18 @@ def _lesser(material: Material) -> Grid | None:
 
 
 def judgements(material: Material) -> list[AnyBlock]:
-    """What a judge model said, if one was run."""
+    """Scores of the replies. Each table says whether it is a model's judgement."""
     base = material.comparisons[0].verdict.base if material.comparisons else None
-    grids = [
-        Grid(table.title, table.note, tuple(table.columns), tuple(map(tuple, table.rows)))
+    return [
+        Grid(
+            table.title,
+            table.note,
+            tuple(table.columns),
+            tuple(map(tuple, table.rows)),
+            table.words,
+        )
         for table in summarise(material.selection, base).tables()
     ]
-    caution = (
-        "These scores are a language model's judgement, not a measurement. "
-        "They change no other figure in this report."
-    )
-    return [Paragraph(caution, "warning"), *grids] if grids else []
 
 
 def reviews(material: Material) -> list[AnyBlock]:

@@ -68,18 +68,16 @@ def _tiles(material: Material) -> list[Tile]:
     tiles = [_success(material) if _has_rate(material) else _size(material)]
     if not ranking.failures:
         return tiles
-    explained = ranking.failures - ranking.unexplained
-    tiles.append(Tile("Failures", f"{ranking.failures:,}", f"{explained:,} traced to a root cause"))
+    explained = f"{ranking.failures - ranking.unexplained:,}" if ranking.unexplained else "all"
+    tiles.append(Tile("Failures", f"{ranking.failures:,}", f"{explained} traced to a root cause"))
     if first := ranking.problems[: material.options.top]:
         alone = sum(problem.alone for problem in first)
-        which = "the problem" if len(first) == 1 else f"the {len(first)} problems"
+        which = "this problem" if len(first) == 1 else f"these {len(first)}"
         if _has_rate(material):
             gain = sum(map(ranking.gain, first))
-            tiles.append(Tile(f"Fixing {which} below", points(gain), "at most, each taken alone"))
+            tiles.append(Tile(f"Fixing {which}", points(gain), "their ceilings, added up"))
         else:
-            tiles.append(
-                Tile(f"Caused only by {which} below", f"{alone:,}", "no other fault found")
-            )
+            tiles.append(Tile(f"Caused only by {which}", f"{alone:,}", "no other fault found"))
     if total("scored") == total("trajectories") and not material.picked_by_result:
         agreed = total("scored") - total("unexplained") - total("suspicious")
         note = f"{agreed:,} of {total('scored'):,} logged outcomes"
@@ -95,5 +93,5 @@ def _size(material: Material) -> Tile:
 def _success(material: Material) -> Tile:
     passed, scored = material.overview.total("passed"), material.overview.total("scored")
     runs = material.overview.runs
-    detail = f"95% interval {interval(runs[0].interval)}" if len(runs) == 1 else "over all runs"
+    detail = f"likely {interval(runs[0].interval)}" if len(runs) == 1 else "over all runs"
     return Tile("Success rate", percent(passed / scored, 1), f"{passed:,} of {scored:,}; {detail}")

@@ -15,13 +15,16 @@ _FINDINGS_A_PAGE = 6
 _DECISIONS = {"confirmed": ":material/check: Confirm", "rejected": ":material/close: Reject"}
 
 
-def review_panel(stored: Stored) -> None:
-    """Draw the findings to confirm or reject, the corrections, the tags and the notes."""
+def review_panel(stored: Stored, asked: str | None = None) -> None:
+    """Draw the findings to confirm or reject, the corrections, the tags and the notes.
+
+    `asked` is the id of a finding to leave out, because the page already asks about it.
+    """
     snapshot = session.snapshot()
     raw = snapshot.load(stored.id, raw=True)
     entries = _journal().entries(trajectory_id=stored.id)
     with st.container(key="review-panel", gap="small"):
-        _findings(raw, entries)
+        _findings(raw, entries, asked)
         with st.container(horizontal=True, gap="xsmall"):
             move_root(snapshot.reviewed(raw))
             add_missed(raw)
@@ -46,10 +49,11 @@ def _journal() -> Journal:
     return Journal(session.workspace())
 
 
-def _findings(raw: Stored, entries: list[Entry]) -> None:
+def _findings(raw: Stored, entries: list[Entry], asked: str | None) -> None:
     decisions = {e.key: e.remark.decision for e in entries if isinstance(e.remark, Ruling)}
     found = zip(raw.finding_ids, raw.diagnosis.findings, strict=True)
-    listed = sorted(found, key=lambda pair: pair[1].severity != "decisive")
+    others = [pair for pair in found if pair[0] != asked]
+    listed = sorted(others, key=lambda pair: pair[1].severity != "decisive")
     pages = -(-len(listed) // _FINDINGS_A_PAGE)
     number = st.pagination(pages, key=f"findings-{raw.id}-{pages}") if pages > 1 else 1
     for finding_id, finding in listed[(number - 1) * _FINDINGS_A_PAGE :][:_FINDINGS_A_PAGE]:

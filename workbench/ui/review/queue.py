@@ -6,7 +6,7 @@ import streamlit as st
 
 from workbench.review.entries import Decision
 from workbench.review.journal import Journal
-from workbench.review.queue import Position, position, to_judge
+from workbench.review.queue import Position, Question, position, question_for
 from workbench.store.selection import Selection
 from workbench.store.stored import Stored
 from workbench.ui import links, markup, page, session, text
@@ -35,7 +35,7 @@ def current_position(selection: Selection) -> Position:
 def progress_sentence(at: Position) -> str:
     """How far the review has come."""
     if not at.size:
-        return "Nothing here has failed or has a finding."
+        return "There is no failure or finding here to review."
     if at.done == at.size:
         return f"Done: {text.count(at.size, 'trajectory')} reviewed."
     return f"{at.done:,} of {text.count(at.size, 'trajectory')} reviewed."
@@ -49,17 +49,23 @@ def show_queue(selection: Selection, at: Position) -> None:
     raw = selection.snapshot.load(at.current, raw=True)
     stored = raw if selection.filter.raw else selection.snapshot.reviewed(raw)
     _toolbar(stored, at)
-    evidence, controls = st.columns([5, 3], gap="medium")
+    question = question_for(selection, raw)
+    evidence, controls = st.container(key="review-queue").columns([2, 1], gap="medium")
     with evidence:
         show_summary(stored)
         show_conversation(stored)
     with controls:
         with st.container(border=True, key="review-question", gap="small"):
-            _question(raw, selection, at)
-        review_panel(stored)
+            markup.show(*_wording(raw, question))
+            _answers(raw, question, at)
+        review_panel(stored, asked=next(iter(question.left), None))
 
 
 def _show_end(selection: Selection, at: Position) -> None:
+    if not selection.snapshot.runs:
+        start = markup.link("Import your logs or the samples", links.url("import"))
+        page.empty("This workspace has no trajectories yet", start, " to begin.")
+        return
     advice: list[object] = ["Choose another filter or a cluster"]
     if at.size:
         again = links.url("review", **session.own_parameters(), id=str(at.first))
@@ -83,49 +89,44 @@ def _toolbar(stored: Stored, at: Position) -> None:
             st.button(label, shortcut=hotkey, disabled=not target, on_click=_go, args=(target,))
 
 
-def _question(raw: Stored, selection: Selection, at: Position) -> None:
-    entries = Journal(selection.workspace).entries("finding", "done", trajectory_id=raw.id)
-    decided = {entry.key for entry in entries}
-    asked = to_judge(raw, selection.filter)
-    left = [finding_id for finding_id in asked if finding_id not in decided]
-    done = any(entry.kind == "done" for entry in entries)
+def _wording(raw: Stored, question: Question) -> list[object]:
+    if not question.size:
+        return ["The detectors found nothing here. If they missed a fault, add it below."]
+    if not question.left:
+        return ["You have judged its findings. Change a decision below, or move on."]
+    number = question.size - len(question.left) + 1
+    place = f" ({number} of {question.size})" if question.size > 1 else ""
+    finding = raw.diagnosis.findings[raw.finding_ids.index(question.left[0])]
+    return [markup.block(f"Is this finding right?{place}", "eyebrow"), finding_words(finding)]
+
+
+def _answers(raw: Stored, question: Question, at: Position) -> None:
+    left = question.left
+    answers: dict[tuple[str, str], dict[str, Decision]] = {}
     if left:
-        count = f" ({len(asked) - len(left) + 1} of {len(asked)})" if len(asked) > 1 else ""
-        finding = raw.diagnosis.findings[raw.finding_ids.index(left[0])]
-        markup.show(
-            markup.block(f"Is this finding right?{count}", "eyebrow"), finding_words(finding)
-        )
-    elif asked:
-        markup.show("You have judged its findings. Change a decision below, or move on.")
-    else:
-        markup.show("The detectors found nothing here. If they missed a fault, add it below.")
-
-    def button(label: str, hotkey: str, decisions: dict[str, Decision], last: bool) -> None:
-        # The key names what was on screen, so a hasty second press cannot judge the next one unseen.
-        st.button(
-            label,
-            key=f"answer-{hotkey}-{raw.id}-{left[0] if left else ''}",
-            shortcut=hotkey,
-            type="primary" if hotkey == ("Y" if left else "D") else "secondary",
-            on_click=_answer,
-            args=(raw, decisions, last, done, at),
-        )
-
+        answers["Yes", "Y"] = {left[0]: "confirmed"}
+        answers["No", "N"] = {left[0]: "rejected"}
+    if len(left) > 1:
+        answers["Yes to all", "A"] = dict.fromkeys(left, "confirmed")
+    answers["Can't tell" if left else "Done", "D"] = {}
     with st.container(horizontal=True, gap="xsmall"):
-        if left:
-            button("Yes", "Y", {left[0]: "confirmed"}, len(left) == 1)
-            button("No", "N", {left[0]: "rejected"}, len(left) == 1)
-        if len(left) > 1:
-            button("Yes to all", "A", dict.fromkeys(left, "confirmed"), True)
-        button("Can't tell" if left else "Done", "D", {}, True)
+        for index, ((label, hotkey), decisions) in enumerate(answers.items()):
+            # The key names what is on screen, so a double press cannot judge the next one unseen.
+            st.button(
+                label,
+                key=f"answer-{hotkey}-{raw.id}-{len(left)}",
+                shortcut=hotkey,
+                type="secondary" if index else "primary",
+                on_click=_answer,
+                args=(raw, decisions, question, at),
+            )
 
 
 @reporting
-def _answer(
-    raw: Stored, decisions: dict[str, Decision], last: bool, was_done: bool, at: Position
-) -> None:
+def _answer(raw: Stored, decisions: dict[str, Decision], question: Question, at: Position) -> None:
+    last = len(decisions) in (0, len(question.left))
     Journal(session.workspace()).decide(raw, decisions, finish=last)
-    step = Step(raw.id, tuple(decisions), last and not was_done)
+    step = Step(raw.id, tuple(decisions), last and not question.done)
     st.session_state.setdefault(_HISTORY, []).append(step)
     _go(at.next_open if last else raw.id)
 
