@@ -134,7 +134,7 @@ def test_a_near_miss_points_at_its_call_and_argument():
 
 
 def test_a_milestone_that_the_reference_has_too_makes_no_second_finding():
-    [missed] = findings(FIND, "Goodbye.", milestones=CHAIN, expected=[SEND], match="effects")
+    [missed] = findings(FIND, "Goodbye.", milestones=CHAIN, expected=[FIND, SEND], match="effects")
     assert (missed.mode, missed.also) == ("insufficient_calls", ("missed_milestone",))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from textwrap import shorten
 
+from workbench import wording
 from workbench.analysis.comparison.runs import Comparison
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.definitions import FAMILIES, SUCCESS, Metric
@@ -68,13 +69,13 @@ def _print_success(run: str, measured: RunMetrics) -> None:
     else:
         solved = ", ".join(f"{tasks:,} {often}" for often, tasks in success.solved.items())
         _say(f"{run}: {success.passed:,} of {success.scored:,} succeeded", style="bold")
-        _say(f"Of {phrases.counted(success.tasks, 'task')}, solved: {solved}.")
+        _say(f"Of {wording.count(success.tasks, 'task')}, solved: {solved}.")
     _say(*success.notes)
     if twins := measured.simple_to_hard:
         _say(
             f"From simple to hard wording, success moves by "
             f"{phrases.change(SUCCESS, twins.test.difference)} points on "
-            f"{phrases.counted(twins.tasks, 'twin')} ({phrases.p_phrase(twins.p_corrected)})."
+            f"{wording.count(twins.tasks, 'twin')} ({phrases.p_phrase(twins.p_corrected)})."
         )
     if success.scored and len(success.tasks_at_k) > 1:
         rows = [

@@ -2,7 +2,6 @@
 
 from classifiers.records import Record
 from classifiers.values import show
-from workbench.analysis.metrics.phrases import counted
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
 
@@ -74,7 +73,7 @@ def footing(selection: Selection, base: str, new: str) -> Footing:
 
 
 def _on(tasks: int, shared: int) -> str:
-    return "" if tasks == shared else f" on {tasks:,} of {counted(shared, 'shared task')}"
+    return "" if tasks == shared else f" on {tasks:,} of {wording.count(shared, 'shared task')}"
 
 
 def _filter_warnings(where: Filter) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from classifiers.records import Record
+from workbench import wording
 from workbench.analysis.comparison.footing import Footing, footing
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.definitions import SUCCESS
@@ -59,7 +60,7 @@ class Verdict(Record, frozen=True):
         return (
             f"It succeeds {shift.new:.1%} of the time against {shift.base:.1%}, a difference of "
             f"{phrases.change(SUCCESS, test.difference)} points ({detail}). Of "
-            f"{phrases.counted(shift.tasks, 'shared task')}, {shift.up:,} fixed and "
+            f"{wording.count(shift.tasks, 'shared task')}, {shift.up:,} fixed and "
             f"{shift.down:,} broken."
         )
 
@@ -84,7 +85,7 @@ class Verdict(Record, frozen=True):
             f"only in {self.new}": self.footing.only_new,
             "not scored in both": self.footing.shared - used,
         }
-        parts = [f"{phrases.counted(n, 'task')} {why}" for why, n in counts.items() if n]
+        parts = [f"{wording.count(n, 'task')} {why}" for why, n in counts.items() if n]
         return f"Left out: {', '.join(parts)}." if parts else ""
 
     @property
@@ -97,7 +98,7 @@ class Verdict(Record, frozen=True):
         if not self.footing.shared:
             return "They share no task: runs pair on their suite and task id."
         return (
-            f"They share {phrases.counted(self.footing.shared, 'task')}, but none has a logged "
+            f"They share {wording.count(self.footing.shared, 'task')}, but none has a logged "
             "outcome in both. Their failure modes and behaviour can still be compared."
         )
 

@@ -6,11 +6,6 @@ from workbench.analysis.statistics import Interval
 UNDEFINED = "–"
 
 
-def counted(number: int, noun: str) -> str:
-    """A number with its noun, which takes a plain plural."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def figure(metric: Metric, value: float | None) -> str:
     """A metric's value in its unit."""
     if value is None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from classifiers.records import Record
-from workbench.analysis.metrics.phrases import counted
+from workbench import wording
 from workbench.analysis.statistics import (
     Interval,
     TaskSums,
@@ -140,6 +140,6 @@ def _notes(scored: int, tasks_at_k: dict[int, int], excluded: dict[str, int]) ->
     elif tasks_at_k[deepest] < tasks_at_k[1]:
         notes.append(
             f"Each k is averaged over the tasks with at least k scored trials: "
-            f"{counted(tasks_at_k[1], 'task')} at k = 1, {tasks_at_k[deepest]:,} at k = {deepest}."
+            f"{wording.count(tasks_at_k[1], 'task')} at k = 1, {tasks_at_k[deepest]:,} at k = {deepest}."
         )
     return tuple(notes)
