@@ -42,12 +42,14 @@ def load_settings(path: Path | None) -> Settings:
 
 
 def context_from(path: Path | None) -> Context:
-    """The context for a settings file. It is shared for as long as the settings are the same."""
-    return _context(msgspec.json.encode(load_settings(path)), path)
+    """The context for a settings file. It is shared until the settings or a detector change."""
+    settings = load_settings(path)
+    edited = tuple(Path(detector).stat().st_mtime_ns for detector in settings.detectors)
+    return _context(msgspec.json.encode(settings), path, edited)
 
 
 @lru_cache(maxsize=4)
-def _context(encoded: bytes, path: Path | None) -> Context:
+def _context(encoded: bytes, path: Path | None, edited: tuple[int, ...]) -> Context:
     context = Context(msgspec.json.decode(encoded, type=Settings))
     for mode in context.settings.muted:
         if mode not in context.modes:

@@ -1,8 +1,10 @@
 """The corpora and workspaces that the rows share, made once and kept."""
 
 import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.timings.corpora import write_office
 from benchmarks.timings.processes import WORKBENCH, Cost, timed
@@ -41,19 +43,24 @@ class Bench:
         """Where a corpus is imported to."""
         return self.keep / "workspaces" / corpus.stem
 
-    def import_again(self, corpus: Path, tools: Path) -> Cost:
+    def import_again(self, corpus: Path, tools: Path, **environment: str) -> Cost:
         """Import into the corpus's workspace as it stands, which also brings it up to date."""
         workspace = self.workspace_of(corpus)
-        return timed(*WORKBENCH, "import", corpus, "--tools", tools, "--workspace", workspace)
+        return timed(
+            *WORKBENCH, "import", corpus, "--tools", tools, "--workspace", workspace, **environment
+        )
 
     def import_afresh(self, corpus: Path, tools: Path) -> Cost:
-        """Import into an empty workspace, with the vectors of the tools already cached."""
+        """Import into an empty workspace, with the vectors of the tools cached and no others."""
         texts = [tool_text(tool) for tool in load_catalogue((LogFile(str(tools)),)).tools]
+        warm = self.keep / "vectors"
         # In a process of its own, which takes the model's memory away with it.
         embed = "import sys, classifiers.embedding as e; e.Embedder().embed(sys.argv[1:])"
-        timed(WORKBENCH[0], "-c", embed, *texts)
+        timed(sys.executable, "-c", embed, *texts, WORKBENCH_CACHE=str(warm))
         shutil.rmtree(self.workspace_of(corpus), ignore_errors=True)
-        return self.import_again(corpus, tools)
+        with TemporaryDirectory() as vectors:
+            shutil.copytree(warm, vectors, dirs_exist_ok=True)
+            return self.import_again(corpus, tools, WORKBENCH_CACHE=vectors)
 
 
 def megabytes(path: Path) -> float:

@@ -35,9 +35,7 @@ _WORDS = ("meeting", "email", "task", "plot", "customer", "calendar", "deleted",
 _MODES = ("Wrong value", "Missing call", "Unrequested action")
 _QUIET_MS = 1_500
 _MARK_INPUT = """for (const name of ["click", "keydown"])
-  addEventListener(name, event => {
-    if (event.key !== "Escape") window.actedAt = performance.now();
-  }, true)"""
+  addEventListener(name, () => { window.actedAt = performance.now() }, true)"""
 
 
 class Step(NamedTuple):
@@ -115,9 +113,11 @@ def _search(page: "Page", word: str) -> float:
 
 
 def _choose(page: "Page", label: str, option: str) -> float:
-    page.get_by_role("combobox", name=label).first.click()
-    page.get_by_role("option", name=option).first.click()
-    page.keyboard.press("Escape")
+    box = page.get_by_role("combobox", name=label).first
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option).filter(has_not_text="Select ").first.click()
+    page.evaluate("document.activeElement.blur()")
     return _until_drawn(page)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.timings.bench import Bench, megabytes
 from benchmarks.timings.corpora import write_tau
-from benchmarks.timings.processes import WORKBENCH, timed
+from benchmarks.timings.processes import timed
 
 PEERS = ("agentevals==0.0.9", "tracelint==0.14.0", "msgspec")
 
@@ -57,5 +57,5 @@ def _agreement(workspace: Path) -> str:
     """Evidence that the timed import did diagnose the varied copies."""
     query = "SELECT avg((outcome = (verdict = 'pass'))::INT) FROM trajectories"
     code = "import sys, workbench; print(workbench.load(sys.argv[1]).sql(sys.argv[2]).iat[0, 0])"
-    share = float(timed(WORKBENCH[0], "-c", code, workspace, query).output)
+    share = float(timed(sys.executable, "-c", code, workspace, query).output)
     return f"The verdict equals the outcome for {share:.1%}."

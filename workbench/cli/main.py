@@ -75,6 +75,8 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _with_command(arguments: list[str]) -> list[str]:
     """Put `serve` in front unless the first argument is a command, or a mistyped one."""
+    if arguments[:1] == ["--workspace"] and set(arguments[2:3]) & COMMANDS.keys():
+        return [*arguments[2:], *arguments[:2]]
     first = arguments[0] if arguments else "."
     if first == "--version":
         from importlib.metadata import version

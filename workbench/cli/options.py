@@ -22,10 +22,10 @@ DEFAULT_WORKSPACE = Path(".workbench")
 
 WorkspaceOption = Annotated[Path, typer.Option(metavar="FOLDER", help="The workspace.")]
 RunsArgument = Annotated[
-    list[str] | None, typer.Argument(metavar="[RUN]...", help="Run names; all runs by default.")
+    list[str] | None, typer.Argument(metavar="RUN", help="Run names; all runs by default.")
 ]
 PathsArgument = Annotated[
-    list[str], typer.Argument(metavar="PATH...", help="Log files, folders or globs.")
+    list[str], typer.Argument(metavar="PATH", help="Log files, folders or globs.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

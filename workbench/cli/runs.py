@@ -53,7 +53,7 @@ def rename(
     name: Annotated[str, typer.Argument(metavar="NAME", help="Its new name.")],
     workspace: LateWorkspace = None,
 ) -> None:
-    """Rename a run. Its reviews and links stay valid."""
+    """Rename a run. Its trajectories keep their ids and reviews."""
     from workbench.cli.terminal import plain
     from workbench.store.workspace import Workspace
 

@@ -88,15 +88,24 @@ def diagnose_shard(job: ShardJob) -> list[str]:
     for index, row in enumerate(rows_of(records)):
         trajectory = trajectory_of(row, catalogues)
         found = _diagnosis(trajectory, job.context, earlier[index].as_py() if earlier else None)
-        diagnoses.append(tables.to_json(found))
         pending.update(found.pending)
         if not pending:
-            derived.add(stored_of(row, "", trajectory, found), measures.measure(trajectory, found))
+            found, figures = _measured(trajectory, found)
+            derived.add(stored_of(row, "", trajectory, found), figures)
+        diagnoses.append(tables.to_json(found))
     column = pa.array(diagnoses, pa.string())
     files = {"diagnoses": records.select(["trajectory_id"]).append_column("diagnosis", column)}
     for name, table in (files if pending else files | derived.finish()).items():
         write_table(job.target, job.shard, name, table)
     return sorted(pending)
+
+
+def _measured(trajectory: Trajectory, found: Diagnosis) -> tuple[Diagnosis, dict[str, float]]:
+    try:
+        return found, measures.measure(trajectory, found)
+    except Exception as error:  # Like a detector's crash, it is shown and stops nothing else.
+        crashed = found.crashed | {"measures": f"{type(error).__name__}: {error}"}
+        return msgspec.structs.replace(found, crashed=crashed), {}
 
 
 def _diagnosis(trajectory: Trajectory, context: Context, earlier: str | None) -> Diagnosis:

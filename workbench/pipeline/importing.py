@@ -14,16 +14,15 @@ from workbench.importers.entries import Note
 from workbench.importers.options import ImportOptions
 from workbench.importers.sources import Plan, Skipped
 from workbench.pipeline import history
-from workbench.pipeline.diagnosing import diagnose_shards
 from workbench.pipeline.merging import Merge, merge
 from workbench.pipeline.naming import RunNamer
 from workbench.pipeline.progress import Progress, silent
-from workbench.pipeline.refreshing import WAITING, stale_jobs
+from workbench.pipeline.refreshing import WAITING, diagnose_draft
 from workbench.pipeline.report import ImportReport, report_of
 from workbench.pipeline.routing import Router
 from workbench.pipeline.staging import Reading, plan_jobs, stage
 from workbench.pipeline.storing import StoreJob, store_staged
-from workbench.pipeline.workers import Workers, workers_for
+from workbench.pipeline.workers import InProcess, Workers, workers_for
 from workbench.store.import_log import SourceEntry
 from workbench.store.transaction import Transaction, transaction
 from workbench.store.workspace import Workspace
@@ -87,7 +86,9 @@ class _Import:
         staged, readings = self._read(workers)
         entries, merged, notes = self._merge(staged, self._readable(readings))
         self._store(merged.places, workers)
-        diagnose_shards(stale_jobs(self._draft, context), workers, self._progress)
+        # A small import may find a large workspace out of date, and that does repay more workers.
+        shared = None if isinstance(workers, InProcess) else workers
+        diagnose_draft(self._draft, context, self._progress, shared)
         self._draft.log = history.extended(self._draft.log, entries, self._skipped)
         if warning := context.embedder.warning:
             notes.append(Note("", warning))

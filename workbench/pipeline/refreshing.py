@@ -1,12 +1,15 @@
 """Recomputing stored findings after the detectors or the settings have changed."""
 
+from typing import NamedTuple
+
 from msgspec.structs import replace
 
 from classifiers.context import Context
 from workbench.pipeline.diagnosing import ShardJob, analysis_fingerprint, diagnose_shards
 from workbench.pipeline.progress import Progress, silent
-from workbench.pipeline.workers import workers_for
-from workbench.store.manifest import read_manifest
+from workbench.pipeline.workers import Workers, workers_for
+from workbench.store.ids import key_of
+from workbench.store.manifest import DERIVED, Shard, read_manifest
 from workbench.store.transaction import Transaction, transaction
 from workbench.store.workspace import Workspace
 
@@ -18,30 +21,60 @@ _PARALLEL_FROM = 5_000
 def refresh(workspace: Workspace, progress: Progress | None = None) -> int:
     """Bring the findings up to date, and return how many trajectories that took."""
     report, context = progress or silent, workspace.context
-    current = analysis_fingerprint(context)
-    if all(shard.analysis == current for shard in read_manifest(workspace.path).shards):
+    current = _fingerprints(context)
+    if all(shard.analysis in current for shard in read_manifest(workspace.path).shards):
         return 0
     with transaction(workspace.path, lambda: report(WAITING, 0, 0)) as draft:
         return diagnose_draft(draft, context, report)
 
 
-def diagnose_draft(draft: Transaction, context: Context, progress: Progress) -> int:
+def diagnose_draft(
+    draft: Transaction, context: Context, progress: Progress, workers: Workers | None = None
+) -> int:
     """Diagnose the draft's shards that need it, and return how many trajectories they hold."""
-    jobs = stale_jobs(draft, context)
-    total = sum(job.shard.size for job in jobs)
-    with workers_for(parallel=len(jobs) > 1 and total >= _PARALLEL_FROM) as workers:
-        diagnose_shards(jobs, workers, progress)
+    current = _fingerprints(context)
+    good: tuple[str, ...] = current
+    if any(shard.analysis == current.fallback for shard in draft.shards) and _has_model(context):
+        good = (current.proper,)
+    stale = {
+        index: replace(shard, analysis=current.proper)
+        for index, shard in enumerate(draft.shards)
+        if shard.analysis not in good
+    }
+    committed = {shard.name for shard in draft.base.shards}
+    jobs = [
+        ShardJob(
+            shard, draft.files if shard.name in committed else draft.staging, draft.staging, context
+        )
+        for shard in stale.values()
+    ]
+    total = sum(shard.size for shard in stale.values())
+    with workers_for(parallel=not workers and len(jobs) > 1 and total >= _PARALLEL_FROM) as own:
+        diagnose_shards(jobs, workers or own, progress)
+    for index, shard in stale.items():
+        fell_back = context.embedder.warning is not None
+        draft.shards[index] = _relabel(draft, shard, current.fallback) if fell_back else shard
     return total
 
 
-def stale_jobs(draft: Transaction, context: Context) -> list[ShardJob]:
-    """Move the draft's shards to the present analysis, and list the work that this needs."""
-    current = analysis_fingerprint(context)
-    committed = {shard.name for shard in draft.base.shards}
-    jobs = []
-    for index, shard in enumerate(draft.shards):
-        if shard.analysis != current:
-            draft.shards[index] = replace(shard, analysis=current)
-            source = draft.files if shard.name in committed else draft.staging
-            jobs.append(ShardJob(draft.shards[index], source, draft.staging, context))
-    return jobs
+class _Fingerprints(NamedTuple):
+    proper: str
+    fallback: str
+    """For findings made while the embedding model could not be had. An import makes them again."""
+
+
+def _fingerprints(context: Context) -> _Fingerprints:
+    proper = analysis_fingerprint(context)
+    return _Fingerprints(proper, key_of(proper, "fallback"))
+
+
+def _has_model(context: Context) -> bool:
+    context.embedder.embed(["Is the model at hand?"])
+    return context.embedder.warning is None
+
+
+def _relabel(draft: Transaction, shard: Shard, analysis: str) -> Shard:
+    relabelled = replace(shard, analysis=analysis)
+    for table in DERIVED:
+        (draft.staging / shard.file(table)).replace(draft.staging / relabelled.file(table))
+    return relabelled

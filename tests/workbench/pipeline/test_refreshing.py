@@ -1,8 +1,12 @@
-from tests.support.native import TOOLS, booking, bookings
+from classifiers import embedding
+from classifiers.context import Context
+from classifiers.settings import DEFAULT_MODEL
+from tests.support.native import booking, bookings
 from tests.support.workspaces import rows_of, workspace_of, write_log
 from workbench.analysis import measures
 from workbench.pipeline.importing import import_logs
 from workbench.pipeline.refreshing import refresh
+from workbench.store.workspace import Workspace
 
 MUTED = 'muted = ["incorrect_argument_value"]'
 
@@ -34,12 +38,25 @@ def test_new_measures_are_recomputed(tmp_path, monkeypatch):
     assert refresh(workspace) == 2
 
 
-def test_texts_without_vectors_are_embedded_and_diagnosed_again(tmp_path, monkeypatch):
-    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path / "vectors"))
-    (tmp_path / "workspace").mkdir()
-    # Settings of its own give this workspace an embedder that remembers nothing.
-    (tmp_path / "workspace" / "workbench.toml").write_text('embedding_model = "./no such model"')
-    records = [booking("right", tools=TOOLS), booking("looked", tool="get_room", tools=TOOLS)]
-    workspace = workspace_of(tmp_path, {"run": records})
+def test_a_measure_that_crashes_is_shown_and_stops_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(measures, "measure", lambda *_: 1 / 0)
+    [(verdict, crashed)] = rows_of(workspace_of(tmp_path, {"run": bookings(1)}), "verdict, crashed")
+    assert (verdict, "ZeroDivisionError" in crashed) == ("fail", True)
+
+
+def test_findings_made_without_the_model_are_made_again_by_a_later_import(tmp_path, monkeypatch):
+    def offline(name):
+        raise OSError("no network")
+
+    records = [booking("right"), booking("other", tool="reserve_desk")]
+    log, workspace = write_log(tmp_path / "run.jsonl", records), Workspace(tmp_path / "workspace")
+    with monkeypatch.context() as without:
+        without.setenv("WORKBENCH_CACHE", str(tmp_path / "vectors"))
+        without.setattr(embedding, "_load", offline)
+        without.setattr(Workspace, "context", Context())
+        assert any("TF-IDF" in note.text for note in import_logs(workspace, [log]).notes)
     diagnoses = [stored.diagnosis for stored in workspace.snapshot().select().scan()]
     assert [(found.pending, found.embedder) for found in diagnoses] == [((), None), ((), "tfidf")]
+    assert refresh(workspace) == 0
+    import_logs(workspace, [log])
+    assert rows_of(workspace, "embedder") == [(None,), (DEFAULT_MODEL,)]

@@ -134,7 +134,9 @@ def test_repeats_are_numbered_without_displacing_logged_trials(workspace, tmp_pa
 def test_one_conversation_without_trial_numbers_is_several_trials(workspace, tmp_path, seeds):
     records = [booking("t", metadata={"seed": seed}) for seed in seeds]
     log = write_log(tmp_path / "run.jsonl", records)
-    import_logs(workspace, [log, write_log(tmp_path / "copy.jsonl", records)], ImportOptions(run="run"))
+    import_logs(
+        workspace, [log, write_log(tmp_path / "copy.jsonl", records)], ImportOptions(run="run")
+    )
     assert import_logs(workspace, [write_log(log, records)]).unchanged == 3
     assert rows_of(workspace, "trial") == [(0,), (1,), (2,)]
 
