@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from textwrap import shorten
 
 from workbench import wording
 from workbench.analysis.comparison.runs import Comparison
@@ -56,9 +55,7 @@ def print_comparison(comparison: Comparison) -> None:
     _shifts("Failure mode", [(one.metric.label, one) for one in comparison.modes[:_MOST_ROWS]])
     _shifts("Behaviour", [(one.metric.label, one) for one in comparison.behaviour])
     slices = comparison.slices[:_MOST_ROWS]
-    _shifts(
-        "Success by slice", [(shorten(one.label, 48, placeholder="…"), one.shift) for one in slices]
-    )
+    _shifts("Success by slice", [(wording.shorten(one.label, 48), one.shift) for one in slices])
     out.print()
 
 

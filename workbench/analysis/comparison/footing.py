@@ -2,6 +2,7 @@
 
 from classifiers.records import Record
 from classifiers.values import show
+from workbench import wording
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
 

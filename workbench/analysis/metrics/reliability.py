@@ -140,6 +140,7 @@ def _notes(scored: int, tasks_at_k: dict[int, int], excluded: dict[str, int]) ->
     elif tasks_at_k[deepest] < tasks_at_k[1]:
         notes.append(
             f"Each k is averaged over the tasks with at least k scored trials: "
-            f"{wording.count(tasks_at_k[1], 'task')} at k = 1, {tasks_at_k[deepest]:,} at k = {deepest}."
+            f"{wording.count(tasks_at_k[1], 'task')} at k = 1, "
+            f"{tasks_at_k[deepest]:,} at k = {deepest}."
         )
     return tuple(notes)

@@ -101,6 +101,13 @@ def test_confounds_are_named(selection):
     assert "biases" in biased
 
 
+def test_a_confound_on_some_tasks_says_how_many(tmp_path):
+    narrowed = [booking("t0", tools=TOOLS), booking("t1", tools=TOOLS[1:])]
+    workspace = workspace_of(tmp_path, {"a": run_of(*"11", tools=TOOLS), "b": narrowed})
+    [warning] = compared(workspace.snapshot().select(), "a", "b").verdict.footing.warnings
+    assert warning == "The runs were offered different tools on 1 of 2 shared tasks."
+
+
 def test_metadata_about_the_attempt_is_not_sliced_by(tmp_path):
     def run(marks):
         return [r | {"metadata": {"went": r["success"]}} for r in run_of(*marks)]
