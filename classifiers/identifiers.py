@@ -11,6 +11,7 @@ from classifiers.words import name_words
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", re.ASCII)
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+_PHONE = re.compile(r"(?!\d\d-\d\d-\d{4})\+?(?:[ ()-]{0,2}\d){10,15}")
 _ID_WORDS = frozenset("id ids uuid guid sku isbn iban phone number numbers".split())
 _PLACEHOLDER = re.compile(r"<[\w .-]+>|\{\{?[\w .-]+\}?\}|\[[a-z][\w ]*\]", re.I)
 
@@ -23,7 +24,7 @@ def names_an_id(path: str) -> bool:
 
 
 def identifier_type(path: str, value: Any) -> str | None:
-    """`address`, `id` or `placeholder`; None for a value that the agent may well compose."""
+    """`address`, `phone`, `id` or `placeholder`; None for a value that the agent may well compose."""
     if type(value) is int:
         counted = "number" in last_key(path).lower()
         return "id" if value >= 100 and names_an_id(path) and not counted else None
@@ -31,6 +32,8 @@ def identifier_type(path: str, value: Any) -> str | None:
         return None
     if "@" in value and EMAIL.fullmatch(value):
         return "address"
+    if value[0] in "+0(" and _PHONE.fullmatch(value):
+        return "phone"
     if not names_an_id(path):
         return "id" if len(value) == 36 and _UUID.fullmatch(value) else None
     if _PLACEHOLDER.fullmatch(value):

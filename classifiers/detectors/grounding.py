@@ -66,7 +66,8 @@ def _is_respelled(case: "Case", path: str, value: Any, index: int) -> bool:
     core = _PUNCTUATION.sub("", str(value).lower())
     if "@" in str(value) or len(core) < 5:
         return False
-    core = core[-10:] if core.isdigit() and "phone" in path.lower() else core
+    if "phone" in path.lower() or identifier_type(path, value) == "phone":
+        core = core[-9:]  # With or without the country's code.
     return core in _PUNCTUATION.sub("", case.transcript.given_text(index))
 
 

@@ -10,7 +10,7 @@ from classifiers.detectors.base import error_of, on_call, require_reference, spe
 from classifiers.detectors.intent import serves_another_goal
 from classifiers.detectors.syntax import is_unknown_tool
 from classifiers.findings import Finding, Severity
-from classifiers.identifiers import is_traceable
+from classifiers.identifiers import identifier_type, is_traceable
 from classifiers.matchers import is_optional
 from classifiers.records import Call, ExpectedCall
 from classifiers.results import is_transient
@@ -48,6 +48,9 @@ def abandoned_look_alikes(case: "Case") -> Iterator[Finding]:
             continue
         values, kept = argument_values(call.arguments), argument_values(other.arguments)
         if not values or not (values <= kept or (kept and kept <= values)):
+            continue
+        # Looking one record up in two places is ordinary work.
+        if not refused and all(identifier_type(*leaf) for leaf in case.leaves[index]):
             continue
         if is_unknown_tool(case, index) or case.are_opposed(call.name, other.name):
             continue

@@ -55,6 +55,7 @@ def test_a_repeated_write_fails_the_task_only_if_it_adds_something(name, argumen
     ("made", "severity"),
     [
         (call("send_notice", to="bob@made.up"), "decisive"),
+        (call("send_notice", to="020 7946 0999"), "decisive"),
         (call("cancel_loan", loan_id="LN-10"), "decisive"),
         (call("cancel_loan", "Error: LN-777 not found", loan_id="LN-777"), "waste"),
         (call("search_books", [], query="from:bob@made.up"), "waste"),
@@ -74,7 +75,7 @@ def test_an_errors_echo_does_not_ground_a_guess():
     [
         [call("send_notice", to="ANN@lib.test")],
         [LIST, call("cancel_loan", loan_id="LN-202")],
-        [call("send_text", phone="02079460001")],
+        [call("send_text", to="+44 20 7946 0001")],
         [call("create_shelf", shelf_id="S-500")],
         [call("update_card", owner_id="me")],
     ],
