@@ -30,7 +30,9 @@ left, right = st.columns(2, gap="large")
 with left:
     pictures.show_runs(summary)
 with right:
-    pictures.show_root_causes(summary, selection)
+    pictures.show_root_causes(summary)
+with left if len(summary.runs) < 7 else right:
+    pictures.show_owners(summary, selection)
 
 page.tabs(
     {

@@ -1,7 +1,5 @@
 """Markup in a log must stay text on every page."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from playwright.sync_api import expect
@@ -9,23 +7,14 @@ from playwright.sync_api import expect
 from tests.support.browser import drawn, open_page, visit
 from tests.support.library_logs import exchange, write_log
 from tests.support.server import serving
+from tests.support.trap import trap
 from workbench.ui.navigation import ENTRIES
 
 
 @pytest.fixture
-def trap():
-    """A loopback server's address, and the paths that were asked of it."""
-    asked = []
-
-    class Recorder(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            self.send_error(404)
-
-    with HTTPServer(("127.0.0.1", 0), Recorder) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", asked
-        server.shutdown()
+def trapped():
+    with trap() as (target, asked):
+        yield target, asked
 
 
 def hostile_records(bait, model, passes):
@@ -51,8 +40,8 @@ def hostile_records(bait, model, passes):
         }
 
 
-def test_a_script_and_an_image_in_a_log_trigger_nothing(page, trap, tmp_path):
-    target, asked = trap
+def test_a_script_and_an_image_in_a_log_trigger_nothing(page, trapped, tmp_path):
+    target, asked = trapped
     bait = f'![i]({target}/m)"><img src={target}/h><script>window.ran=1</script>'
     records = [*hostile_records(bait, "a", 0), *hostile_records(bait, "b", 3), {"messages": bait}]
     log = write_log(tmp_path / "hostile.jsonl", records)

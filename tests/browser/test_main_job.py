@@ -48,7 +48,9 @@ def test_a_chart_mark_leads_to_its_trajectories_and_back_returns(page, server):
     assert query(page)["run"] == ["sim-hasty"]
     expect(page.locator(".lead")).to_contain_text(f"{figures[0].split()[0]} trajectories")
 
-    page.get_by_role("link", name="Clear filter").click()
+    page.go_back()
+    assert page.url == f"{server}/?run=sim-hasty"
+    drawn(page).get_by_role("link", name="Clear filter").click()
     assert not query(drawn(page))
     page.go_back()
     expect(drawn(page).locator(".st-key-filter-runs")).to_contain_text("sim-hasty")

@@ -40,6 +40,7 @@ def figure(height: int = 320, **layout: Any) -> go.Figure:
         layout={
             "height": height,
             "margin": {"l": 0, "r": 8, "t": 8, "b": 0},
+            "minreducedheight": 20,
             "dragmode": False,
             "barcornerradius": 3,
             "hoverlabel": {"align": "left"},
@@ -77,7 +78,7 @@ def rates(bars: Sequence[Bar], *, key: str, alt: str) -> None:
     shares = [bar.count / bar.total for bar in bars]
     bounds = [bar.interval or wilson(bar.count, bar.total) or (0.0, 1.0) for bar in bars]
     notes = [
-        f"<b>{text.chart(text.percent(share))}</b>  {bar.count:,} of {bar.total:,}"
+        f"<b>{text.chart(text.percent(share))}</b> ({bar.count:,} of {bar.total:,})"
         for bar, share in zip(bars, shares, strict=True)
     ]
     hovers = [
@@ -92,17 +93,17 @@ def rates(bars: Sequence[Bar], *, key: str, alt: str) -> None:
         "thickness": 1.5,
         "width": 3,
     }
-    chart.layout.height += _AXIS_HEIGHT
+    chart.update_layout(height=chart.layout.height + _AXIS_HEIGHT, margin_b=_AXIS_HEIGHT)
     chart.update_xaxes(tickformat=".0%", range=[0, 1], showgrid=True)
     show(chart, key=key, alt=alt)
 
 
 def counts(bars: Sequence[Bar], *, key: str, alt: str) -> None:
     """Draw counts as bars, each with its share of its total."""
+    shares = (text.percent(bar.count / bar.total if bar.total else None) for bar in bars)
     notes = [
-        f"<b>{bar.count:,}</b>  "
-        + text.chart(text.percent(bar.count / bar.total if bar.total else None))
-        for bar in bars
+        f"<b>{bar.count:,}</b> ({text.chart(share)})"
+        for bar, share in zip(bars, shares, strict=True)
     ]
     hovers = [f"{bar.count:,} of {bar.total:,}" for bar in bars]
     chart = _rows(bars, [bar.count for bar in bars], notes, hovers)

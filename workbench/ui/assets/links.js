@@ -27,5 +27,16 @@ if (!window.workbenchLinks) {
     pointWhenDrawn(link.hash);
   });
 
+  // st.switch_page records the query and the path apart, and Back would stop between the two.
+  let acted = true;
+  for (const name of ["pointerdown", "keydown", "click", "input", "popstate"]) {
+    addEventListener(name, (event) => { acted ||= event.isTrusted; }, true);
+  }
+  const push = history.pushState.bind(history);
+  history.pushState = (...entry) => {
+    acted ? push(...entry) : history.replaceState(...entry);
+    acted = false;
+  };
+
   pointWhenDrawn(location.hash);
 }

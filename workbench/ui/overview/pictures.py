@@ -10,6 +10,8 @@ from workbench.ui import charts, links, markup, modes, page, session, text
 from workbench.ui.overview.headline import COUNTED, root_cause_link
 
 _CHARTED_RUNS = 30
+_CHARTED_MODES = 9
+_FAINT = "rgba(138, 147, 163, 0.45)"
 
 
 def show_runs(summary: Overview) -> None:
@@ -52,13 +54,16 @@ def show_runs(summary: Overview) -> None:
         st.caption(" ".join(notes))
 
 
-def show_root_causes(summary: Overview, selection: Selection) -> None:
-    """Draw the failures by root cause, and whose fault they were."""
+def show_root_causes(summary: Overview) -> None:
+    """Draw the failures by root cause or, if nothing failed, the lesser findings."""
     failures = summary.total("failures")
     if not failures:
         _show_findings(summary)
         return
     page.section("Root causes", "One for each failure: its first decisive finding.")
+    causes, rest = summary.causes_by("mode"), {}
+    if len(causes) > _CHARTED_MODES + 1:
+        causes, rest = causes[:_CHARTED_MODES], dict(causes[_CHARTED_MODES:])
     bars = [
         charts.Bar(
             modes.label(mode),
@@ -68,14 +73,17 @@ def show_root_causes(summary: Overview, selection: Selection) -> None:
             palette.mode_color(mode),
             modes.describe(mode).definition,
         )
-        for mode, count in summary.causes_by("mode")
+        for mode, count in causes
     ]
+    if rest:
+        address = links.explore(failed=True, root_only=True, modes=tuple(rest))
+        names = text.shorten(", ".join(map(modes.label, rest)), 90)
+        label = f"{len(rest)} other modes"
+        bars.append(charts.Bar(label, sum(rest.values()), failures, address, _FAINT, names))
     if unexplained := summary.total("unexplained"):
         address = links.explore(outcome="fail", verdict="pass")
         bars.append(charts.Bar("Unexplained", unexplained, failures, address, palette.NEUTRAL))
     charts.counts(bars, key="root-causes", alt="Failures by the mode of their root cause")
-    if summary.causes:
-        _show_owners(summary, selection)
 
 
 def _show_findings(summary: Overview) -> None:
@@ -98,22 +106,39 @@ def _show_findings(summary: Overview) -> None:
         page.empty("No findings", "Not checked, below, says what could not be looked for.")
 
 
-def _show_owners(summary: Overview, selection: Selection) -> None:
-    owners = [
-        markup.link(
-            f"{owner} {count:,}", links.explore(failed=True, owners=(owner,)), OWNERS.get(owner, "")
+def show_owners(summary: Overview, selection: Selection) -> None:
+    """Draw whose fault the explained failures were."""
+    owners = summary.causes_by("owner")
+    if not owners:
+        return
+    page.section("Whose fault")
+    rows = [
+        (
+            owner.capitalize(),
+            OWNERS.get(owner, ""),
+            count,
+            links.explore(failed=True, owners=(owner,)),
         )
-        for owner, count in summary.causes_by("owner")
+        for owner, count in owners
     ]
-    parts: list[object] = [markup.strong("Owners: "), markup.join(owners, " · "), "."]
     if doubted := session.cached(_suspect_set, selection):
         address = links.url("explore", selection.filter.replace(ids=doubted[1]))
-        parts += [
-            " Of these, ",
-            markup.link(f"{doubted[0]:,}", address),
-            " may be the task's fault: the reference is suspect.",
-        ]
-    markup.show(markup.block(markup.join(parts, ""), "small"))
+        rows.append(
+            (
+                "Perhaps the task",
+                "Those of the above whose reference is suspect.",
+                doubted[0],
+                address,
+            )
+        )
+    markup.table(
+        ("Owner", "", "Failures"),
+        [
+            (name, markup.styled(meaning, "muted small"), markup.link(f"{count:,}", url))
+            for name, meaning, count, url in rows
+        ],
+        ("Failures",),
+    )
 
 
 def _suspect_set(selection: Selection) -> tuple[int, str] | None:

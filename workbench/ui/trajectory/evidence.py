@@ -27,6 +27,7 @@ _LABELS = {
     "lookup": "Should have come from",
     "after": "Followed",
     "claim": "Yet the agent said",
+    "declined": "The agent declined",
     "first": "First made in",
     "calls": "Calls",
     "made_good_by": "Made good in",
@@ -35,8 +36,8 @@ _LABELS = {
 }
 _CALL_INDEXES = ("first", "calls", "made_good_by")
 _LINKED_CALLS = 8
-# The calls drawn beside a finding show these already.
-_ALWAYS_SHOWN = ("differences", "arguments", "expected_calls", "raw")
+# A finding's card shows these in other ways.
+_ALWAYS_SHOWN = ("differences", "arguments", "expected_calls", "raw", "also")
 _SHOWN_WITH_A_REFERENCE = ("used", "expected", "expected_tool")
 
 
@@ -76,7 +77,7 @@ def _call_links(key: str, value: Any, calls: Sequence[Call], step: StepLink) -> 
 
 
 def _words(key: str, value: Any, step: StepLink) -> object:
-    if isinstance(value, dict) and (key.endswith("_seen") or key == "claim"):
+    if isinstance(value, dict) and (key.endswith("_seen") or "text" in value):
         place = _SOURCES.get(value.get("source", ""), "nowhere before the call")
         words = show(value["text"], 300) if "text" in value else place
         message = value.get("message")
