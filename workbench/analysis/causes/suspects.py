@@ -21,6 +21,7 @@ _FEWEST_TASKS = 3
 _DEVIATIONS = r"""
     deviations AS (
         SELECT t.suite, t.task_id, t.run, t.model, t.trajectory_id, f.finding_id,
+               coalesce(json_array_length(f.evidence, 'differences'), 1) = 1 AS sole,
                coalesce(f.evidence ->> 'expected_tool', f.tool) AS tool,
                regexp_replace(f.path, '\[\d*\]', '', 'g') AS argument,
                coalesce(f.evidence ->> 'offset',
@@ -47,11 +48,12 @@ _ATTEMPTS = f"""
         GROUP BY ALL
     )
     SELECT suite, tool, argument, deviation, task_id, run, coalesce(nullif(model, ''), run),
-           met, coalesce(findings, [])
+           met, findings IS NOT NULL, coalesce(findings, [])
     FROM (SELECT * EXCLUDE (tasks), unnest(tasks) AS task_id FROM shared)
     JOIN attempts USING (suite, tool, task_id)
     LEFT JOIN (
-        SELECT trajectory_id, tool, argument, deviation, list(finding_id) AS findings
+        SELECT trajectory_id, tool, argument, deviation,
+               coalesce(list(finding_id) FILTER (sole), []) AS findings
         FROM deviations GROUP BY ALL
     ) USING (trajectory_id, tool, argument, deviation)
     ORDER BY ALL
@@ -84,7 +86,7 @@ class SuspectReference(Record, frozen=True):
     attempting_runs: int
     """Runs that attempted the call."""
     findings: tuple[str, ...]
-    """Ids of the findings that show the deviation."""
+    """Ids of the findings in which the deviation is all that is wrong."""
     members: tuple[str, ...] = ()
     """The failures whose root cause it is."""
 
@@ -118,7 +120,9 @@ class _Attempt(NamedTuple):
     run: str
     model: str
     met: bool
+    deviates: bool
     findings: Sequence[str]
+    """Those in which the deviation is the only difference."""
 
 
 def suspect_references(selection: Selection) -> tuple[SuspectReference, ...]:
@@ -179,7 +183,7 @@ def _suspects(selection: Selection) -> tuple[SuspectReference, ...]:
 
 def _judge(key: tuple[str, str, str, str], attempts: list[_Attempt]) -> SuspectReference | None:
     """Weigh every attempt at the call, on all the tasks where anybody deviated in this way."""
-    deviating = [attempt for attempt in attempts if attempt.findings]
+    deviating = [attempt for attempt in attempts if attempt.deviates]
     tried = Counter(attempt.run for attempt in attempts)
     deviated = Counter(attempt.run for attempt in deviating)
     runs = {run for run, count in deviated.items() if 2 * count > tried[run]}
@@ -202,5 +206,5 @@ def _outvoted(attempts: list[_Attempt]) -> set[str]:
     """The tasks on which the deviation is commoner than agreement with the reference."""
     lead: Counter[str] = Counter()
     for attempt in attempts:
-        lead[attempt.task] += bool(attempt.findings) - attempt.met
+        lead[attempt.task] += attempt.deviates - attempt.met
     return {task for task, votes in lead.items() if votes > 0}

@@ -54,21 +54,27 @@ def read_failures(selection: Selection) -> list[Failure]:
 
 def _signatures(selection: Selection) -> Iterator[tuple[str, bool, Signature]]:
     caps = {(cap.tool, cap.length) for cap in workspace_caps(selection.snapshot)}
-    doubted = {
-        finding: suspect
-        for suspect in workspace_suspects(selection.snapshot)
-        for finding in suspect.findings
-    }
+    suspects = workspace_suspects(selection.snapshot)
+    doubted = {finding: suspect for suspect in suspects for finding in suspect.findings}
+    excused = {(suspect.tool, suspect.argument, suspect.deviation) for suspect in suspects}
     # Equal signatures share one object, which is what keeps a million failures in memory.
     distinct: dict[Signature, Signature] = {}
     for row in _stream(selection, _FINDINGS):
         trajectory, finding, is_root, mode, kind, also, tool, path, evidence = row
         symptom = Symptom(mode, kind, also or (), tool, path, msgspec.json.decode(evidence or "{}"))
+        if kind == "offset" and (tool, path, symptom.evidence.get("offset")) in excused:
+            symptom = _next_difference(symptom)
         signature = signature_of(symptom, caps)
         if suspect := doubted.get(finding):
             place = (suspect.tool, suspect.argument, signature.noun, suspect.deviation)
             signature = Signature("suspect", " ".join(place), mode, *place)
         yield trajectory, is_root, distinct.setdefault(signature, signature)
+
+
+def _next_difference(symptom: Symptom) -> Symptom:
+    """Where the first difference may be the reference's fault, the agent's is the next one."""
+    _, *rest = symptom.evidence.get("differences") or [None]
+    return symptom._replace(kind=None, path=rest[0]["path"], evidence=rest[0]) if rest else symptom
 
 
 def _stream(selection: Selection, query: str) -> Iterator[tuple[Any, ...]]:

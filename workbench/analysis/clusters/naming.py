@@ -47,6 +47,8 @@ class Wording:
 
     def _shared(self) -> dict[str, str]:
         shared = {field: self._dominant(field) for field in self._values}
+        if " or " in shared["tool"] and " or " in shared["argument"]:
+            shared["argument"] = ""
         return shared | {"label": shared["mode"]}
 
     def _dominant(self, field: str) -> str:

@@ -118,6 +118,7 @@ CAUSES: dict[str, Cause] = {
     "incorrect_argument_value/never_retrieved": Cause(
         (
             "{tool} gets a wrong {argument}: the right one was never retrieved",
+            "Wrong {argument}: the right one was never retrieved",
             "Wrong {noun}: the right one was never retrieved",
             "{tool} gets a wrong value: the right one was never retrieved",
             "A wrong value is used: the right one was never retrieved",

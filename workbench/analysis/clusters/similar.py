@@ -32,11 +32,14 @@ _CLOSEST = f"""
     ORDER BY tier, overlap DESC, position LIMIT $limit
 """
 _REASONS = ("Same signature", "Same cluster", "Same cause")
+_SAME_WAY = "Like calls and findings"
 
 
 class Match(Record, frozen=True):
     """A trajectory like the given one."""
 
+    reason: str
+    """What makes it alike."""
     trajectory_id: str
     """Its id."""
     run: str
@@ -47,8 +50,6 @@ class Match(Record, frozen=True):
     """Its trial."""
     summary: str
     """Its root cause or else its request, from the log."""
-    reason: str
-    """What makes it alike."""
 
 
 class Similar(Record, frozen=True):
@@ -73,8 +74,8 @@ def find_similar(selection: Selection, trajectory_id: str, limit: int = 8) -> Si
     )
     params = {"id": trajectory_id, "all": own is None, "limit": limit}
     rows = selection.rows(_CLOSEST, params, {"candidates": candidates})
-    reasons = [_REASONS[tiers[row[0]]] if own else "Like calls and findings" for row in rows]
-    return Similar(own, tuple(Match(*row[:5], why) for row, why in zip(rows, reasons, strict=True)))
+    reasons = {key: _REASONS[tier] for key, tier in tiers.items()}
+    return Similar(own, tuple(Match(reasons.get(row[0], _SAME_WAY), *row) for row in rows))
 
 
 def _tiers(trajectory_id: str, own: Cluster, clusters: list[Cluster]) -> dict[str, int]:

@@ -46,6 +46,18 @@ def test_a_deviation_shared_by_most_runs_makes_the_reference_suspect(tmp_path):
     assert suspect_of(workspace.snapshot(), stored.id) is None
 
 
+def test_a_call_with_a_second_fault_is_not_excused_by_the_reference(tmp_path):
+    calls = [("schedule_visit", {"day": "2031-03-11", "crew": "north"}, "Scheduled.")]
+    expected = [("schedule_visit", {"day": "2031-03-10", "crew": "south"})]
+    doubly = desk.record("visit-0", "Send a technician.", calls, expected, tools=None)
+    workspace = workspace_of(tmp_path, runs_with([1, 1, 1]) | {"doubly": [doubly]})
+    ranked = fix_first(workspace.snapshot().select())
+    assert [(one.name, one.owner) for one in ranked.problems] == [
+        ("Wrong crew in schedule_visit", "agent")
+    ]
+    assert [one.size for one in ranked.suspect] == [12]
+
+
 @pytest.mark.parametrize(
     "runs",
     [
