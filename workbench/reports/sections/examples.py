@@ -103,7 +103,9 @@ def _cell(arguments: dict[str, Any], key: str) -> str:
 
 def _facts(item: Item, finding: Finding, finding_id: str) -> Iterator[str]:
     calls = item.stored.trajectory.calls
-    calls_at = {call.result_message: call.message for call in calls if call.result_message}
+    calls_at: dict[object, int] = {
+        call.result_message: call.message for call in calls if call.result_message
+    }
     for side in ("used", "expected"):
         seen = finding.evidence.get(f"{side}_seen")
         if not isinstance(seen, dict):

@@ -68,7 +68,7 @@ def _show_end(selection: Selection, at: Position) -> None:
         return
     advice: list[object] = ["Choose another filter or a cluster"]
     if at.size:
-        again = links.url("review", **session.own_parameters(), id=str(at.first))
+        again = links.url("review", None, **session.own_parameters(), id=str(at.first))
         advice += [", or ", markup.link("go through these again", again)]
     if at.size < session.size(selection):
         clean = markup.link("look for missed faults in clean passes", links.url("review", clean=1))

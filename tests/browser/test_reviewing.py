@@ -1,0 +1,95 @@
+"""Reviewing and reporting in a real browser."""
+
+from playwright.sync_api import expect
+
+from tests.support.browser import drawn, open_page, visit
+from tests.support.native import booking, bookings
+from tests.support.reviewing import flagged
+from tests.support.server import serving
+from tests.support.trap import trap
+from tests.support.workspaces import workspace_of
+from workbench.review.journal import Journal
+
+
+def write_note(page, text):
+    page.get_by_role("textbox", name="Note").press_sequentially(text)
+    page.get_by_role("button", name="Add note").click()
+    expect(page.locator(".remark")).to_contain_text(text)
+    drawn(page)
+
+
+def add_tag(page, tag):
+    page.get_by_role("combobox", name="Tags").fill(tag)
+    drawn(page).keyboard.press("Enter")
+    drawn(page).keyboard.press("Escape")
+
+
+def save_view(page, name):
+    page.get_by_role("button", name="Views").click()
+    page.get_by_role("textbox", name="Save this filter as").fill(name)
+    page.get_by_role("button", name="Save", exact=True).click()
+    drawn(page).keyboard.press("Escape")
+    drawn(page)
+
+
+def test_a_review_outlives_a_restart(page, tmp_path):
+    workspace = workspace_of(tmp_path, {"run": bookings(7)})
+
+    with serving(workspace.path) as address:
+        visit(page, f"{address}/review?outcome=fail")
+        save_view(page, "Failures")
+        # Each of these letters is a hotkey, and must answer nothing while it is typed.
+        write_note(page, "any dunk")
+        expect(page.get_by_text("0 of 3 trajectories reviewed.")).to_be_visible()
+        for done, hotkey in enumerate("ny", 1):
+            page.keyboard.press(hotkey)
+            page.get_by_text(f"{done} of 3 trajectories reviewed.").wait_for()
+            drawn(page)
+
+    with serving(workspace.path) as address:
+        visit(page, f"{address}/review").get_by_role("button", name="Views").click()
+        page.get_by_role("button", name="Failures").click()
+        page.wait_for_url("**/review?outcome=fail")
+        expect(drawn(page).get_by_text("2 of 3 trajectories reviewed.")).to_be_visible()
+        page.get_by_role("tab", name="Reviews").click()
+        for words in ("Rejected: ", "Confirmed: ", "Note: any dunk"):
+            expect(drawn(page).get_by_role("table")).to_contain_text(words)
+    assert (len(flagged(workspace)), len(flagged(workspace, raw=True))) == (2, 3)
+
+
+def test_markup_triggers_nothing_in_a_review_the_preview_or_the_report(page, tmp_path):
+    with trap() as (target, asked):
+        bait = f"![i]({target}/m)<img src={target}/h><script>top.ran=1</script>"
+        workspace = workspace_of(tmp_path, {bait: [booking(bait, bait, reply=bait)]})
+        report = tmp_path / "report.html"
+
+        with serving(workspace.path) as address:
+            visit(page, f"{address}/review")
+            write_note(page, bait)
+            add_tag(page, bait)
+            save_view(page, f"![i]({target}/v)")
+            page.get_by_role("button", name="Move root cause").click()
+            drawn(page).keyboard.press("Escape")
+            drawn(page).get_by_role("tab", name="Reviews").click()
+            expect(drawn(page).get_by_role("table")).to_contain_text(f"Tag: {bait}")
+
+            preview = open_page(page, "Reports").frame_locator(".st-key-report-preview iframe")
+            preview.get_by_role("link", name="Example", exact=True).click()
+            expect(preview.locator("article:target")).to_contain_text(bait)
+            with page.expect_download() as download:
+                page.get_by_role("button", name="Download HTML").click()
+            download.value.save_as(report)
+            assert page.evaluate("window.ran") is None
+
+        page.goto(report.as_uri())
+        expect(page.locator(".steps")).to_contain_text(bait)
+        assert page.locator("script, img").count() == 0
+        # The policy lets the report's own styles through, and would stop unescaped markup.
+        expect(page.locator(".tiles")).to_have_css("display", "grid")
+        report.write_text(report.read_text("utf-8").replace("<main>", f"<main>{bait}"), "utf-8")
+        page.reload()
+        assert (page.locator("img").count(), page.evaluate("window.ran"), asked) == (1, None, [])
+
+        page.goto(f"{target}/control")
+        assert "/control" in asked
+    assert Journal(workspace).tags() == [bait]
