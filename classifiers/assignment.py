@@ -13,18 +13,26 @@ def assign(rows: int, columns: int, cost: Callable[[int, int], float]) -> list[t
     """Pair as many rows with columns as possible, at least cost. `FORBIDDEN` bars a pair."""
     if not rows or not columns:
         return []
-    if rows == 1 or columns == 1:
-        least, row, column = min((cost(r, c), r, c) for r in range(rows) for c in range(columns))
-        return [(row, column)] if least < FORBIDDEN else []
+    if rows > columns:
+        return sorted((r, c) for c, r in assign(columns, rows, lambda c, r: cost(r, c)))
+    reach = columns if rows * columns <= _FULL_SEARCH else _BAND + columns // rows
+    costs = []
+    for row in range(rows):
+        centre = row * columns // rows
+        band = range(max(0, centre - reach), min(columns, centre + reach + 1))
+        costs.append({column: cost(row, column) for column in band})
+    # If no two rows want the same column, that is the optimum, and SciPy need not be loaded.
+    chosen = [(row, min(near, key=near.__getitem__)) for row, near in enumerate(costs)]
+    if len({column for _, column in chosen}) < rows:
+        chosen = _solve(costs, columns)
+    return [(r, c) for r, c in chosen if costs[r].get(c, FORBIDDEN) < FORBIDDEN]
 
+
+def _solve(costs: list[dict[int, float]], columns: int) -> list[tuple[int, int]]:
     import numpy as np
     from scipy.optimize import linear_sum_assignment
 
-    matrix = np.full((rows, columns), FORBIDDEN)
-    reach = columns if rows * columns <= _FULL_SEARCH else _BAND + columns // rows
-    for row in range(rows):
-        centre = row * columns // rows
-        near = range(max(0, centre - reach), min(columns, centre + reach + 1))
-        matrix[row, near.start : near.stop] = [cost(row, column) for column in near]
-    chosen = zip(*linear_sum_assignment(matrix), strict=True)
-    return [(int(r), int(c)) for r, c in chosen if matrix[r, c] < FORBIDDEN]
+    matrix = np.full((len(costs), columns), FORBIDDEN)
+    for row, near in enumerate(costs):
+        matrix[row, list(near)] = list(near.values())
+    return [(int(r), int(c)) for r, c in zip(*linear_sum_assignment(matrix), strict=True)]

@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from classifiers.alignment import argument_values, fingerprint
 from classifiers.effects import UNKNOWN, action_of
 from classifiers.embedding import tool_text
@@ -30,10 +32,12 @@ class Case:
     """
 
     def __init__(self, trajectory: Trajectory, context: "Context") -> None:
+        self.policy = context.settings.comparison.over(trajectory.policy)
+        if self.policy is not trajectory.policy:
+            trajectory = replace(trajectory, policy=self.policy)
         self.trajectory = trajectory
         self.context = context
         self.toolbox = context.toolbox(trajectory.catalogue)
-        self.policy = context.settings.comparison.over(trajectory.policy)
         self.pending: set[str] = set()
         self.used_vectors = False
         self._effects: dict[str, Effect] = {}

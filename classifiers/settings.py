@@ -47,12 +47,17 @@ class Comparison(Record, frozen=True, forbid_unknown_fields=True):
 
     def over(self, policy: Policy) -> Policy:
         """The policy with these overrides applied."""
+        if self == _NO_OVERRIDES:
+            return policy
         changes = {
             field: value
             for field in Policy.__struct_fields__
             if (value := getattr(self, field)) is not None
         }
         return msgspec.structs.replace(policy, **changes) if changes else policy
+
+
+_NO_OVERRIDES = Comparison()
 
 
 class Thresholds(Record, frozen=True, forbid_unknown_fields=True):

@@ -55,6 +55,8 @@ def is_on_topic(case: "Case", index: int) -> bool:
         return True
     if len(case.pending) > waiting:
         return True  # Provisional: the tools' vectors may settle it without the request's.
+    if not case.expected:
+        return not needed  # With no reference this decides only a hint's kind.
     return (
         case.closeness(case.meaning(call.name), request_text(case)) >= related - _REQUEST_ALLOWANCE
     )

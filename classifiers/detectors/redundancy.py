@@ -11,6 +11,7 @@ from classifiers.detectors.extra_calls import fails_task
 from classifiers.effects import is_conversational
 from classifiers.findings import Finding, Severity
 from classifiers.identifiers import names_an_id
+from classifiers.matchers import listed
 from classifiers.topics import is_on_topic
 
 if TYPE_CHECKING:
@@ -27,8 +28,13 @@ def redundant_calls(case: "Case") -> Iterator[Finding]:
         if call.parse_error or (pair and (pair.expected is not None or fails_task(case, pair))):
             continue
         finding = _beyond_reference(case, index) if lists_every_call else _unused(case, index)
-        if finding:
+        if finding and not _serves_milestone(case, index):
             yield finding
+
+
+def _serves_milestone(case: "Case", index: int) -> bool:
+    name = case.trajectory.calls[index].name
+    return any(name in listed(milestone.tool) for milestone in case.trajectory.milestones)
 
 
 def _beyond_reference(case: "Case", index: int) -> Finding | None:

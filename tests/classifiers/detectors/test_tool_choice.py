@@ -1,6 +1,6 @@
 import pytest
 
-from classifiers.records import Policy
+from classifiers.records import Milestone, Policy
 from tests.support.logs import LOANS, agent, call, diagnose, found, only, user, want
 
 TIDES = user("Find books on tides.")
@@ -150,3 +150,11 @@ def test_a_call_refused_for_coming_too_early_breaks_the_order(retried, severity)
         ],
     )
     assert found(diagnosis) == [("order_violation", severity)]
+
+
+def test_a_call_that_a_milestone_asks_for_is_not_redundant():
+    calls = call("search_books", query="tides"), call("get_weather", city="Oslo")
+    milestones = (Milestone("forecast", "get_weather"),)
+    assert (
+        found(diagnose(TIDES, *calls, expect=[BOOKS], match="calls", milestones=milestones)) == []
+    )
