@@ -3,7 +3,7 @@
 import streamlit as st
 
 from workbench.analysis.overview import overview
-from workbench.ui import links, markup, page, session, text
+from workbench.ui import links, markup, page, session
 from workbench.ui.importing.running import offer_samples
 from workbench.ui.overview import headline, pictures, tables
 from workbench.ui.problems.causes import show_causes
@@ -20,10 +20,7 @@ summary = session.cached(overview, selection)
 
 page.header("Overview", *headline.finding(summary))
 headline.show_figures(summary)
-for detector, error in summary.crashes.items():
-    st.warning(
-        text.markdown(f"The detector {detector} crashed, so its modes went unchecked: {error}")
-    )
+headline.show_warnings(summary)
 priorities = st.container()
 
 left, right = st.columns(2, gap="large")

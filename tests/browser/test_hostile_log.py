@@ -1,6 +1,5 @@
 """Markup in a log must stay text on every page."""
 
-
 import pytest
 from playwright.sync_api import expect
 

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 from classifiers.records import Record
 from workbench.analysis.statistics import TaskSums, rate_interval
@@ -113,14 +114,29 @@ class Overview(Record, frozen=True):
         return counts.most_common()
 
 
+class _Group(NamedTuple):
+    """Trajectories in which the same modes were found, and the same went unchecked."""
+
+    found: list[str]
+    unchecked: dict[str, str]
+    crashed: dict[str, str]
+    size: int
+
+
 def overview(selection: Selection) -> Overview:
     """Summarise a selection."""
-    runs = run_summaries(selection)
-    groups = selection.rows("SELECT not_checked, crashed, count(*) FROM trajectories GROUP BY ALL")
-    unchecked = [(json.loads(reasons or "{}"), count) for reasons, _, count in groups]
-    crashes = {k: v for _, crashed, _ in groups for k, v in json.loads(crashed or "{}").items()}
+    groups = [
+        _Group(modes, json.loads(unchecked or "{}"), json.loads(crashed or "{}"), size)
+        for modes, unchecked, crashed, size in selection.rows(
+            "SELECT modes, not_checked, crashed, count(*) FROM trajectories GROUP BY ALL"
+        )
+    ]
     return Overview(
-        runs, _causes(selection), _mode_rates(selection, unchecked), _gaps(unchecked), crashes
+        runs=run_summaries(selection),
+        causes=_causes(selection),
+        modes=_mode_rates(selection, groups),
+        gaps=_gaps(groups),
+        crashes={name: error for group in groups for name, error in group.crashed.items()},
     )
 
 
@@ -169,9 +185,7 @@ def _causes(selection: Selection) -> tuple[Cause, ...]:
     return tuple(Cause(*row) for row in rows)
 
 
-def _mode_rates(
-    selection: Selection, unchecked: list[tuple[dict[str, str], int]]
-) -> tuple[ModeRate, ...]:
+def _mode_rates(selection: Selection, groups: list[_Group]) -> tuple[ModeRate, ...]:
     severities: dict[str, dict[str, int]] = defaultdict(dict)
     for mode, severity, count in selection.rows(
         """
@@ -182,26 +196,27 @@ def _mode_rates(
         """
     ):
         severities[mode][severity] = count
-    found: Counter[str] = Counter()
-    checked = Counter(
-        {mode: sum(n for gaps, n in unchecked if mode not in gaps) for mode in severities}
+    rates = (
+        ModeRate(
+            mode,
+            sum(group.size for group in groups if mode in group.found),
+            # A review can add a finding of a mode that no detector could look for.
+            sum(
+                group.size for group in groups if mode in group.found or mode not in group.unchecked
+            ),
+            counts,
+        )
+        for mode, counts in severities.items()
     )
-    for modes, reasons, count in selection.rows(
-        "SELECT modes, not_checked, count(*) FROM trajectories WHERE finding_count > 0 GROUP BY ALL"
-    ):
-        found.update(dict.fromkeys(modes, count))
-        # A review can add a finding of a mode that no detector could look for.
-        checked.update(dict.fromkeys(set(modes) & set(json.loads(reasons or "{}")), count))
-    rates = (ModeRate(mode, found[mode], checked[mode], each) for mode, each in severities.items())
     return tuple(sorted(rates, key=lambda rate: (-rate.trajectories, rate.mode)))
 
 
-def _gaps(unchecked: list[tuple[dict[str, str], int]]) -> tuple[Gap, ...]:
+def _gaps(groups: list[_Group]) -> tuple[Gap, ...]:
     counts: Counter[str] = Counter()
     modes: dict[str, set[str]] = defaultdict(set)
-    for reasons, count in unchecked:
-        counts.update(dict.fromkeys(reasons.values(), count))
-        for mode, reason in reasons.items():
+    for group in groups:
+        counts.update(dict.fromkeys(group.unchecked.values(), group.size))
+        for mode, reason in group.unchecked.items():
             modes[reason].add(mode)
     gaps = (Gap(reason, tuple(sorted(modes[reason])), count) for reason, count in counts.items())
     return tuple(sorted(gaps, key=lambda gap: (-gap.trajectories, gap.reason)))

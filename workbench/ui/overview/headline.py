@@ -1,7 +1,9 @@
 """The top of Overview: one sentence and a row of figures."""
 
+import streamlit as st
+
 from workbench.analysis.overview import Overview
-from workbench.ui import links, markup, modes, text
+from workbench.ui import links, markup, modes, session, text
 
 COUNTED = ("decisive", "recovered", "waste")
 """The severities that rates count."""
@@ -131,3 +133,11 @@ def _by_verdict(summary: Overview) -> list[tuple[str, str, str, str]]:
             links.url("tools"),
         ),
     ]
+
+
+def show_warnings(summary: Overview) -> None:
+    """Say which detectors did not load or crashed, since the figures then lack their modes."""
+    for source, error in session.workspace().context.plugins.failures.items():
+        st.warning(text.markdown(f"The detectors in {source} could not be loaded: {error}"))
+    for detector, error in summary.crashes.items():
+        st.warning(text.markdown(f"The detector {detector} crashed on some trajectories: {error}"))
