@@ -3,7 +3,7 @@
 import io
 import re
 
-from workbench.importers.decoding import TOO_DEEP
+from workbench.importers.decoding import TOO_DEEP, check_size
 from workbench.importers.entries import RecordError
 from workbench.importers.limits import MEGABYTE
 
@@ -15,10 +15,6 @@ _SCALAR = re.compile(_STRING + rb"|[^\s,\]}]*+")
 # Between values: space, commas, byte-order marks, record separators, comments, code fences.
 _FILLER = re.compile(rb"(?:[\s,\x00\x1a\x1e]++|\xef\xbb\xbf|(?://|#|```)[^\r\n]*+)*+")
 _AHEAD = MEGABYTE // 4
-
-
-class TooLargeError(RecordError):
-    """A value does not end within the bytes allowed."""
 
 
 class Cursor:
@@ -128,6 +124,7 @@ class Cursor:
         if line_end >= 0 and self.follows(line_end):
             raise RecordError("it is not valid JSON (a string is not closed on its line)")
         _within(self.available, limit, 0)
+        check_size(self.text(offset))
         if not self.fill():
             raise RecordError(CUT_SHORT)
 
@@ -151,7 +148,7 @@ class Cursor:
 
 def _within(offset: int, limit: int, depth: int) -> int:
     if offset > limit:
-        raise TooLargeError(f"it is larger than the limit of {limit // MEGABYTE} MB for one record")
+        raise RecordError(f"it is larger than the limit of {limit // MEGABYTE} MB for one record")
     if depth:
         raise RecordError(TOO_DEEP)
     return offset

@@ -25,7 +25,7 @@ def decode(content: bytes | str) -> Any:
 
     Raises `RecordError` if it is still not JSON, or is past a limit.
     """
-    _check_size(content)
+    check_size(content)
     try:
         return msgspec.json.decode(content)
     except NOT_STRICT:
@@ -65,7 +65,8 @@ def _integer(digits: str) -> int | str:
     return int(digits) if len(digits) < 4000 else digits
 
 
-def _check_size(content: bytes | str) -> None:
+def check_size(content: bytes | str) -> None:
+    """Raise `RecordError` if some JSON text holds too many values."""
     if len(content) <= limits.RECORD_VALUES:
         return
     raw = content if isinstance(content, bytes) else content.encode(errors="replace")

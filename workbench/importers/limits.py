@@ -17,6 +17,9 @@ CALLS = 10_000
 MESSAGES = 100_000
 """Messages in one trajectory."""
 
+BAD_IN_A_ROW = 100_000
+"""Bad records with no good one between them. Past this, the file is no log."""
+
 UNPACKED_FLOOR = 256 * MEGABYTE
 UNPACKED_RATIO = 500
 """A compressed file may unpack to the floor, or to this many times its size if that is more."""

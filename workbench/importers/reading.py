@@ -6,6 +6,7 @@ from itertools import chain, islice
 from msgspec.structs import replace
 
 from classifiers.records import Catalogue, Trajectory
+from workbench.importers import limits
 from workbench.importers.checking import check_limits, storable, with_task_id
 from workbench.importers.entries import BadRecord, Entry, Note, RecordError, Task
 from workbench.importers.format import refusing
@@ -17,6 +18,7 @@ from workbench.importers.sources import Source
 from workbench.importers.splitting import find_parts
 
 _FIRST_ENTRIES = 100
+_ODD_WITHOUT_CALLS = 5
 
 
 def split(source: Source, target_bytes: int) -> list[Source]:
@@ -51,23 +53,31 @@ def read(
     elif source.catalogues:
         entries = _with_tools(entries, load_catalogue(source.catalogues), source, insist=False)
     joins = [Join(index, source.run) for index in sidecars.indexes]
-    empty = True
+    trajectories = calls = 0
     for entry in entries:
         if isinstance(entry, Trajectory):
-            empty = False
+            trajectories, calls = trajectories + 1, calls + len(entry.calls)
             yield _finished(entry, joins, source)
         elif not isinstance(entry, Task):
             yield entry
     yield from (note for join in joins for note in join.notes())
-    if empty and not source.file.part:
+    if not trajectories and not source.file.part:
         yield Note(source.label, "It holds no trajectories.")
+    if trajectories >= _ODD_WITHOUT_CALLS and not calls:
+        yield Note(source.label, "No tool call was found in it; they may be under unfamiliar keys.")
     if (encoding := source.file.encoding()) and not encoding.startswith("utf"):
         yield Note(source.label, f"It is not Unicode text, and was read as {encoding}.")
 
 
 def _entries(source: Source, options: ImportOptions) -> Iterator[Entry]:
+    streak = 0
     with refusing(source.file):
-        yield from format_named(source.format).read(source.file, options)
+        for entry in format_named(source.format).read(source.file, options):
+            streak = streak + 1 if isinstance(entry, BadRecord) else 0
+            if isinstance(entry, BadRecord) and streak > limits.BAD_IN_A_ROW:
+                flood = f"over {limits.BAD_IN_A_ROW:,} records in a row are bad"
+                raise RecordError(f"{flood}; at line {entry.line}, {entry.cause}")
+            yield entry
 
 
 def _with_tools(

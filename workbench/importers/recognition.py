@@ -17,6 +17,7 @@ from workbench.importers.tables import formats as tables
 from workbench.importers.tables.guessing import guess_mapping
 from workbench.importers.tables.mapping import Mapping
 
+_OFFICE_PARTS = frozenset({"[Content_Types].xml", "mimetype"})
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -51,7 +52,7 @@ def _recognise(
     try:
         sample = take_sample(file)
         known = _format(sample, named, forced, mapping)
-        if known or not sample.members:
+        if known or not _is_archive(sample):
             single = known is not None and _is_single(sample, known)
             yield Found(file, named, known, "" if known else _fault(sample, mapping), single)
             return
@@ -71,11 +72,16 @@ def _format(
     known = sniff(sample)
     if known is tables.FORMAT and mapping:
         return None
-    if not forced or (sample.members and not known):
+    if not forced or (_is_archive(sample) and not known):
         return known
     # In a folder, a forced format leaves alone the catalogues and what is no log at all.
     is_log = known.holds == "trajectories" if known else bool(sample.objects)
     return forced if named or is_log else known
+
+
+def _is_archive(sample: Sample) -> bool:
+    """Office documents are zips too, but their parts are no logs."""
+    return bool(sample.members) and _OFFICE_PARTS.isdisjoint(sample.members)
 
 
 def _is_single(sample: Sample, known: Format) -> bool:
@@ -94,6 +100,8 @@ def _fault(sample: Sample, mapping: Mapping | None) -> str:
         return "it is empty"
     if head.startswith(_OLD_OFFICE):
         return "it is an old or encrypted Office file; save it as .xlsx or CSV"
+    if b"opendocument.spreadsheet" in head:
+        return "it is an OpenDocument spreadsheet; save it as .xlsx or CSV"
     if head[257:262] == b"ustar":
         return "it is a tar archive; unpack it first, or use zip"
     if file.encoding() is not None:

@@ -7,6 +7,8 @@ for counting brackets, and a damaged record costs only itself.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -23,6 +25,7 @@ _SPEAKER_KEYS = {"role", "from", "speaker"}
 _MESSAGE_BODY_KEYS = {"content", "data", "kwargs"}
 _LEAST_REACH = 32 * 1024
 _OUTLINE_ELEMENTS = 20
+_OUTLINE_SKIMMED = 100_000
 _OUTLINE_BYTES = 256 * limits.MEGABYTE
 
 _DECODE = msgspec.json.Decoder().decode
@@ -118,28 +121,25 @@ class Scanner:
     def outline(self) -> dict[str, Any]:
         """What can be read of a large or broken object, with its arrays cut short."""
         found: dict[str, Any] = {}
-        try:
+        with suppress(RecordError):
             for key in self.keys():
                 found[key] = None
-                found[key] = self._first_elements() if self.cursor.peek() == b"[" else self.whole()
-                if self.cursor.consumed > _OUTLINE_BYTES:
+                if self.cursor.peek() != b"[":
+                    found[key] = self.whole()
+                    continue
+                self.cursor.advance(1)
+                first = list(islice(self.elements(), _OUTLINE_ELEMENTS))
+                found[key] = [item.value for item in first if isinstance(item, Item)]
+                if len(first) == _OUTLINE_ELEMENTS and not self._skim_to_end():
                     break
-        except RecordError:
-            pass
         return found
 
-    def _first_elements(self) -> list[Any]:
-        self.cursor.advance(1)
-        kept = []
-        for item in self.elements():
-            if isinstance(item, Item):
-                kept.append(item.value)
-            if len(kept) == _OUTLINE_ELEMENTS:
-                for _ in self.elements(skim=True):
-                    if self.cursor.consumed > _OUTLINE_BYTES:
-                        break
-                break
-        return kept
+    def _skim_to_end(self) -> bool:
+        """Pass the rest of an array, unless that takes too long for a first look."""
+        return not any(
+            number > _OUTLINE_SKIMMED or self.cursor.consumed > _OUTLINE_BYTES
+            for number, _ in enumerate(self.elements(skim=True))
+        )
 
     def _value(self, *, in_array: bool, skim: bool = False) -> Item | BadRecord:
         cursor, start = self.cursor, self.cursor.consumed

@@ -56,6 +56,14 @@ def test_a_record_of_too_many_values_is_refused(tmp_path):
     assert causes(tmp_path, line) == [(2, "it holds more than 5,000,000 values")]
 
 
+def test_a_flood_of_bad_records_ends_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "BAD_IN_A_ROW", 10)
+    stretch = lines([booking("a")]) + "junk\n" * 10
+    assert len(load(saved(tmp_path / "run.jsonl", stretch * 2)).bad) == 20
+    with pytest.raises(WorkbenchError, match="over 10 records in a row are bad; at line 12"):
+        load(saved(tmp_path / "run.jsonl", stretch + "junk\n"))
+
+
 @pytest.mark.parametrize("kind", ["gzip", "zstd", "zip"])
 def test_what_unpacks_too_far_is_refused(kind, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_FLOOR", limits.MEGABYTE)

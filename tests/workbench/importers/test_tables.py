@@ -188,6 +188,22 @@ def test_nested_steps_with_unfamiliar_keys_are_guessed(tmp_path):
     assert (found.task_id, found.outcome, found.metadata) == ("4", True, {"eval.by": "me"})
 
 
+def test_calls_under_unfamiliar_keys_of_familiar_messages_are_found(tmp_path):
+    call = {"api_call": {"name": "book", "params": {"room": "a"}}, "api_result": "booked"}
+    dialog = [{"speaker": "user", "text": "Book a"}, {"speaker": "agent", "text": "Yes.", **call}]
+    (found,) = load(saved(tmp_path / "run.jsonl", [{"case": 1, "dialog": dialog}])).trajectories
+    assert calls_of(found) == [("book", {"room": "a"}, "booked")]
+    assert "No tool call" in load(saved(tmp_path / "run.jsonl", [{"messages": dialog}] * 5)).notes
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"), [([["Frage", "Werkzeug"], ["a", "b"]], "--mapping"), ([HEADER], "no sheet")]
+)
+def test_a_workbook_that_is_no_log_is_not_taken_for_an_archive(rows, cause, tmp_path):
+    with pytest.raises(WorkbenchError, match=rf"run\.xlsx: .*{cause}"):
+        load(saved(tmp_path / "run.xlsx", workbook(Calls=rows)))
+
+
 def test_a_row_per_message_is_guessed(tmp_path):
     content = (
         "conversation_id,role,content,tool_name,tool_args\n"

@@ -10,6 +10,7 @@ from workbench.importers.logfile import LogFile
 from workbench.importers.options import ImportOptions
 from workbench.importers.sampling import take_sample
 from workbench.importers.tables.assembling import Assembly
+from workbench.importers.tables.binary import WORKBOOK
 from workbench.importers.tables.columns import column_values, squash
 from workbench.importers.tables.grouping import groups
 from workbench.importers.tables.guessing import guess_mapping
@@ -55,7 +56,7 @@ def fault(sample: Sample, mapping: Mapping | None) -> str | None:
     """Why a file's rows are no log; None if it has no rows to speak of."""
     table = open_table(sample, mapping.section if mapping else None)
     if table is None:
-        return None
+        return "no sheet has rows under a header" if WORKBOOK in sample.members else None
     if not table.head:
         header = sample.file.head(4096).decode(errors="replace").strip()
         return "it has a header and no rows" if "\n" not in header and "," in header else None

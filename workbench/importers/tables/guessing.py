@@ -2,15 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from workbench.importers.dialects.chat import ROLES
-from workbench.importers.dialects.fields import Json, fold, listed, word
-from workbench.importers.dialects.messages import is_message
+from workbench.importers.dialects.fields import Json, word
+from workbench.importers.dialects.messages import read_messages
 from workbench.importers.dialects.tools import is_catalogue
-from workbench.importers.fields import as_id, as_number, as_outcome, is_missing
+from workbench.importers.entries import RecordError
+from workbench.importers.fields import as_outcome
+from workbench.importers.format import SHAPE_ERRORS
 from workbench.importers.tables.columns import EACH, column_values, lookup, squash
+from workbench.importers.tables.contents import SHAPES, fits, mostly
 from workbench.importers.tables.mapping import FIELDS, Mapping
 
 KNOWN_NAMES = frozenset(name for field in FIELDS.values() for name in field.names.split())
@@ -27,7 +31,6 @@ _TASK_FIELDS = (
 )
 _VAGUE_TOOL_NAMES = {"name", "method", "operation", "op", "command", "action", "call", "api"}
 _EXPECTED = re.compile(r"expect|gold|reference|truth|target|label")
-_CALL_SYNTAX = re.compile(r"\s*\[?\s*[\w.]+\(|.*<tool_call>", re.DOTALL)
 _PREFIXES = ("", "is", "the", "actual", "predicted", "agent", "eval", "llm")
 
 
@@ -48,7 +51,15 @@ def guess_mapping(rows: list[Json], section: str | None = None) -> Mapping:
 
 
 def _choose_conversation(free: Columns, chosen: dict[str, str]) -> None:
+    before = dict(free)
     if _choose_by_content("messages", free, chosen):
+        column, steps = chosen["messages"], dict[str, str]()
+        # Speakers and text may look like a known dialect while the calls are under other keys.
+        if not _has_calls(before[column]):
+            _choose_steps(column + EACH, before, steps)
+        if "tool" in steps and "arguments" in steps:
+            chosen.clear()
+            chosen.update(steps)
         return
     lists = dict.fromkeys(name.partition(EACH)[0] + EACH for name in free if EACH in name)
     scopes = [
@@ -61,6 +72,14 @@ def _choose_conversation(free: Columns, chosen: dict[str, str]) -> None:
             _take(scope.removesuffix(EACH), free)
             return
     _choose(("calls",), free, chosen, "")
+
+
+def _has_calls(conversations: list[Any]) -> bool:
+    for entries in conversations:
+        with suppress(RecordError, *SHAPE_ERRORS):
+            if read_messages(entries).calls:
+                return True
+    return False
 
 
 def _is_tools(scope: str, free: Columns) -> bool:
@@ -97,7 +116,7 @@ def _choose(fields: Iterable[str], free: Columns, chosen: dict[str, str], scope:
         names = FIELDS[field].names.split()
         ranked = [(rank, n) for n in _in_scope(free, scope) if (rank := _rank(n, scope, names))]
         for _, name in sorted(ranked, key=lambda pair: pair[0]):
-            if name in free and _fits(field, free[name], name):
+            if name in free and fits(field, free[name], name):
                 chosen[field] = name
                 _take(name, free)
                 break
@@ -107,9 +126,9 @@ def _choose_by_content(field: str, free: Columns, chosen: dict[str, str], scope:
     """Choose by name where one fits, and else any column whose values are of the right shape."""
     filled = {name: values for name, values in free.items() if values}
     _choose((field,), filled, chosen, scope)
-    test = _SHAPES[field]
+    test = SHAPES[field]
     for name in _in_scope(filled, scope):
-        if field not in chosen and not _EXPECTED.search(name.lower()) and _mostly(test, free[name]):
+        if field not in chosen and not _EXPECTED.search(name.lower()) and mostly(test, free[name]):
             chosen[field] = name
     if field in chosen:
         _take(chosen[field], free)
@@ -138,24 +157,6 @@ def _take(name: str, free: Columns) -> None:
         del free[other]
 
 
-def _fits(field: str, values: list[Any], column: str) -> bool:
-    """A column with a field's own name is taken on trust; reading reports its bad values."""
-    if field in ("success", "reward", "trial") and squash(column) == field:
-        return not any(isinstance(value, dict | list) for value in values)
-    if field in ("task_id", "trajectory_id") and squash(column).endswith("id"):
-        return _mostly(_is_plain, values)
-    if field in ("call_error", "result") and squash(column) in ("status", "result"):
-        return not any(word(value) in ("pass", "passed") for value in values)
-    if field == "reward" and any((as_number(value) or 0) > 1 for value in values):
-        return False  # On a scale of its own, where 1 may be the worst.
-    return _mostly(_TESTS.get(field, lambda value: True), values)
-
-
-def _mostly(test: Callable[[Any], bool], values: list[Any]) -> bool:
-    present = [value for value in values if not is_missing(value) and value != []]
-    return sum(map(test, present)) >= 0.6 * len(present) and (bool(present) or test not in _NEEDED)
-
-
 def _names_tasks(rows: list[Json], mapping: Mapping) -> bool:
     """A bare `id` may number the rows of a trajectory, and `task` may name a whole data set."""
     columns = mapping.columns
@@ -177,60 +178,3 @@ def _varies(rows: list[Json], chosen: dict[str, str]) -> bool:
         seen[key].add(as_outcome(lookup(row, chosen["success"])))
     mixed = sum({True, False} <= outcomes for outcomes in seen.values())
     return mixed > 0.1 * len(seen) and "call_error" not in chosen and "step" in chosen
-
-
-def _is_plain(value: Any) -> bool:
-    return not isinstance(value, dict | list)
-
-
-def _is_name(value: Any) -> bool:
-    return _is_plain(value) and len(text := as_id(value)) <= 80 and text.count(" ") < 3
-
-
-def _is_tool_name(value: Any) -> bool:
-    return isinstance(value, str) and len(value) <= 200 and as_number(value) is None
-
-
-def _is_number(value: Any) -> bool:
-    return as_number(value, whole=True) is not None
-
-
-def _is_messages(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(map(is_message, value[:3]))
-
-
-def _is_calls(value: Any) -> bool:
-    if isinstance(value, str):
-        return bool(_CALL_SYNTAX.match(value))
-    keys = {"name", "tool", "toolname", "function", "functionname"}
-    return all(
-        bool(keys & fold(call).keys()) or (isinstance(call, str) and _is_calls(f"{call}("))
-        for call in listed(value)
-    )
-
-
-def _is_role(value: Any) -> bool:
-    return word(value) in ROLES
-
-
-def _is_object(value: Any) -> bool:
-    return isinstance(value, dict)
-
-
-_SHAPES = {"messages": _is_messages, "role": _is_role, "arguments": _is_object}
-_NEEDED = (*_SHAPES.values(), _is_tool_name)
-_TESTS: dict[str, Callable[[Any], bool]] = {
-    **dict.fromkeys(("task_id", "trajectory_id", "suite", "call_id"), _is_name),
-    **dict.fromkeys(("model", "system", "error", "expected_answer", "expected_tool"), _is_plain),
-    **dict.fromkeys(("trial", "step", "reward", "cost", "seconds"), _is_number),
-    **dict.fromkeys(("input_tokens", "output_tokens"), _is_number),
-    **dict.fromkeys(("calls", "expected_tool_calls"), _is_calls),
-    "request": lambda value: isinstance(value, str),
-    "answer": _is_plain,
-    "messages": _is_messages,
-    "role": _is_role,
-    "tool": _is_tool_name,
-    "tools": is_catalogue,
-    "match": lambda value: word(value) in ("effects", "calls", "sequence"),
-    "success": lambda value: as_outcome(value) is not None,
-}

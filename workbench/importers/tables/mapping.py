@@ -87,8 +87,8 @@ FIELDS = {
     "result": Field(
         "Tool result",
         "Call",
-        "toolresult tooloutput toolresponse functionresult observation obs result returned"
-        " returnvalue return output outputs response",
+        "toolresult tooloutput toolresponse functionresult apiresult apiresponse observation"
+        " obs result returned returnvalue return output outputs response",
     ),
     "call_id": Field("Call id", "Call", "toolcallid callid"),
     "call_error": Field(
