@@ -52,7 +52,7 @@ def unchanged_entries(log: ImportLog, sources: Sequence[Source]) -> dict[Source,
 def read_otherwise(before: SourceEntry, now: SourceEntry) -> bool:
     """Whether the same file is now read in another way, which makes the earlier reading wrong."""
     ways = [(entry.format, entry.mapping, entry.options.attributes) for entry in (before, now)]
-    return before.size == now.size and ways[0] != ways[1]
+    return before.size == now.size and (before.modified == now.modified or ways[0] != ways[1])
 
 
 def entries_of(
@@ -75,6 +75,7 @@ def entries_of(
             fingerprint=source.fingerprint,
             imported=now,
             options=remembered,
+            modified=Path(source.file.path).stat().st_mtime_ns,
             mapping=mapping,
             trajectories=reading.models.total(),
             bad_records=reading.bad_count,

@@ -6,9 +6,10 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager
 from importlib import import_module
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 from workbench.errors import WorkbenchError
@@ -58,17 +59,39 @@ class InProcess:
         return enumerate(map(work, jobs))
 
 
-class _Pool:
-    def __init__(self, submit: Callable[..., Any], finished: Callable[..., Any]) -> None:
-        self._submit = submit
-        self._finished = finished
+class _Processes:
+    def __init__(self, pool: Executor, size: int) -> None:
+        self._pool = pool
+        self._size = size
 
     def map(
         self, work: Callable[[Job], Result], jobs: Sequence[Job]
     ) -> Iterator[tuple[int, Result]]:
-        futures = {self._submit(work, job): index for index, job in enumerate(jobs)}
-        for future in self._finished(list(futures)):
-            yield futures.pop(future), future.result()
+        # A few at a time: with a backlog, loky prints a traceback when it is interrupted.
+        waiting = enumerate(jobs)
+        running: dict[Future[Result], int] = {}
+        while True:
+            for index, job in islice(waiting, 2 * self._size - len(running)):
+                running[self._pool.submit(work, job)] = index
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
+
+
+class _Cluster:
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def map(
+        self, work: Callable[[Job], Result], jobs: Sequence[Job]
+    ) -> Iterator[tuple[int, Result]]:
+        from distributed import as_completed
+
+        submitted = (self._client.submit(work, job, pure=False) for job in jobs)
+        running = {future: index for index, future in enumerate(submitted)}
+        for future in as_completed(list(running), loop=self._client.loop):
+            yield running.pop(future), future.result()
 
 
 @contextmanager
@@ -88,7 +111,7 @@ def _cores() -> Iterator[Workers]:
     )
     try:
         pool.submit(int)  # The workers start now, while the files are still being split.
-        yield _Pool(pool.submit, as_completed)
+        yield _Processes(pool, loky.cpu_count())
     except BrokenExecutor:
         raise WorkbenchError(
             "A worker process died, perhaps for lack of memory; the workspace is as it was."
@@ -133,14 +156,8 @@ def _cluster(address: str) -> Iterator[Workers]:
             f"The Dask scheduler at {address} cannot be reached: {error}."
         ) from None
 
-    def submit(work: Callable[[Job], Result], job: Job) -> Any:
-        return client.submit(work, job, pure=False)
-
-    def finished(futures: list[Any]) -> Any:
-        return distributed.as_completed(futures, loop=client.loop)
-
     try:
-        yield _Pool(submit, finished)
+        yield _Cluster(client)
     except (distributed.KilledWorker, distributed.CancelledError) as error:
         raise WorkbenchError(
             f"The cluster at {address} gave up on a job; the workspace is as it was: {error}"

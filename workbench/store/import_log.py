@@ -31,6 +31,8 @@ class SourceEntry(Record, frozen=True):
     """When, in ISO 8601."""
     options: ImportOptions
     """The options that it was read with."""
+    modified: int | None = None
+    """When it was last written, in nanoseconds."""
     mapping: str | None = None
     """The text of the saved mapping that it was read with."""
     run_ids: tuple[str, ...] = ()
