@@ -62,7 +62,7 @@ def _harness(finding: Finding, findings: Sequence[Finding]) -> Trace:
 
 
 def _dead_end(case: Case, finding: Finding) -> Trace:
-    """A missing call goes back to the call that came back empty or was refused."""
+    """A missing or replaced call goes back to the call that came back empty or was refused."""
     index = finding.evidence["after"]["call"]
     call = case.trajectory.calls[index]
     links = [Link(call.message, f"The agent calls {call.name} with {show(call.arguments, 120)}.")]
@@ -75,7 +75,7 @@ def _dead_end(case: Case, finding: Finding) -> Trace:
     if call.result_message is None:
         return origin, "agent", links
     links.append(Link(call.result_message, f"It gets back {show(call.result, 120)}."))
-    if finding.kind == "after_error" and is_transient(call.result):
+    if case.steps[index].status == "failed" and is_transient(call.result):
         return call.result_message, "environment", links
     return origin, "agent", links
 

@@ -19,7 +19,7 @@ _CALLER_MADE = frozenset(("idempotency", "correlation", "nonce"))
 
 
 def ungrounded_arguments(case: "Case") -> Iterator[Finding]:
-    """At most one finding a call; a value already reported counts again only in a write."""
+    """At most one finding a call. A value is reported again only where it decides something."""
     require_arguments(case)
     if not case.user_turns:
         raise NotChecked("the log lacks the user's messages")
@@ -31,7 +31,8 @@ def ungrounded_arguments(case: "Case") -> Iterator[Finding]:
             continue
         for path, value in _made_up(case, call.name, case.leaves[index], index, given):
             severity = _severity(case, index, path, value)
-            if severity and (severity == "decisive" or str(value) not in reported):
+            matters = severity == "decisive" or (case.stop and case.stop.cause == index)
+            if severity and (matters or str(value) not in reported):
                 reported.add(str(value))
                 yield on_call(
                     case, index, "ungrounded_argument", severity, **_facts(case, path, value, index)

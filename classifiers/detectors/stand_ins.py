@@ -83,6 +83,9 @@ def _classify(case: "Case", index: int, expected: ExpectedCall, severity: Severi
     similar = similarity >= thresholds.similar and not opposed
     evidence: dict[str, Any] = {"expected_tool": expected.name, "similarity": similarity}
     swap = f"{call.name} was called in place of {expected.name}"
+    if (tried := _failed_try(case, index, expected.name)) is not None:
+        evidence |= {"after": {"call": tried, "tool": expected.name}} | error_of(case, tried)
+        swap += ", which had failed"
 
     # Any two tools differ in their parameters. That is the fault only if the description fitted.
     shared = argument_values(call.arguments) & argument_values(expected.arguments)
@@ -102,16 +105,25 @@ def _classify(case: "Case", index: int, expected: ExpectedCall, severity: Severi
             index,
             "parameter_blind_selection",
             severity,
-            f"{swap}, but it {' and '.join(flaws)}.",
+            f"{swap}. It {' and '.join(flaws)}.",
             kind="cannot_carry" if uncarried else "requires_more",
             also=("similar_tool_confusion",) if similar else (),
             evidence=evidence,
         )
     if similar:
-        summary = f"{swap}, a look-alike (similarity {similarity:.2f})."
+        summary = f"{swap}. The two are look-alikes (similarity {similarity:.2f})."
         return on_call(case, index, "similar_tool_confusion", severity, summary, evidence=evidence)
     also = ("intent_miss",) if serves_another_goal(case) else ()
     return on_call(case, index, "wrong_tool", severity, f"{swap}.", also=also, evidence=evidence)
+
+
+def _failed_try(case: "Case", index: int, needed: str) -> int | None:
+    """An earlier, failed call to the needed tool, for which the stand-in is the fallback."""
+    for earlier, call in enumerate(case.trajectory.calls[:index]):
+        failed = case.steps[earlier].status == "failed"
+        if failed and call.name == needed and case.pair_of[earlier].expected is None:
+            return earlier
+    return None
 
 
 def _uncarried(case: "Case", call: Call, expected: ExpectedCall) -> list[str]:

@@ -27,12 +27,13 @@ def malformed_calls(case: "Case") -> Iterator[Finding]:
     for index, call in enumerate(case.trajectory.calls):
         if call.parse_error:
             subject = f"The call to {call.name}" if call.name else "A call"
+            ran = " The tool ran all the same." if case.steps[index].status == "ok" else ""
             yield on_call(
                 case,
                 index,
                 "invalid_format",
                 case.severity_of_fault(index),
-                f"{subject} cannot be parsed ({call.parse_error}): {show(call.raw or '')}.",
+                f"{subject} cannot be parsed ({call.parse_error}): {show(call.raw or '')}.{ran}",
                 kind="unparsable",
                 evidence={"raw": (call.raw or "")[:1000], "cause": call.parse_error},
             )

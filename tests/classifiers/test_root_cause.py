@@ -100,3 +100,14 @@ def test_a_step_limit_goes_back_to_the_loop_that_used_up_the_steps():
 
 def test_a_crash_has_no_owner_without_evidence():
     assert diagnose(user("Hi."), error="KeyError: 'x'").root_cause.owner == "undetermined"
+
+
+def test_a_stand_in_goes_back_to_the_failed_try_at_the_right_tool():
+    diagnosis = diagnose(
+        user("Forward the overdue notice to ann@lib.test."),
+        call("forward_notice", "Notice not found.", notice_id="N-000", to="ann@lib.test"),
+        call("send_notice", to="ann@lib.test", text="Overdue"),
+        expect=[want("forward_notice", notice_id="N-770", to="ann@lib.test")],
+    )
+    assert "ungrounded_argument" in only(diagnosis).also
+    assert (diagnosis.root_cause.origin, diagnosis.root_cause.message) == (1, 3)
