@@ -32,11 +32,10 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
     mapping = load_mapping(options.mapping) if options.mapping else None
     notes = list(load_sidecars(options).notes)
     given = (*options.tools, *options.references, *options.outcomes, options.mapping)
-    extras = [file for file, _ in expand(filter(None, given))]
+    extras = dict(expand(filter(None, given)))
     found = list(recognise(paths, options.format, mapping))
     companions = {item.file: _companions(item) for item in found}
-    consulted = {file.parts for files in (extras, *companions.values()) for file in files}
-    found = [f for f in found if f.file.parts not in consulted or (f.named and _holds(f))]
+    found = _unconsulted(found, extras, companions)
     logs = [item for item in found if _holds(item) == "trajectories"]
     catalogues = [item for item in found if _holds(item) == "tools"]
     skipped = [_skip(item) for item in found if _holds(item) in (None, "tasks")]
@@ -73,6 +72,21 @@ def _companions(item: Found) -> list[LogFile]:
         return [file for file in files if file and file != item.file]
     except (*SHAPE_ERRORS, WorkbenchError):
         return []  # Reading the file will say what is wrong with it.
+
+
+def _unconsulted(
+    found: list[Found], extras: dict[LogFile, bool], companions: dict[LogFile, list[LogFile]]
+) -> list[Found]:
+    """Leave out the files that serve another. A log in a folder given as `--tools` stays one."""
+    serving = {file.parts for files in companions.values() for file in files}
+    serving |= {file.parts for file, named in extras.items() if named}
+    nearby = serving | {file.parts for file in extras}
+    return [
+        item
+        for item in found
+        if (item.named and item.format)
+        or item.file.parts not in (serving if _holds(item) == "trajectories" else nearby)
+    ]
 
 
 def _skip(item: Found) -> Skipped:

@@ -47,6 +47,10 @@ def test_a_log_keeps_its_own_tools(folder):
     assert (len(own.tools), own.supplied, len(given.tools), given.supplied) == (1, False, 2, True)
 
 
+def test_a_folder_may_be_both_the_logs_and_the_tools(folder):
+    assert [len(t.catalogue.tools) for t in load(folder, tools=folder).trajectories] == [2] * 5
+
+
 def test_a_catalogue_alone_is_imported_without_trajectories(folder):
     result = load(folder / "tools.json")
     assert not result.trajectories

@@ -97,7 +97,7 @@ def test_a_row_per_call_is_guessed_and_said(tmp_path):
         ("book_room", {"room": "a"}, "booked\nnow"),
     ]
     assert (second.outcome, second.reward) == (False, 0.25)
-    assert "a row per call, guessing task_id = task_id" in result.notes
+    assert "a row per call, with the columns guessed as task_id, request" in result.notes
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -104,8 +104,11 @@ def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:
     if table is None or not mapping.has_conversation:
         raise FileError(file.label, fault(sample, None) or "it is not a table")
     if not saved:
-        pairs = ", ".join(f"{field} = {column}" for field, column in mapping.columns.items())
-        yield Note(file.label, f"Read as a row per {mapping.row_kind}, guessing {pairs}.")
+        pairs = ", ".join(f if f == c else f"{f} = {c}" for f, c in mapping.columns.items())
+        yield Note(
+            file.label,
+            f"Read as a row per {mapping.row_kind}, with the columns guessed as {pairs}.",
+        )
     elif missing := missing_columns(table, mapping):
         yield Note(file.label, f"Its first rows lack the mapped {_names(missing.values())}.")
     if "tool" in mapping.columns and "arguments" not in mapping.columns:
