@@ -52,3 +52,10 @@ def test_a_filter_that_matches_nothing_says_how_to_get_out(open_app, library):
 def test_the_page_number_is_in_the_url(open_app, tmp_path, number, first):
     workspace = imported(tmp_path, {"many": [record(f"t{n}") for n in range(30)]})
     assert tasks(open_app(workspace, "explore", page=number))[0] == first
+
+
+@pytest.mark.parametrize("where", [{"ids": "gone"}, {"within": "ids=gone"}])
+def test_a_link_to_a_set_that_is_gone_gets_a_sentence_and_a_way_out(open_app, library, where):
+    app = open_app(library, "explore", **where)
+    assert len(app.error) == 1
+    assert "Clear the filter" in words(app)

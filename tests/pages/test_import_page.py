@@ -87,11 +87,11 @@ def test_inferred_effects_are_shown_and_follow_the_settings(open_app, tmp_path):
 
 
 def test_references_are_learned_on_request_and_forgotten_again(open_app, tmp_path):
-    trials = [record("a", book, trial=n) for n, book in enumerate(["BK-2002"] * 3 + ["BK-1001"])]
+    trials = [record("a", book, trial=n) for n, book in enumerate(["BK-2002", "BK-1001"])]
     for trial in trials:
         del trial["expected_tool_calls"]
     workspace = imported(tmp_path, {"bare": trials})
     app = press(open_app(workspace, "import", tab="References"), "Learn references")
-    assert "Learned references for 4 of 4" in words(app)
+    assert "Learned references for 1 of 2" in words(app)
     assert "Wrong value 1" in words(open_app(workspace, "explore"))
-    assert "bare 0 0 4" in words(press(app, "Forget learned references"))
+    assert "bare 0 0 2" in words(press(app, "Forget learned references"))

@@ -8,6 +8,20 @@ from tests.support.app import html_of, words
 from tests.support.library_logs import imported, library_runs, record
 from workbench.store.workspace import Workspace
 
+CHECKS = """
+from classifiers import Finding, detector
+
+@detector
+def curt_goodbye(case):
+    "The agent left abruptly."
+    yield Finding("curt_goodbye", "waste", "It only said goodbye.")
+
+@detector
+def fragile(case):
+    "Always raises."
+    yield 1 / 0
+"""
+
 
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
@@ -52,3 +66,12 @@ def test_a_log_without_outcomes_or_references_says_what_that_means(open_app, tmp
 def test_an_empty_workspace_offers_the_samples(open_app, tmp_path):
     app = open_app(Workspace(tmp_path / "new"))
     assert [button.label for button in app.main.button] == ["Load the samples"]
+
+
+def test_custom_detectors_appear_like_ours_and_a_crash_is_reported(open_app, tmp_path):
+    workspace = imported(tmp_path, library_runs())
+    (workspace.path / "workbench.toml").write_text('detectors = ["checks.py"]')
+    (workspace.path / "checks.py").write_text(CHECKS)
+    said = words(open_app(workspace, tab="All findings"))
+    assert "Curt goodbye 100.0%" in said
+    assert "The detector fragile crashed" in said

@@ -77,3 +77,7 @@ def test_the_users_script_and_assertions_stand_beside_a_failure(open_app, tmp_pa
     said = words(open_app(workspace, "trajectory"))
     assert "The user's script Insist on the second edition." in said
     assert "The task's assertions Lends edition two." in said
+
+
+def test_the_search_is_marked_in_the_conversation(open_app, library):
+    assert marked(open_app(library, "trajectory", search="GOODB"), "searched") == ["Goodb"]

@@ -14,7 +14,7 @@ def main() -> None:
     """Draw the sidebar, the filter bar and the page that the URL names."""
     logo = str(ENTRY_SCRIPT.parent / "assets" / "logo.svg")
     st.set_page_config(page_icon=logo, layout="wide", initial_sidebar_state=210)
-    current = navigation.route(session.current_filter().to_params())
+    current = navigation.route(session.filter_parameters())
     links.follow_pending()
     st.set_page_config(page_title=f"{current.title} · Trajectory Workbench")
     markup.install()
@@ -27,7 +27,7 @@ def main() -> None:
         current.run()
     except WorkbenchError as error:
         st.error(text.markdown(error), icon=":material/error:")
-        if session.current_filter() != links.NO_FILTER:
+        if session.filter_parameters():
             markup.show(markup.link("Clear the filter", links.url("overview", links.NO_FILTER)))
 
 

@@ -9,12 +9,12 @@ from workbench.ui import text
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+def progress_bar(note: str = "") -> Iterator[Callable[[str, int, int], None]]:
     """Yield the `progress(stage, done, total)` callback that the pipeline takes."""
     place = st.empty()
 
     def report(stage: str, done: int, total: int) -> None:
-        place.progress(min(done / total, 1.0) if total else 0.0, text.markdown(stage))
+        place.progress(min(done / total, 1.0) if total else 0.0, text.markdown(f"{stage}… {note}"))
 
     try:
         yield report

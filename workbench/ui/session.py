@@ -39,7 +39,7 @@ def snapshot() -> Snapshot:
 
 def current_filter() -> Filter:
     """The filter in the URL. Its `within` parameter holds a second filter that must hold too."""
-    where = _parse({name: st.query_params.get_all(name) for name in st.query_params})
+    where = _parse(filter_parameters())
     if outer := st.query_params.get("within"):
         return _inside(_parse(parse_qs(outer)), where)
     return where
@@ -62,6 +62,12 @@ def _readable(name: str, values: list[str]) -> bool:
     except WorkbenchError:
         return False
     return True
+
+
+def filter_parameters() -> dict[str, list[str]]:
+    """The filter as the URL spells it."""
+    names = (name for name in st.query_params if name in (*PARAMETERS, "within"))
+    return {name: st.query_params.get_all(name) for name in names}
 
 
 def own_parameters() -> dict[str, list[str]]:

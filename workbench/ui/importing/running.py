@@ -30,7 +30,9 @@ def start_import(paths: list[str], options: ImportOptions) -> bool:
     """Import with a progress bar, or say why that failed. Return whether it worked."""
     st.session_state.pop(_REPORT, None)
     try:
-        with progress_bar() as progress:
+        with progress_bar(
+            "Using the app meanwhile stops the import, and stores nothing."
+        ) as progress:
             st.session_state[_REPORT] = import_logs(session.workspace(), paths, options, progress)
     except WorkbenchError as error:
         st.error(text.markdown(uploads.as_named(str(error))), icon=":material/error:")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from markupsafe import Markup, escape
@@ -13,6 +13,8 @@ from classifiers.values import join, show
 from workbench.ui import markup
 
 Side = Literal["used", "expected"]
+Traced = Mapping[str, str]
+"""Lower-case texts to mark, each with its style: a `Side`, or `searched`."""
 
 MAX_TEXT = 12_000
 """The most characters shown of one message, result or value."""
@@ -101,7 +103,7 @@ def _cut(content: str) -> str:
     return content if hidden <= 0 else f"{content[:MAX_TEXT]} … and {hidden:,} more characters"
 
 
-def traced_values(evidence: dict[str, Any]) -> dict[str, Side]:
+def traced_values(evidence: dict[str, Any]) -> dict[str, str]:
     """The used and the expected value of a finding, where they are distinct enough to trace."""
     sides: tuple[Side, ...] = ("expected", "used")
     values = ((example(evidence.get(side)), side) for side in sides)
@@ -112,16 +114,19 @@ def traced_values(evidence: dict[str, Any]) -> dict[str, Side]:
     }
 
 
-def prose(content: str, traced: dict[str, Side]) -> Markup:
-    """Text from the log, with each whole occurrence of a traced value marked."""
+def prose(content: str, traced: Traced) -> Markup:
+    """Log text with the traced texts marked. A value must stand whole; a search need not."""
     content = _cut(content)
     if not traced:
         return escape(content)
-    choices = "|".join(map(re.escape, sorted(traced, key=len, reverse=True)))
-    pieces = re.split(rf"(?<!\w)({choices})(?!\w)", content, flags=re.IGNORECASE)
+    choices = "|".join(
+        re.escape(words) if traced[words] == "searched" else rf"(?<!\w){re.escape(words)}(?!\w)"
+        for words in sorted(traced, key=len, reverse=True)
+    )
+    pieces = re.split(f"({choices})", content, flags=re.IGNORECASE)
     return markup.join(
         (
-            _mark(piece, traced.get(piece.lower(), "used")) if index % 2 else piece
+            _mark(piece, traced.get(piece.lower(), "searched")) if index % 2 else piece
             for index, piece in enumerate(pieces)
         ),
         "",

@@ -6,13 +6,13 @@ from typing import Any
 from markupsafe import Markup
 
 from workbench.ui import markup
-from workbench.ui.trajectory.marking import MAX_TEXT, Side, prose
+from workbench.ui.trajectory.marking import MAX_TEXT, Traced, prose
 
 _ONE_LINE = 160
 _MAX_COLUMNS = 10
 
 
-def result(content: str, traced: dict[str, Side]) -> Markup:
+def result(content: str, traced: Traced) -> Markup:
     """The result as HTML, with the traced values marked."""
     value = _decoded(content)
     if columns := _columns(value):

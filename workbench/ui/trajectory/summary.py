@@ -14,14 +14,14 @@ def show_summary(stored: Stored) -> None:
     view = View(stored)
     messages = stored.trajectory.messages
     suspect = suspect_of(session.snapshot(), stored.id) if view.cause else None
+    owner = "task" if suspect else view.cause.owner if view.cause else "undetermined"
     headline, caveat = _without_cause(stored)
     markup.show(
         view.render(
             "summary.html",
             request=next((one.content for one in messages if one.role == "user"), ""),
             color=_color(view),
-            owner="task" if suspect else view.cause and view.cause.owner,
-            owners=OWNERS,
+            owner=markup.pill(f"owner: {owner}", title=OWNERS.get(owner, "")),
             suspect=suspect and suspect.summary,
             speaker=lambda at: SPEAKERS[messages[at].role] if 0 <= at < len(messages) else "",
             tight=lambda words: "\n".join(filter(str.strip, words.splitlines())),

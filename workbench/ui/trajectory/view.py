@@ -7,6 +7,7 @@ from markupsafe import Markup
 from classifiers.findings import Finding, Pair
 from classifiers.records import ExpectedCall
 from classifiers.taxonomy import SEVERITIES
+from workbench.store.conditions import search_condition
 from workbench.store.stored import Stored
 from workbench.ui import links, markup, modes, session, text
 from workbench.ui.trajectory import evidence, marking, results
@@ -26,7 +27,12 @@ class View:
         self.reference = stored.trajectory.references[alignment.reference] if alignment else None
         self._by_call = {pair.call: pair for pair in self.pairs if pair.call is not None}
         self._by_expected = {pair.expected: pair for pair in self.pairs}
-        self.traced = marking.traced_values(self.root.evidence) if self.root else {}
+        self.disputed = marking.traced_values(self.root.evidence) if self.root else {}
+        search = search_condition(session.current_filter().text)
+        self.traced = dict.fromkeys(search.params if search else (), "searched") | self.disputed
+        catalogue = stored.trajectory.catalogue
+        self._tools = {tool.name: tool for tool in catalogue.tools} if catalogue else {}
+        self._context = session.workspace().context
 
     def render(self, template: str, **values: Any) -> Markup:
         """Fill a template of `templates/trajectory`."""
@@ -75,7 +81,7 @@ class View:
         return evidence.facts(finding, self.trajectory.calls, self.step)
 
     def prose(self, content: str) -> Markup:
-        """Log text, with the root cause's used and expected values marked."""
+        """Log text, with the search and the root cause's used and expected values marked."""
         return marking.prose(content, self.traced)
 
     def said(self, content: str) -> Markup:
@@ -87,12 +93,14 @@ class View:
         return results.result(content, self.traced)
 
     def holds_traced(self, content: str) -> bool:
-        """Whether a text is worth unfolding because a disputed value is in it."""
+        """Whether a text is worth unfolding because something marked is in it."""
         lowered = content[: marking.MAX_TEXT].lower()
         return any(value in lowered for value in self.traced)
 
     def effect_reason(self, name: str) -> str:
         """Where a tool's effect came from."""
-        tools = self.trajectory.catalogue.tools if self.trajectory.catalogue else ()
-        tool = next((tool for tool in tools if tool.name == name), None)
-        return text.shorten(session.workspace().context.effect(name, tool)[1], 120).capitalize()
+        return f"The effect: {self._context.effect(name, self._tools.get(name))[1]}"
+
+    def description(self, name: str) -> str:
+        """What the agent was told about a tool."""
+        return text.shorten(self._tools[name].description, 500) if name in self._tools else ""

@@ -1,0 +1,44 @@
+"""Retake the pictures in docs/images on the samples: python -m benchmarks.screenshots"""
+
+import io
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from tests.support.browser import launch, visit
+from tests.support.server import serving
+
+IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+WIDTH = 1360
+PICTURES = {
+    "overview": ("", 1135),
+    "explore": ("explore?run=sim-hasty&failed=1&mode=incorrect_argument_value&root=1", 560),
+    "trajectory": ("trajectory?run=sim-hasty&kind=other_chosen&root=1", 1010),
+    "compare": ("compare?run=sim-hasty&run=sim-cautious&base=sim-hasty", 800),
+}
+"""Each picture's address and height."""
+
+
+def main() -> None:
+    """Serve the samples from a new workspace, and save each picture."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(Path(folder) / "workspace", "--samples") as address,
+        sync_playwright() as playwright,
+    ):
+        page = launch(playwright).new_page(color_scheme="light")
+        for name, (path, height) in PICTURES.items():
+            page.set_viewport_size({"width": WIDTH, "height": height})
+            picture = Image.open(io.BytesIO(visit(page, f"{address}/{path}").screenshot()))
+            # A palette makes the file a third of the size, and flat colours lose nothing by it.
+            small = picture.convert("RGB").quantize(
+                256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE
+            )
+            small.save(IMAGES / f"{name}.png", optimize=True)
+            print(IMAGES / f"{name}.png")
+
+
+if __name__ == "__main__":
+    main()
