@@ -1,12 +1,12 @@
 """Do I agree with the diagnosis?"""
 
-from workbench.ui import markup, page, session
+from workbench.ui import page, session
 from workbench.ui.review.ledger import show_precision, show_reviews, show_transfer
-from workbench.ui.review.queue import current_position, progress_sentence, show_queue
+from workbench.ui.review.queue import current_position, progress, show_queue
 
 selection = session.selection()
 at = current_position(selection)
-page.header("Review", markup.bar(at.done / at.size) if at.size else "", progress_sentence(at))
+page.header("Review", *progress(selection, at))
 
 page.tabs(
     {

@@ -5,6 +5,7 @@ from tests.support.native import booking, bookings
 from tests.support.reviewing import attempt, decide, flagged, two_faults
 from tests.support.workspaces import workspace_of
 from workbench.review.journal import Journal
+from workbench.review.transfer import export_reviews
 from workbench.store.workspace import Workspace
 
 
@@ -72,6 +73,18 @@ def test_precision_and_lost_reviews_are_shown(open_app, workspace):
     shown = words(open_app(workspace, "review", tab="Reviews"))
     assert "Rejected: " in shown
     assert shown.count("trajectory gone") == 2
+
+
+def test_reviews_from_another_workspace_are_uploaded(open_app, workspace, tmp_path):
+    decide(workspace, "t0", "rejected")
+    other = workspace_of(tmp_path / "other", {"theirs": bookings(2)})
+    app = open_app(other, "review", tab="Export and import")
+
+    app.file_uploader[0].set_value(("bad.json", b"[]", "application/json"))
+    assert "bad.json is not a file of exported reviews" in press(app, "Import reviews")
+    app.file_uploader[0].set_value(("good.json", export_reviews(workspace), "application/json"))
+    assert "Imported 1 review" in press(app, "Import reviews")
+    assert flagged(other) == []
 
 
 def test_with_nothing_to_review_the_page_says_what_to_do(open_app, tmp_path):

@@ -62,7 +62,7 @@ def _title(material: Material) -> str:
 def _scope(material: Material) -> str:
     parts = [count(material.overview.total("trajectories"), "trajectory")]
     if material.runs:
-        named = len(material.runs) <= 3
+        named = len(material.runs) <= 2
         runs = " and ".join(material.runs) if named else count(len(material.runs), "run")
         parts[0] += f" of {shorten(runs, 160)}"
     where = material.selection.filter

@@ -2,16 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
-from classifiers.records import Record
+from classifiers.records import Catalogue, Record
 from workbench.reports.secrets import mask, may_hold_secrets
 from workbench.review.cluster_names import given_names
 from workbench.review.entries import Entry, Note, Ruling
 from workbench.review.journal import Journal
+from workbench.review.lookup import load_raw, present
 from workbench.store.selection import Selection
 from workbench.store.stored import Stored
+
+_Masked = TypeVar("_Masked", bound=Record)
 
 
 class Item(Record, frozen=True):
@@ -50,6 +55,7 @@ class Items:
         self.keep_secrets = keep_secrets
         self.masked: set[str] = set()
         """Ids of the trajectories in which something has been masked so far."""
+        self._catalogues: dict[str, Catalogue] = {}
         self._names = given_names(selection.workspace)
         self._entries: dict[str, list[Entry]] = defaultdict(list)
         for entry in Journal(selection.workspace).entries():
@@ -59,25 +65,38 @@ class Items:
         return map(self._item, self.selection.scan())
 
     def only(self, trajectory_ids: Iterable[str]) -> Iterator[Item]:
-        """The items of these trajectories."""
-        load, raw = self.selection.snapshot.load, self.selection.filter.raw
-        return (self._item(load(trajectory_id, raw)) for trajectory_id in trajectory_ids)
+        """The items of those of these trajectories that the selection holds."""
+        snapshot, raw = self.selection.snapshot, self.selection.filter.raw
+        for stored in load_raw(snapshot, present(self.selection, trajectory_ids)):
+            yield self._item(stored if raw else snapshot.reviewed(stored))
 
     def reviewed(self) -> Iterator[Item]:
         """The items that have a review."""
-        query = (
-            "SELECT trajectory_id FROM trajectories "
-            "WHERE trajectory_id IN (SELECT unnest(?::TEXT[])) ORDER BY position"
-        )
-        return self.only(found for (found,) in self.selection.rows(query, [list(self._entries)]))
+        return self.only(self._entries)
 
     def _item(self, stored: Stored) -> Item:
         item = Item(stored, tuple(self._entries.get(stored.id, ())), self._names.get(stored.id))
-        if self.keep_secrets or not may_hold_secrets(item):
+        if self.keep_secrets:
             return item
-        plain = msgspec.to_builtins(item)
-        safe = mask(plain)
-        if safe is plain:
-            return item
-        self.masked.add(stored.id)
-        return msgspec.convert(safe, Item)
+        # The tools are most of a trajectory's text and are shared, so each set is searched once.
+        catalogue = stored.trajectory.catalogue
+        if catalogue and catalogue.key not in self._catalogues:
+            self._catalogues[catalogue.key] = _masked(catalogue)
+        bare = _with_catalogue(item, None)
+        safe = _with_catalogue(_masked(bare), catalogue and self._catalogues[catalogue.key])
+        if safe != item:
+            self.masked.add(stored.id)
+        return safe
+
+
+def _with_catalogue(item: Item, catalogue: Catalogue | None) -> Item:
+    trajectory = replace(item.stored.trajectory, catalogue=catalogue)
+    return replace(item, stored=replace(item.stored, trajectory=trajectory))
+
+
+def _masked(record: _Masked) -> _Masked:
+    if not may_hold_secrets(record):
+        return record
+    plain = msgspec.to_builtins(record)
+    safe = mask(plain)
+    return record if safe is plain else msgspec.convert(safe, type(record))

@@ -47,10 +47,11 @@ _SHORTEST = 6
 
 # Looking for these is far cheaper than the patterns, and most text holds none of them.
 _ISSUED_CUES = (
-    *("sk-", "k_live", "k_test", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_"),
+    *("k_live", "k_test", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_"),
     *("glpat-", "hf_", "gsk_", "r8_", "npm_", "xai-", "pplx-", "tvly-", "nvapi-", "pypi-"),
     *("lsv2_", "AKIA", "ASIA", "AIza", "ya29.", "xox", "xapp-", "SG.", "eyJ", "-----BEGIN"),
 )
+_SK_CUE = re.compile(r"sk-[\w-]{16}")  # "sk-" alone would match every "task-1".
 _NAME_CUES = ("key", "secret", "passw", "token", "bearer", "authorization")
 
 
@@ -78,10 +79,14 @@ def may_hold_secrets(value: Any) -> bool:
     text = msgspec.json.encode(value).decode()
     lower = text.lower()
     return bool(
-        any(cue in text for cue in _ISSUED_CUES)
+        _has_issued_cue(text)
         or (any(cue in lower for cue in _NAME_CUES) and _ANY_NAME.search(lower))
         or ("://" in text and "@" in text)
     )
+
+
+def _has_issued_cue(text: str) -> bool:
+    return any(cue in text for cue in _ISSUED_CUES) or bool(_SK_CUE.search(text))
 
 
 def _secrets(value: Any) -> Iterator[str]:
@@ -105,7 +110,7 @@ def _is_opaque(text: str) -> bool:
 
 
 def _in_text(text: str) -> Iterator[str]:
-    if any(cue in text for cue in _ISSUED_CUES):
+    if _has_issued_cue(text):
         yield from _ISSUED.findall(text)
     lower = text.lower()
     if any(cue in lower for cue in _NAME_CUES):

@@ -1,13 +1,12 @@
 """Reviews whose finding or trajectory is no longer in the workspace. They are never deleted."""
 
-from collections.abc import Iterable
 from typing import Literal
 
 from classifiers.records import Record
 from workbench.review.entries import Entry, MovedRoot, Ruling
 from workbench.review.journal import Journal
+from workbench.review.lookup import present, present_findings
 from workbench.store.filters import Filter
-from workbench.store.selection import Selection
 from workbench.store.snapshot import Snapshot
 
 
@@ -26,9 +25,7 @@ def find_orphans(snapshot: Snapshot) -> list[Orphan]:
     everything = snapshot.select(Filter(raw=True))
     trajectories = present(everything, (entry.subject.trajectory_id for entry in entries))
     findings = {entry.key for entry in entries if entry.kind == "missed"}
-    findings |= _present(
-        everything, "findings", "finding_id", filter(None, map(finding_of, entries))
-    )
+    findings |= present_findings(everything, filter(None, map(finding_of, entries)))
     orphans = []
     for entry in entries:
         if entry.subject.trajectory_id not in trajectories:
@@ -43,16 +40,3 @@ def finding_of(entry: Entry) -> str | None:
     if isinstance(entry.remark, MovedRoot):
         return entry.remark.finding_id
     return entry.key if isinstance(entry.remark, Ruling) else None
-
-
-def present(selection: Selection, trajectory_ids: Iterable[str]) -> set[str]:
-    """Those of the trajectories that the selection holds."""
-    return _present(selection, "trajectories", "trajectory_id", trajectory_ids)
-
-
-def _present(selection: Selection, view: str, column: str, ids: Iterable[str]) -> set[str]:
-    wanted = list(set(ids))
-    if not wanted:
-        return set()
-    query = f"SELECT {column} FROM {view} WHERE {column} IN (SELECT unnest(?))"
-    return {found for (found,) in selection.rows(query, [wanted])}

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from workbench.review.entries import Entry, MovedRoot, Ruling, Subject
-from workbench.review.orphans import present
+from workbench.review.lookup import load_raw, present
 from workbench.store.filters import Filter
 from workbench.store.ids import finding_ids
 from workbench.store.snapshot import Snapshot
@@ -40,13 +40,12 @@ def relocate(snapshot: Snapshot, subjects: Iterable[Subject]) -> dict[str, str]:
 
 def moved(snapshot: Snapshot, entries: list[Entry], ids: dict[str, str]) -> list[Entry]:
     """The entries, with the ids that `relocate` found in place of their old ones."""
-    changed = {entry.subject.trajectory_id for entry in entries} & ids.keys()
-    changed = {old for old in changed if ids[old] != old}
     olds = defaultdict(list)
-    for old in changed:
-        olds[ids[old]].append(old)
+    for old in {entry.subject.trajectory_id for entry in entries}:
+        if ids.get(old, old) != old:
+            olds[ids[old]].append(old)
     subjects, findings = {}, dict[str, str]()
-    for raw in snapshot.engine.read("trajectory_id IN (SELECT unnest(?::TEXT[]))", [list(olds)]):
+    for raw in load_raw(snapshot, olds):
         for old in olds[raw.id]:
             subjects[old] = Subject.of(raw)
             findings |= zip(finding_ids(old, raw.diagnosis.findings), raw.finding_ids, strict=True)

@@ -46,6 +46,11 @@ def test_masking_is_announced(command):
     assert "Masked" not in command("report -o out.jsonl --keep-secrets")[1]
 
 
+def test_runs_that_would_import_as_one_are_named(command):
+    assert "export each alone: new, old." in command("report -o out.jsonl")[1]
+    assert "alone" not in command("report old -o out.jsonl")[1]
+
+
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [

@@ -132,7 +132,8 @@ def test_excel_goes_on_in_another_sheet_and_cuts_what_a_cell_cannot_hold():
 
 @pytest.fixture(scope="module")
 def leaky(tmp_path_factory):
-    record = booking("t0", KEY, metadata={"note": KEY})
+    tools = [{"name": "book_room", "description": f"Signs in with {KEY}."}]
+    record = booking("t0", KEY, metadata={"note": KEY}, tools=tools)
     record["messages"][0]["content"] += f" {'word ' * 72}{KEY}"
     workspace = workspace_of(tmp_path_factory.mktemp("leaky"), {"run": [record]})
     Journal(workspace).add_note(attempt(workspace, "t0"), f"It leaked {KEY}")

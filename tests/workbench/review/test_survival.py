@@ -92,10 +92,20 @@ def test_a_killed_process_keeps_all_that_it_acknowledged(workspace, journal):
 
 
 def test_rows_as_the_first_version_wrote_them_still_apply(workspace, journal):
-    raw = attempt(workspace, "t0")
+    """The ids are spelt out: a change in how they are made would cut every review loose."""
     journal.entries()
     value = '{"kind":"finding","decision":"rejected","mode":"m","summary":"s"}'
-    row = (raw.id, "finding", raw.finding_ids[0], value, "run", "t0", 0, raw.content, "2026-01-01")
+    row = (
+        "y2uwtrsdju6x",
+        "finding",
+        "qrf4hub7kdm2",
+        value,
+        "run",
+        "t0",
+        0,
+        "5dejcowb5jak",
+        "2026-01-01",
+    )
     with closing(sqlite3.connect(workspace.path / "workbench.sqlite")) as database, database:
         database.execute("INSERT INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
     assert [entry.describe() for entry in journal.entries()] == ["Rejected: s"]

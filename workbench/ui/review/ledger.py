@@ -7,7 +7,8 @@ import streamlit as st
 from workbench import palette
 from workbench.review.entries import Entry
 from workbench.review.journal import Journal
-from workbench.review.orphans import find_orphans, present
+from workbench.review.lookup import present
+from workbench.review.orphans import find_orphans
 from workbench.review.precision import Precision, precisions
 from workbench.review.transfer import export_reviews, import_reviews
 from workbench.store.filters import Filter
@@ -103,7 +104,8 @@ def _row(entry: Entry, gone: str | None) -> tuple[object, ...]:
         name = markup.link(name, links.trajectory(subject.trajectory_id, links.NO_FILTER))
     words = [text.shorten(entry.describe(), 300), markup.pill(f"{gone} gone") if gone else ""]
     date = markup.styled(entry.updated[:10], "nowrap muted")
-    return markup.styled(name, "nowrap"), text.shorten(subject.run, 40), markup.join(words), date
+    run = markup.styled(text.shorten(subject.run, 30), "nowrap")
+    return markup.styled(name, "nowrap"), run, markup.join(words), date
 
 
 def show_transfer() -> None:

@@ -32,13 +32,16 @@ def current_position(selection: Selection) -> Position:
     return session.cached(position, selection, wanted, clean)
 
 
-def progress_sentence(at: Position) -> str:
-    """How far the review has come."""
+def progress(selection: Selection, at: Position) -> list[object]:
+    """How far the review has come, as the parts of a line."""
     if not at.size:
-        return "There is no failure or finding here to review."
-    if at.done == at.size:
-        return f"Done: {text.count(at.size, 'trajectory')} reviewed."
-    return f"{at.done:,} of {text.count(at.size, 'trajectory')} reviewed."
+        return ["There is no failure or finding here to review."]
+    size = text.count(at.size, "trajectory")
+    words = f"Done: {size} reviewed." if at.done == at.size else f"{at.done:,} of {size} reviewed."
+    parts: list[object] = [markup.bar(at.done / at.size), words]
+    if at.size < session.size(selection):
+        parts.append(markup.styled(" Passes without a finding are left out.", "muted small"))
+    return parts
 
 
 def show_queue(selection: Selection, at: Position) -> None:

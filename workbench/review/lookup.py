@@ -1,0 +1,31 @@
+"""Looking up many trajectories or findings by id, in one pass over the workspace."""
+
+from collections.abc import Iterable, Iterator
+
+from workbench.store.selection import Selection
+from workbench.store.snapshot import Snapshot
+from workbench.store.stored import Stored
+
+
+def present(selection: Selection, trajectory_ids: Iterable[str]) -> set[str]:
+    """Those of the trajectories that the selection holds."""
+    return _present(selection, "trajectories", "trajectory_id", trajectory_ids)
+
+
+def present_findings(selection: Selection, finding_ids: Iterable[str]) -> set[str]:
+    """Those of the findings that the selection holds."""
+    return _present(selection, "findings", "finding_id", finding_ids)
+
+
+def load_raw(snapshot: Snapshot, trajectory_ids: Iterable[str]) -> Iterator[Stored]:
+    """Stream these trajectories, as the detectors left them, in the order of import."""
+    if wanted := list(trajectory_ids):
+        yield from snapshot.engine.read("trajectory_id IN (SELECT unnest(?))", [wanted])
+
+
+def _present(selection: Selection, view: str, column: str, ids: Iterable[str]) -> set[str]:
+    wanted = list(set(ids))
+    if not wanted:
+        return set()
+    query = f"SELECT {column} FROM {view} WHERE {column} IN (SELECT unnest(?))"
+    return {found for (found,) in selection.rows(query, [wanted])}
