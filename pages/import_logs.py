@@ -1,5 +1,7 @@
 """How do I get my logs in, and what was read, inferred and skipped?"""
 
+import streamlit as st
+
 from workbench.ui import page, session
 from workbench.ui.importing import effects, form, learning, log, running, runs
 
@@ -7,9 +9,11 @@ page.header(
     "Import",
     "Add chat logs, traces, benchmark results or tables. The format is detected for you.",
 )
-if not session.snapshot().runs:
-    running.offer_samples()
+offer = st.container()
 form.show_form()
+if not session.snapshot().runs:
+    with offer:
+        running.offer_samples()
 
 if session.snapshot().import_log().files:
     page.section("In this workspace")

@@ -11,8 +11,14 @@ from workbench.ui.problems.fix_first import show_fix_first
 
 if not session.snapshot().runs:
     page.header("Overview", "Find out why your agents fail. This workspace has no runs yet.")
+    page.empty(
+        "Start with your own logs",
+        markup.link("Import logs", links.url("import")),
+        " here, or name them when you start: ",
+        markup.code("workbench serve runs/"),
+        ". Messages alone are enough; tools, outcomes and references let more be checked.",
+    )
     offer_samples()
-    page.empty("Or start with your own", markup.link("Import logs", links.url("import")), ".")
     st.stop()
 page.require_trajectories("Overview")
 selection = session.selection()

@@ -175,6 +175,16 @@ def run_summaries(selection: Selection) -> tuple[RunSummary, ...]:
     )
 
 
+def unchecked_set(selection: Selection, reason: str) -> str:
+    """Store the trajectories of a `Gap`, and return the token for `Filter.ids`."""
+    rows = selection.rows(
+        "SELECT trajectory_id FROM trajectories "
+        "WHERE list_contains(json_extract_string(not_checked, '$.*'), ?)",
+        [reason],
+    )
+    return selection.workspace.save_ids(row[0] for row in rows)
+
+
 def _causes(selection: Selection) -> tuple[Cause, ...]:
     rows = selection.rows(
         """

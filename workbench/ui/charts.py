@@ -16,7 +16,7 @@ from workbench.ui import links, text
 
 _ROW_HEIGHT = 28
 _AXIS_HEIGHT = 26
-_LABEL_LENGTH = 38
+_LABEL_ENDS = 14
 
 
 class Bar(Record, frozen=True):
@@ -117,7 +117,7 @@ def _rows(
     # Rows are numbered because shortened names may coincide.
     places = list(range(len(bars)))
     axis = {"tickvals": places, "range": [len(bars) - 0.5, -0.5], "showgrid": False}
-    names = [text.chart(bar.label, _LABEL_LENGTH) for bar in bars]
+    names = [text.chart(_ends(bar.label)) for bar in bars]
     beside = {"overlaying": "y", "side": "right", "automargin": True, "zeroline": False}
     chart = figure(
         _ROW_HEIGHT * len(bars) + 10,
@@ -142,3 +142,10 @@ def _rows(
     )
     # Plotly draws the second axis only if a trace uses it.
     return chart.add_scatter(x=[], y=[], yaxis="y2")
+
+
+def _ends(label: str) -> str:
+    """A long name without its middle, since runs and tools tend to differ at either end."""
+    if len(label) <= 2 * _LABEL_ENDS + 1:
+        return label
+    return f"{label[:_LABEL_ENDS]}…{label[-_LABEL_ENDS:]}"

@@ -111,6 +111,7 @@ def _several(
         placeholder=placeholder or "Any",
         label_visibility="collapsed" if placeholder else "visible",
         select_all=False,
+        wrap=True,
         **_bound(field),
     )
 

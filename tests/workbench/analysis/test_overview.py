@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.library_logs import imported, library_runs, record
-from workbench.analysis.overview import overview
+from workbench.analysis.overview import overview, unchecked_set
 from workbench.analysis.statistics import wilson
 from workbench.store.filters import Filter
 
@@ -39,7 +39,9 @@ def test_a_rate_is_over_what_was_checked(tmp_path):
     summary = overview(workspace.snapshot().select())
     missing = next(rate for rate in summary.modes if rate.mode == "insufficient_calls")
     assert (missing.trajectories, missing.checked) == (1, 2)
-    assert [gap.trajectories for gap in summary.gaps if "insufficient_calls" in gap.modes] == [3]
+    (gap,) = (gap for gap in summary.gaps if "insufficient_calls" in gap.modes)
+    behind = Filter(ids=unchecked_set(workspace.snapshot().select(), gap.reason))
+    assert gap.trajectories == workspace.snapshot().select(behind).count() == 3
     assert summary.runs[0].scored == 2
 
 

@@ -33,6 +33,7 @@ def start_import(paths: list[str], options: ImportOptions) -> bool:
         with progress_bar(
             "Using the app meanwhile stops the import, and stores nothing."
         ) as progress:
+            progress("Looking at the files", 0, 0)
             st.session_state[_REPORT] = import_logs(session.workspace(), paths, options, progress)
     except WorkbenchError as error:
         st.error(text.markdown(uploads.as_named(str(error))), icon=":material/error:")
@@ -47,8 +48,9 @@ def show_report() -> None:
         return
     troubled = report.bad_count or report.skipped
     (st.warning if troubled else st.success)(text.markdown(report.sentence()))
-    present = tuple(run.name for run in session.snapshot().runs if run.name in report.runs)
-    if present:
-        address = links.url("overview", links.NO_FILTER.replace(runs=present))
+    runs = [run.name for run in session.snapshot().runs]
+    if touched := tuple(run for run in runs if run in report.runs):
+        where = links.NO_FILTER.replace(runs=touched if len(touched) < len(runs) else ())
+        address = links.url("overview", where)
         markup.show(markup.block(markup.link("See what was found →", address), "lead"))
     log.show_remarks(report.notes, report.skipped, report.bad_records, report.bad_count)

@@ -4,7 +4,7 @@ from typing import Any
 
 from classifiers.taxonomy import SEVERITIES
 from workbench import palette
-from workbench.analysis.overview import ModeRate, Overview, RunSummary
+from workbench.analysis.overview import Gap, ModeRate, Overview, RunSummary, unchecked_set
 from workbench.analysis.statistics import wilson
 from workbench.ui import links, markup, modes, page, session, text
 from workbench.ui.listing import trajectory_list
@@ -152,7 +152,7 @@ def show_gaps(summary: Overview) -> None:
     rows = [
         (
             gap.reason[:1].upper() + gap.reason[1:],
-            f"{gap.trajectories:,} of {total:,}",
+            markup.link(f"{gap.trajectories:,} of {total:,}", _gap_link(gap, total)),
             markup.block(markup.join(map(modes.badge, gap.modes)), "legend small"),
         )
         for gap in summary.gaps
@@ -164,3 +164,10 @@ def show_gaps(summary: Overview) -> None:
             markup.join(["Tool definitions and references can be added on", advice]), "muted small"
         )
     )
+
+
+def _gap_link(gap: Gap, total: int) -> str:
+    if gap.trajectories == total:
+        return links.explore()
+    token = session.cached(unchecked_set, session.selection(), gap.reason)
+    return links.url("explore", session.current_filter().replace(ids=token))

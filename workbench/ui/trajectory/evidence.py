@@ -49,6 +49,8 @@ def facts(finding: Finding, calls: Sequence[Call], step: StepLink) -> list[tuple
     result = None if finding.call is None else calls[finding.call].result
     if finding.evidence.get("calls") == [finding.call]:
         shown += ("calls",)
+    if finding.call is not None and calls[finding.call].parse_error:
+        shown += ("cause",)
     if result and finding.evidence.get("error") == result.strip():
         shown += ("error",)
     return [

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from markupsafe import Markup, escape
 
 from classifiers.findings import Difference
-from classifiers.matchers import example, is_matcher
+from classifiers.matchers import example, is_matcher, listed
 from classifiers.values import join, show
 from workbench.ui import markup
 
@@ -54,8 +54,7 @@ def _value(
     value: Any, path: str, differences: Sequence[Difference], side: Side, depth: int
 ) -> Markup:
     if side == "expected" and is_matcher(value):
-        optional = ", or left out" if value.get("$optional") else ""
-        return markup.styled(show(value) + optional, "matcher")
+        return markup.styled(_accepted(value), "matcher")
     if not value or not isinstance(value, dict | list) or depth >= _MAX_DEPTH:
         return escape(_cut(json.dumps(value, ensure_ascii=False, default=str)))
     members = list(value.items() if isinstance(value, dict) else enumerate(value))
@@ -71,6 +70,15 @@ def _value(
         if len(members) <= _INLINE_KEYS:
             return Markup("{{{}}}").format(markup.join(map(_member, drawn, drawn.values()), ", "))
     return markup.block(markup.join(map(_line, drawn, drawn.values()), ""), "nested")
+
+
+def _accepted(matcher: dict[str, Any]) -> str:
+    """What a matcher accepts, in words."""
+    optional = bool(matcher.get("$optional"))
+    options = [one for one in listed(matcher.get("$any_of", [])) if one != "" or not optional]
+    plain = options and not any(isinstance(one, dict) for one in options)
+    written = [json.dumps(one, ensure_ascii=False) for one in options] if plain else [show(matcher)]
+    return _cut(" or ".join([*written, "left out"] if optional else written))
 
 
 def _concerns(found: Difference, value: Any, path: str, side: Side) -> bool:
