@@ -57,29 +57,16 @@ class Signature:
     def __init__(self, tool: Tool) -> None:
         self.tool = tool
         self.schema = tool.parameters or {}
-        properties, required = self.schema.get("properties"), self.schema.get("required")
+        properties = self.schema.get("properties")
         self.properties: dict[str, Any] = properties if isinstance(properties, dict) else {}
-        self.required: list[str] = required if isinstance(required, list) else []
+        self.required = [name for name in _listed(self.schema, "required") if isinstance(name, str)]
 
     @cached_property
     def validator(self) -> Any:
-        """None if there is no usable schema."""
+        """None if there is no schema. Of one that is not valid, the sound parts are checked."""
         if self.tool.parameters is None:
             return None
-        # Offline, a `$ref` fetches nothing. The first engine runs in linear time; the second,
-        # needed for look-arounds, gives up after a bounded amount of backtracking.
-        engines = (
-            jsonschema_rs.RegexOptions(),
-            jsonschema_rs.FancyRegexOptions(backtrack_limit=10_000),
-        )
-        for engine in engines:
-            try:
-                return jsonschema_rs.validator_for(
-                    self.schema, offline=True, validate_formats=False, pattern_options=engine
-                )
-            except (ValueError, jsonschema_rs.ReferencingError):
-                continue
-        return None
+        return _compile(self.schema) or _compile(_sound_parts(self.schema))
 
     def offers(self, name: str, value: Any) -> bool:
         """Whether the definition itself gives a value for a parameter, other than as an example."""
@@ -88,7 +75,7 @@ class Signature:
             return False
         description = f"{self.tool.description} {schema.get('description', '')}".lower()
         stated = str(value).lower() in description and not _EXAMPLE.search(description)
-        return stated or value == schema.get("default") or value in (schema.get("enum") or ())
+        return stated or value == schema.get("default") or value in _listed(schema, "enum")
 
     def violations(self, arguments: dict[str, Any]) -> list[Violation]:
         """Everything that is wrong with these arguments."""
@@ -106,6 +93,35 @@ class Signature:
         return violation.path in arguments and "null" in str(self.properties.get(violation.path))
 
 
+def _compile(schema: dict[str, Any]) -> Any:
+    # Offline, a `$ref` fetches nothing. The first engine runs in linear time; the second, needed
+    # for look-arounds, gives up after a bounded amount of backtracking.
+    engines = jsonschema_rs.RegexOptions(), jsonschema_rs.FancyRegexOptions(backtrack_limit=10_000)
+    for engine in engines:
+        try:
+            return jsonschema_rs.validator_for(
+                schema, offline=True, validate_formats=False, pattern_options=engine
+            )
+        except (ValueError, jsonschema_rs.ReferencingError):
+            continue
+    return None
+
+
+def _sound_parts(schema: Any) -> dict[str, Any]:
+    """The types, enumerations and required names, which hand-written schemas mostly get right."""
+    if not isinstance(schema, dict):
+        return {}
+    kept = {key: schema[key] for key in ("type", "enum", "required") if key in schema}
+    kept = {key: value for key, value in kept.items() if _compile({key: value})}
+    if isinstance(properties := schema.get("properties"), dict):
+        kept["properties"] = {name: _sound_parts(inner) for name, inner in properties.items()}
+    return kept | {"items": _sound_parts(schema.get("items"))}
+
+
+def _listed(schema: dict[str, Any], key: str) -> list[Any]:
+    return value if isinstance(value := schema.get(key), list) else []
+
+
 def _unknown_names(value: Any, schema: Any, path: str) -> Iterator[Violation]:
     """JSON Schema allows unlisted keys by default, but a parameter list is meant as whole."""
     if not isinstance(schema, dict):
@@ -121,7 +137,7 @@ def _unknown_names(value: Any, schema: Any, path: str) -> Iterator[Violation]:
     closed = not any(schema.get(key) not in (None, False) for key in _OPENERS)
     for key, item in value.items():
         if key not in known:
-            if closed and key not in (schema.get("required") or ()):
+            if closed and key not in _listed(schema, "required"):
                 yield Violation("name", join(path, key), item, list(known))
         elif isinstance(item, dict | list):
             yield from _unknown_names(item, known[key], join(path, key))
@@ -135,6 +151,8 @@ def _read(error: Any) -> Iterator[Violation]:
     kind, facts = error.kind.name, error.kind.as_dict()
     if kind == "required":
         yield Violation("required", join(path, facts["property"]))
+    elif error.instance is None:
+        return  # A null inside an object means "none", as it does at the top.
     elif kind == "type":
         yield Violation("type", path, error.instance, facts["types"])
     elif kind == "enum":

@@ -1,7 +1,7 @@
 import pytest
 
 from classifiers import Call, Catalogue
-from tests.support.logs import LIBRARY, LOANS, agent, call, diagnose, found, only, user, want
+from tests.support.logs import LIBRARY, LOANS, agent, call, diagnose, found, only, tool, user, want
 
 ASK = user("Renew LN-101 for reader R-100.")
 RENEW = [want("renew_loan", loan_id="LN-101")]
@@ -179,3 +179,12 @@ def test_a_missing_fact_after_a_wrong_call_is_no_second_finding():
 def test_a_run_cut_short_is_one_harness_failure(error, kind):
     finding = only(diagnose(ASK, expect=RENEW, expected_outputs=("April",), error=error))
     assert (finding.mode, finding.kind) == ("harness_failure", kind)
+
+
+@pytest.mark.parametrize(
+    "flaw", [{"pattern": "(["}, {"$ref": "other.json#/x"}, {"required": True}, {"enum": 5}]
+)
+def test_a_flaw_in_one_part_of_a_schema_leaves_the_rest_checked(flaw):
+    catalogue = Catalogue.of([tool("set_limit", "Set a limit.", limit="integer", note=flaw)])
+    diagnosis = diagnose(ASK, call("set_limit", None, limit="1"), catalogue=catalogue)
+    assert only(diagnosis).mode == "incorrect_argument_type"
