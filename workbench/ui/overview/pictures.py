@@ -84,6 +84,8 @@ def show_root_causes(summary: Overview) -> None:
         address = links.explore(outcome="fail", verdict="pass")
         bars.append(charts.Bar("Unexplained", unexplained, failures, address, palette.NEUTRAL))
     charts.counts(bars, key="root-causes", alt="Failures by the mode of their root cause")
+    if summary.causes:
+        modes.glossary(mode for mode, _ in summary.causes_by("mode"))
 
 
 def _show_findings(summary: Overview) -> None:
@@ -125,7 +127,7 @@ def show_owners(summary: Overview, selection: Selection) -> None:
         address = links.url("explore", selection.filter.replace(ids=doubted[1]))
         rows.append(
             (
-                "Perhaps the task",
+                "Task, suspected",
                 "Those of the above whose reference is suspect.",
                 doubted[0],
                 address,

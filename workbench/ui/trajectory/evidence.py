@@ -37,7 +37,7 @@ _LABELS = {
 _CALL_INDEXES = ("first", "calls", "made_good_by")
 _LINKED_CALLS = 8
 # A finding's card shows these in other ways.
-_ALWAYS_SHOWN = ("differences", "arguments", "expected_calls", "raw", "also")
+_ALWAYS_SHOWN = ("differences", "arguments", "expected_calls", "raw", "also", "unexecuted")
 _SHOWN_WITH_A_REFERENCE = ("used", "expected", "expected_tool")
 
 

@@ -1,10 +1,11 @@
 """The answer first: the verdict, the root cause, where it came from and what was expected."""
 
+from classifiers.findings import Link
 from workbench import palette
 from workbench.analysis.causes.suspects import suspect_of
 from workbench.analysis.overview import OWNERS
 from workbench.store.stored import Stored
-from workbench.ui import markup, session, text
+from workbench.ui import markup, modes, session, text
 from workbench.ui.trajectory.conversation import SPEAKERS
 from workbench.ui.trajectory.view import View
 
@@ -14,7 +15,7 @@ def show_summary(stored: Stored) -> None:
     view = View(stored)
     messages = stored.trajectory.messages
     suspect = suspect_of(session.snapshot(), stored.id) if view.cause else None
-    owner = "task" if suspect else view.cause.owner if view.cause else "undetermined"
+    owner = _owner(view, bool(suspect))
     headline, caveat = _without_cause(stored)
     markup.show(
         view.render(
@@ -25,6 +26,7 @@ def show_summary(stored: Stored) -> None:
             suspect=suspect and suspect.summary,
             speaker=lambda at: SPEAKERS[messages[at].role] if 0 <= at < len(messages) else "",
             tight=lambda words: "\n".join(filter(str.strip, words.splitlines())),
+            chain=_chain(view),
             exchange=_exchange(view),
             setup=bool(view.cause) or stored.trajectory.outcome is False,
             headline=headline,
@@ -55,6 +57,27 @@ def _without_cause(stored: Stored) -> tuple[str, str]:
     if trajectory.outcome:
         return "It passed, and nothing decisive was found.", " ".join(notes)
     return "Nothing decisive was found. The log does not say whether it succeeded.", " ".join(notes)
+
+
+def _chain(view: View) -> tuple[Link, ...]:
+    """The way from origin to symptom. A lone step is quoted, as its note repeats the summary."""
+    if view.cause is None or view.root is None:
+        return ()
+    chain, at = view.cause.chain, view.cause.message
+    if at is None or len(chain) > 1 or (chain and chain[0].note != view.root.summary):
+        return chain
+    said = "".join(message.content for message in view.trajectory.messages[at : at + 1])
+    if said and view.root.call is None:
+        return (Link(at, f"“{text.shorten(said, 280)}”"),)
+    return (Link(at, modes.describe(view.root.mode).definition),)
+
+
+def _owner(view: View, suspect: bool) -> str:
+    """A suspect reference points at the task, unless a review has settled the matter."""
+    reviewed = view.stored.id in session.snapshot().overlay.corrections
+    if suspect and (session.current_filter().raw or not reviewed):
+        return "task"
+    return view.cause.owner if view.cause else "undetermined"
 
 
 def _exchange(view: View) -> list[int]:
