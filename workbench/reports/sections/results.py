@@ -75,21 +75,16 @@ def _causes(material: Material) -> Bars | None:
 
 def _lesser(material: Material) -> Grid | None:
     counts = [
-        (
-            rate.mode,
-            rate.severities.get("recovered", 0),
-            rate.severities.get("waste", 0),
-            rate.checked,
-        )
+        (rate.mode, rate.severities.get("recovered", 0), rate.severities.get("waste", 0))
         for rate in material.overview.modes
     ]
     rows = tuple(
-        (material.mode(mode).label, f"{recovered:,}", f"{waste:,}", f"{checked:,}")
-        for mode, recovered, waste, checked in sorted(counts, key=lambda row: -row[1] - row[2])
+        (material.mode(mode).label, f"{recovered:,}", f"{waste:,}")
+        for mode, recovered, waste in sorted(counts, key=lambda row: -row[1] - row[2])
         if recovered or waste
     )
-    columns = ("Failure mode", "Made good later", "Wasted effort", "Trajectories checked")
-    note = "Trajectories with a fault that did not decide the task."
+    columns = ("Failure mode", "Made good later", "Wasted effort")
+    note = "Trajectories in which a fault was found that did not decide the task."
     return Grid("Lesser findings", note, columns, rows) if rows else None
 
 

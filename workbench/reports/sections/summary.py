@@ -77,7 +77,9 @@ def _tiles(material: Material) -> list[Tile]:
             gain = sum(map(ranking.gain, first))
             tiles.append(Tile(f"Fixing {which}", points(gain), "their ceilings, added up"))
         else:
-            tiles.append(Tile(f"Caused only by {which}", f"{alone:,}", "no other fault found"))
+            tiles.append(
+                Tile(f"Within reach of {which}", f"{alone:,}", "failures with a single cause")
+            )
     if total("scored") == total("trajectories") and not material.picked_by_result:
         agreed = total("scored") - total("unexplained") - total("suspicious")
         note = f"{agreed:,} of {total('scored'):,} logged outcomes"
