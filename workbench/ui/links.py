@@ -17,8 +17,7 @@ _PENDING = "pending-address"
 def url(page: str, where: Filter | None = None, **parameters: str | int | Sequence[str]) -> str:
     """A page's address with a filter (by default the current one) and parameters of its own."""
     query = (session.current_filter() if where is None else where).to_params() | parameters
-    path = "" if page == navigation.ENTRIES[0].name else page
-    return f"./{path}?{urlencode(query, doseq=True)}".removesuffix("?")
+    return navigation.address(page, query)
 
 
 def explore(**changes: Any) -> str:

@@ -1,6 +1,8 @@
 """The list of pages, and the sidebar that carries the filter from one to the next."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -15,6 +17,7 @@ class Entry(NamedTuple):
     """Its address, and what `workbench.ui.links` calls it."""
     script: str
     icon: str
+    """The name of a Material Symbol."""
     group: str
     question: str
     """What it answers."""
@@ -40,7 +43,6 @@ def page(entry: Entry) -> st.Page:
     return st.Page(
         PAGES / entry.script,
         title=entry.name.capitalize(),
-        icon=f":material/{entry.icon}:",
         url_path=entry.name,
         default=entry is ENTRIES[0],
     )
@@ -51,17 +53,17 @@ def find(name: str) -> Entry:
     return next(entry for entry in ENTRIES if entry.name == (name or ENTRIES[0].name))
 
 
-def route(parameters: dict[str, list[str]]) -> st.Page:
+def address(name: str, parameters: Mapping[str, object]) -> str:
+    """A page's relative address."""
+    path = "" if name == ENTRIES[0].name else name
+    return f"./{path}?{urlencode(parameters, doseq=True)}".removesuffix("?")
+
+
+def route(parameters: Mapping[str, object]) -> st.Page:
     """Draw the sidebar, whose links keep `parameters`, and return the page to run."""
-    pages = {entry: page(entry) for entry in ENTRIES if (PAGES / entry.script).exists()}
     # Streamlit's own menu drops the query string, and with it the filter.
-    current = st.navigation(list(pages.values()), position="hidden")
-    with st.sidebar.container(gap=None, key="menu"):
-        markup.show(markup.styled("Trajectory Workbench", "brand"))
-        group = None
-        for entry, target in pages.items():
-            if entry.group != group:
-                group = entry.group
-                markup.show(markup.block(group, "eyebrow nav-group"))
-            st.page_link(target, query_params=parameters, width="stretch")
+    current = st.navigation([page(entry) for entry in ENTRIES], position="hidden")
+    items = [(entry, address(entry.name, parameters)) for entry in ENTRIES]
+    with st.sidebar:
+        markup.show(markup.render("menu.html", items=items, current=find(current.url_path)))
     return current

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
@@ -22,7 +23,7 @@ Result = TypeVar("Result")
 _LOST_WITH_FILTER = ("id", "message", "page", "within")
 
 
-@st.cache_resource(show_spinner=False)
+@lru_cache(maxsize=4)
 def _open(path: str) -> Workspace:
     return Workspace(Path(path))
 
