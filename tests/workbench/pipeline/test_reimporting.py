@@ -195,10 +195,11 @@ def test_the_size_of_shards_changes_nothing_that_a_reader_sees(tmp_path, monkeyp
     assert contents_of(pieces) == contents_of(whole)
 
 
-def test_a_file_that_is_read_in_another_way_loses_its_earlier_reading(workspace, tmp_path):
-    log = write_log(tmp_path / "run.jsonl", [booking("t", ticket="A-1")])
-    mapping = tmp_path / "mapping.json"
-    mapping.write_text(json.dumps({"columns": {"messages": "messages", "task_id": "ticket"}}))
-    import_logs(workspace, [log])
-    import_logs(workspace, [log], ImportOptions(format="table", mapping=str(mapping)))
+def test_a_corrected_mapping_replaces_the_earlier_reading(workspace, tmp_path):
+    table, mapping = tmp_path / "run.csv", tmp_path / "mapping.json"
+    table.write_text("shelf,ticket,ask,tool\nS,A-1,Book a room.,book_room\n")
+    for column in ("shelf", "ticket"):
+        columns = {"task_id": column, "request": "ask", "tool": "tool"}
+        mapping.write_text(json.dumps({"columns": columns}))
+        import_logs(workspace, [table], ImportOptions(mapping=str(mapping)))
     assert rows_of(workspace) == [("run", "A-1", 0)]
