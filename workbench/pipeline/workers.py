@@ -18,14 +18,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
-_WORKER_ENVIRONMENT = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    # Each job needs about the memory that the last one freed, so the allocators should keep it.
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MIMALLOC_PURGE_DELAY": "5000",
-}
+_WORKER_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class Workers(Protocol):
@@ -122,7 +115,10 @@ def _cores() -> Iterator[Workers]:
 
 def _start_worker(parent: int) -> None:
     _follow_parent(parent)
-    import_module("workbench.pipeline.importing")
+    # Loky takes a shard's worth of growth for a leak, and restarts the worker with a warning.
+    vars(import_module("joblib.externals.loky.process_executor"))["_MAX_MEMORY_LEAK_SIZE"] = 2**31
+    for module in ("workbench.pipeline.storing", "workbench.pipeline.diagnosing", "pandas"):
+        import_module(module)
     # Jobs make millions of short-lived objects and hardly any cycles.
     gc.freeze()
     gc.set_threshold(100_000)
