@@ -1,4 +1,6 @@
 import csv
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
@@ -64,3 +66,20 @@ def test_a_deep_link_opens_a_step_in_a_new_session(page, server):
     visit(page, address)
     expect(page.locator(".title h1")).to_have_text(title)
     expect(page.locator(f"#{urlsplit(address).fragment}")).to_be_in_viewport()
+
+
+def test_the_server_answers_only_to_its_own_names(server):
+    def handshake(host):
+        headers = {
+            "Host": host,
+            "Connection": "Upgrade",
+            "Upgrade": "websocket",
+            "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+            "Sec-WebSocket-Version": "13",
+        }
+        with closing(HTTPConnection(urlsplit(server).netloc, timeout=60)) as connection:
+            connection.request("GET", "/_stcore/stream", headers=headers)
+            return connection.getresponse().status
+
+    assert handshake("localhost") == 101
+    assert handshake("rebound.test") == 403

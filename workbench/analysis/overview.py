@@ -73,9 +73,16 @@ class ModeRate(Record, frozen=True):
     trajectories: int
     """Those with a finding of this mode that is more than a hint."""
     checked: int
-    """Those in which it could be looked for: the denominator of its rate."""
+    """Those in which it could be looked for in full: the denominator of its rate."""
+    found_in_checked: int
+    """The numerator. A review, or a check that needs less, can find a mode in the others too."""
     severities: dict[str, int]
     """Trajectories with a finding of each severity, hints included."""
+
+    @property
+    def rate(self) -> float | None:
+        """The share of the checked trajectories that have it."""
+        return self.found_in_checked / self.checked if self.checked else None
 
 
 class Gap(Record, frozen=True):
@@ -121,6 +128,10 @@ class _Group(NamedTuple):
     unchecked: dict[str, str]
     crashed: dict[str, str]
     size: int
+
+    @property
+    def reasons(self) -> frozenset[str]:
+        return frozenset(self.unchecked.values())
 
 
 def overview(selection: Selection) -> Overview:
@@ -206,19 +217,23 @@ def _mode_rates(selection: Selection, groups: list[_Group]) -> tuple[ModeRate, .
         """
     ):
         severities[mode][severity] = count
-    rates = (
-        ModeRate(
-            mode,
-            sum(group.size for group in groups if mode in group.found),
-            # A review can add a finding of a mode that no detector could look for.
-            sum(
-                group.size for group in groups if mode in group.found or mode not in group.unchecked
-            ),
-            counts,
-        )
-        for mode, counts in severities.items()
-    )
+    rates = (_mode_rate(mode, counts, groups) for mode, counts in severities.items())
     return tuple(sorted(rates, key=lambda rate: (-rate.trajectories, rate.mode)))
+
+
+def _mode_rate(mode: str, severities: dict[str, int], groups: list[_Group]) -> ModeRate:
+    # A diagnosis never lists a mode that it found as unchecked. Counting those as checked would
+    # give 100%, so they go with the trajectories that have the same gaps and no such finding.
+    blind = {group.reasons for group in groups if mode in group.unchecked}
+    blind -= {g.reasons for g in groups if mode not in g.unchecked and mode not in g.found}
+    checked = [g for g in groups if mode not in g.unchecked and g.reasons not in blind]
+    return ModeRate(
+        mode=mode,
+        trajectories=sum(group.size for group in groups if mode in group.found),
+        checked=sum(group.size for group in checked),
+        found_in_checked=sum(group.size for group in checked if mode in group.found),
+        severities=severities,
+    )
 
 
 def _gaps(groups: list[_Group]) -> tuple[Gap, ...]:

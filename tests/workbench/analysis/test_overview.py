@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.library_logs import imported, library_runs, record
+from tests.support.library_logs import exchange, imported, library_runs, record
 from workbench.analysis.overview import overview, unchecked_set
 from workbench.analysis.statistics import wilson
 from workbench.store.filters import Filter
@@ -49,3 +49,20 @@ def test_a_run_without_outcomes_has_no_rate(tmp_path):
     workspace = imported(tmp_path, {"bare": [{"messages": record("a")["messages"]}]})
     (run,) = overview(workspace.snapshot().select()).runs
     assert (run.success_rate, run.interval) == (None, None)
+
+
+def test_a_mode_found_where_it_could_not_be_checked_has_no_rate(tmp_path):
+    messages = [
+        {"role": "user", "content": "Lend me BK-2002 for a month."},
+        *exchange("create_loan", {"book_id": "BK-2002", "days": 30}, {"error": "days is too long"}),
+        *exchange("create_loan", {"book_id": "BK-2002", "days": 14}, {"status": "lent"}, 1),
+    ]
+    summary = overview(
+        imported(
+            tmp_path, {"bare": [{"messages": messages}, {"messages": record("b")["messages"]}]}
+        )
+        .snapshot()
+        .select()
+    )
+    wrong = next(rate for rate in summary.modes if rate.mode == "incorrect_argument_value")
+    assert (wrong.trajectories, wrong.checked, wrong.rate) == (1, 0, None)

@@ -89,12 +89,12 @@ def show_root_causes(summary: Overview) -> None:
 
 
 def _show_findings(summary: Overview) -> None:
-    page.section("Findings", "Nothing failed. These are the faults found along the way.")
+    page.section("Findings", "Nothing is known to have failed. These lesser faults were found.")
     bars = [
         charts.Bar(
             modes.label(rate.mode),
             rate.trajectories,
-            rate.checked,
+            summary.total("trajectories"),
             links.explore(modes=(rate.mode,)),
             palette.mode_color(rate.mode),
             modes.describe(rate.mode).definition,

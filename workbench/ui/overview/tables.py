@@ -100,15 +100,23 @@ def show_findings(summary: Overview) -> None:
     )
 
 
+def _rate_cell(rate: ModeRate) -> object:
+    if rate.rate is None:
+        return markup.styled("could not be checked in full", "muted small")
+    bounds = text.interval(wilson(rate.found_in_checked, rate.checked))
+    parts = [
+        markup.bar(rate.rate, palette.mode_color(rate.mode)),
+        text.percent(rate.rate, 1),
+        markup.styled(bounds, "muted small spread"),
+    ]
+    counts = f"{rate.found_in_checked:,} of the {rate.checked:,} that could be checked"
+    return markup.styled(markup.join(parts), "nowrap", counts)
+
+
 def _mode_row(rate: ModeRate) -> list[object]:
-    share = rate.trajectories / rate.checked if rate.checked else None
-    spread = markup.styled(
-        text.interval(wilson(rate.trajectories, rate.checked)), "muted small spread"
-    )
-    bar = markup.bar(share or 0, palette.mode_color(rate.mode))
     return [
         modes.badge(rate.mode),
-        markup.styled(markup.join([bar, text.percent(share, 1), spread]), "nowrap"),
+        _rate_cell(rate),
         _number(rate.trajectories, links.explore(modes=(rate.mode,))),
         f"{rate.checked:,}",
         *(

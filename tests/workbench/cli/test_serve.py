@@ -1,0 +1,29 @@
+import socket
+
+import pytest
+
+from tests.support.library_logs import record, write_log
+from tests.support.server import free_port
+from workbench.cli.main import main
+from workbench.store.workspace import Workspace
+
+
+def refused(arguments, capsys):
+    with pytest.raises(SystemExit) as stop:
+        main(list(map(str, arguments)))
+    assert stop.value.code == 2
+    return capsys.readouterr().err
+
+
+def test_a_taken_port_is_refused_before_anything_is_imported(tmp_path, capsys):
+    log, workspace = write_log(tmp_path / "run.jsonl", [record("a")]), tmp_path / "workspace"
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        said = refused([log, "--port", port, "--workspace", workspace], capsys)
+    assert f"Port {port} is in use" in said
+    assert Workspace(workspace).runs() == []
+
+
+def test_a_missing_log_is_refused_before_the_server_starts(tmp_path, capsys):
+    arguments = [tmp_path / "gone.jsonl", "--port", free_port(), "--workspace", tmp_path / "new"]
+    assert "gone.jsonl" in refused(["serve", *arguments], capsys)
