@@ -14,9 +14,9 @@ IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 WIDTH = 1360
 PICTURES = {
     "overview": ("", 1135),
-    "explore": ("explore?run=sim-hasty&failed=1&mode=incorrect_argument_value&root=1", 560),
+    "explore": ("explore?run=sim-hasty&failed=1&mode=incorrect_argument_value&root=1", 525),
     "trajectory": ("trajectory?run=sim-hasty&kind=other_chosen&root=1", 1010),
-    "compare": ("compare?run=sim-hasty&run=sim-cautious&base=sim-hasty", 800),
+    "compare": ("compare?base=sim-hasty&new=sim-cautious", 700),
 }
 """Each picture's address and height."""
 

@@ -21,11 +21,13 @@ def show_breakdown(selection: Selection) -> None:
     """Draw how many failed, and their commonest root causes as links that narrow the list."""
     counts = session.cached(root_cause_counts, selection)
     failures = sum(count for _, count in counts)
-    failed = (
-        markup.link(f"{failures:,} failed", links.explore(failed=True))
-        if failures
-        else "none failed"
-    )
+    failed: list[object] = [
+        ", of which ",
+        markup.link(f"{failures:,} failed", links.explore(failed=True)),
+        ".",
+    ]
+    if failures in (0, session.size(selection)):
+        failed = [" failed." if failures else ", with no failure."]
     total = markup.strong(text.count(session.size(selection), "trajectory"))
     causes = [
         markup.styled(
@@ -35,7 +37,7 @@ def show_breakdown(selection: Selection) -> None:
         if mode
     ]
     markup.show(
-        markup.block(markup.join([total, ", of which ", failed, "."], ""), "lead"),
+        markup.block(markup.join([total, *failed], ""), "lead"),
         markup.block(markup.join(causes), "legend small"),
     )
 

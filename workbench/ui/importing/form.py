@@ -37,9 +37,8 @@ def _server_paths() -> list[str]:
         return []
     path = st.text_input(
         "Or a file, folder or pattern on this machine",
-        placeholder="runs/*.jsonl",
+        placeholder="runs/*.jsonl, then Enter",
         key="import-path",
-        live=True,
         help="Read in place, so this suits large logs. Files that have not changed are skipped.",
     )
     return [path.strip()] if path.strip() else []
