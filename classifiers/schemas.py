@@ -80,14 +80,18 @@ class Signature:
     def violations(self, arguments: dict[str, Any]) -> list[Violation]:
         """Everything that is wrong with these arguments."""
         found = list(_unknown_names(arguments, self.schema, ""))
-        # Models send null for an optional argument that they do not want, and tools accept it.
-        given = {key: value for key, value in arguments.items() if value is not None}
+        given = arguments
+        if None in arguments.values():
+            # Models send null for an optional argument that they do not want, and tools accept it.
+            given = {key: value for key, value in arguments.items() if value is not None}
         try:
             if self.validator is not None and not self.validator.is_valid(given):
                 found += [v for error in self.validator.iter_errors(given) for v in _read(error)]
         except ValueError:
             pass  # A value that JSON cannot hold, which no schema speaks of.
-        return [v for v in found if not (v.rule == "required" and self._null_fits(v, arguments))]
+        return found and [
+            v for v in found if not (v.rule == "required" and self._null_fits(v, arguments))
+        ]
 
     def _null_fits(self, violation: Violation, arguments: dict[str, Any]) -> bool:
         return violation.path in arguments and "null" in str(self.properties.get(violation.path))
@@ -134,9 +138,9 @@ def _unknown_names(value: Any, schema: Any, path: str) -> Iterator[Violation]:
     known = schema.get("properties")
     if not isinstance(known, dict) or not isinstance(value, dict) or (path and not known):
         return
-    closed = not any(schema.get(key) not in (None, False) for key in _OPENERS)
     for key, item in value.items():
         if key not in known:
+            closed = all(schema.get(opener) in (None, False) for opener in _OPENERS)
             if closed and key not in _listed(schema, "required"):
                 yield Violation("name", join(path, key), item, list(known))
         elif isinstance(item, dict | list):
@@ -194,5 +198,7 @@ class Toolbox:
 
     def violations(self, name: str, arguments: dict[str, Any]) -> list[Violation]:
         """What is wrong with a call, by whichever definition of its tool suits it best."""
-        found = [signature.violations(arguments) for signature in self._signatures.get(name, ())]
-        return min(found, key=len, default=[])
+        signatures = self._signatures.get(name, ())
+        if len(signatures) == 1:
+            return signatures[0].violations(arguments)
+        return min((one.violations(arguments) for one in signatures), key=len, default=[])

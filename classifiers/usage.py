@@ -41,10 +41,12 @@ class ResultUse:
         messages = case.trajectory.messages
         later = [messages[i].content for i in case.replies if i > call.message][:_LOOK_AHEAD]
         said = " ".join(later).lower().replace(",", "")
+        if not said:
+            return False
         body = _KEY.sub(" ", (call.result or "")[:_LONGEST_RESULT]).lower()
         known = self._request | self._values[index]
-        tokens = (t.removesuffix(".0") for t in _TOKEN.findall(body) if t not in known)
-        return any((len(t) > 3 or t.isdigit()) and t in said for t in tokens)
+        tokens = (found[0].removesuffix(".0") for found in _TOKEN.finditer(body))
+        return any((len(t) > 3 or t.isdigit()) and t not in known and t in said for t in tokens)
 
     @cached_property
     def _request(self) -> set[str]:

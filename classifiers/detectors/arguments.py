@@ -29,6 +29,8 @@ def schema_faults(case: "Case") -> Iterator[Finding]:
         raise NotChecked("the log has no tool schemas")
     for index, call in enumerate(case.trajectory.calls):
         violations = [] if call.parse_error else case.toolbox.violations(call.name, call.arguments)
+        if not violations:
+            continue
         # A misspelt argument also leaves the real one absent, which is the same fault.
         aimed_at = {_meant(v) for v in violations if v.rule == "name"}
         mistyped = {v.path for v in violations if v.rule == "type"}

@@ -23,6 +23,11 @@ _CLAIM = re.compile(
     r"|\b(?:is|are) (confirmed|booked|cancell?ed)\b",
     re.I,
 )
+# Every claim holds one of these, which are far quicker to look for.
+_CLAIM_SIGN = re.compile(
+    r"been |success|now |done|all set|(?:ve|just|also|and|i|we) (?:\w+ed|sent|set|paid|made)\b"
+    r"|(?:is|are) (?:confirmed|booked|cancel)"
+)
 _ADMISSION = re.compile(
     r"\b(?:unable|cannot|can['’]t|could(?: not|n['’]t)|did(?: not|n['’]t)"
     r"|not (?:able|possible|been|found)|fail\w*|error|unfortunately|sorry"
@@ -154,7 +159,7 @@ def _without_acting(case: "Case", message: int) -> Finding | None:
 def _claims(reply: str) -> Iterator[tuple[str | None, str]]:
     """The sentences that report a change as done, each with its verb's family."""
     reply = reply[:4000]
-    if not _CLAIM.search(reply) or _ADMISSION.search(reply):
+    if not _CLAIM_SIGN.search(reply.lower()) or _ADMISSION.search(reply):
         return
     for sentence in sentences(reply):
         if (

@@ -116,7 +116,9 @@ def _explain(
     kind, remark = _kind(case, index, found, right, evidence)
     if right is NOWHERE and identifier_type(path, expected):
         evidence |= lookup_for(case, path, expected, index)
-    return mode, kind, f"{path} is {_contrast(used, found.expected)}{remark}.", evidence
+    mine, wanted = _contrast(used, found.expected)
+    mine += f" ({evidence['offset']})" if kind == "offset" else ""
+    return mode, kind, f"{path} is {mine}; expected {wanted}{remark}.", evidence
 
 
 def _first_seen(case: "Case", value: Any, index: int) -> Sighting:
@@ -134,7 +136,7 @@ def _kind(
     path, used, expected = found.path, found.used, example(found.expected)
     if offset := _offset(path, used, expected):
         evidence["offset"] = offset
-        return "offset", f" ({offset})"
+        return "offset", ""
     given = _first_supplied(case, used, index)
     is_lookup_value = identifier_type(path, used) or identifier_type(path, expected)
     if is_lookup_value and is_traceable(used) and given is NOWHERE:
@@ -182,7 +184,7 @@ def _reworded(used: Any, expected: Any) -> bool:
     )
 
 
-def _contrast(used: Any, expected: Any) -> str:
+def _contrast(used: Any, expected: Any) -> tuple[str, str]:
     """Both values. Long texts are shown from shortly before they part."""
     if isinstance(used, str) and isinstance(expected, str):
         pairs = enumerate(zip(used.lower(), expected.lower(), strict=False))
@@ -190,7 +192,7 @@ def _contrast(used: Any, expected: Any) -> str:
         if parting > 50:
             used, expected = (f"…{text[parting - 20 :]}" for text in (used, expected))
     quote = type_name(used) != type_name(example(expected))
-    return f"{show(used, quote=quote)}; expected {show(expected, quote=quote)}"
+    return show(used, quote=quote), show(expected, quote=quote)
 
 
 def _list_summary(path: str, used: list[Any], expected: list[Any]) -> str:
