@@ -86,6 +86,7 @@ class _Import:
         staged, readings = self._read(workers)
         entries, merged, notes = self._merge(staged, self._readable(readings))
         self._store(merged.places, workers)
+        merged.places.clear()  # Diagnosing may need the room for the embedding model.
         # A small import may find a large workspace out of date, and that does repay more workers.
         shared = None if isinstance(workers, InProcess) else workers
         diagnose_draft(self._draft, context, self._progress, shared)

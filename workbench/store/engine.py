@@ -26,6 +26,7 @@ from workbench.store.tables import arrow_table
 # Past this, DuckDB spills to disk. It leaves room for the server and its frames within 2 GB.
 _MEMORY_LIMIT = "900MB"
 _REMEMBERED = 16
+_FEW_RUNS = 64
 
 
 class Table:
@@ -52,7 +53,7 @@ class Engine:
         self._remembered: OrderedDict[str, Table] = OrderedDict()
         self._check_files()
         runs = {"run_id": list(self.run_names), "run": list(self.run_names.values())}
-        self.runs = self.hold(pa.table({k: pa.array(v, pa.string()) for k, v in runs.items()}))
+        self._runs = self.hold(pa.table({k: pa.array(v, pa.string()) for k, v in runs.items()}))
         self._empty = {} if self.manifest.shards else self._empty_tables()
 
     def cursor(self) -> duckdb.DuckDBPyConnection:
@@ -67,6 +68,14 @@ class Engine:
         if self._empty:
             return self._empty[table].name
         return parquet_source(self._files / shard.file(table) for shard in self.manifest.shards)
+
+    def with_run_names(self, source: str) -> str:
+        """A query that adds the column `run` to a source."""
+        if not 0 < len(self.run_names) <= _FEW_RUNS:
+            return f"FROM {source} JOIN {self._runs.name} USING (run_id)"
+        # Unlike a join, this costs nothing in a query that does not use the column.
+        names = (f"WHEN {literal(key)} THEN {literal(run)}" for key, run in self.run_names.items())
+        return f"SELECT *, CASE run_id {' '.join(names)} END AS run FROM {source}"
 
     def keep(self, cursor: duckdb.DuckDBPyConnection, query: str, params: Sequence[Any]) -> Table:
         """Store the result of a query."""
@@ -124,7 +133,7 @@ class Engine:
 
 def literal(text: str) -> str:
     """Text as an SQL constant, for a view's definition, which cannot take parameters."""
-    return "'" + text.replace("'", "''") + "'"
+    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
 def parquet_source(paths: Iterable[Path]) -> str:

@@ -111,10 +111,8 @@ class Selection:
         """A connection with the views that a query names, cut down by a condition."""
         cursor = self._engine.cursor()
         for view in set(_VIEW_NAME.findall(query)):
-            cursor.execute(
-                f"CREATE TEMP VIEW {view} AS FROM {self.snapshot.source(view, self.filter.raw)} "
-                f"JOIN {self._engine.runs.name} USING (run_id) WHERE {condition}"
-            )
+            rows = self._engine.with_run_names(self.snapshot.source(view, self.filter.raw))
+            cursor.execute(f"CREATE TEMP VIEW {view} AS {rows} WHERE {condition}")
         return cursor
 
     @cached_property

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.native import TOOLS, booking
-from tests.support.workspaces import rows_of, workspace_of
+from tests.support.workspaces import rows_of, workspace_of, write_log
 from workbench.errors import WorkbenchError
+from workbench.pipeline.importing import import_logs
 from workbench.store.filters import Filter
 from workbench.store.schema import TABLES
 from workbench.store.workspace import Workspace
@@ -132,3 +133,11 @@ pairs = st.lists(st.tuples(st.text("ab=%3D25"), st.text()), max_size=3).map(tupl
 )
 def test_a_filter_survives_the_url(where):
     assert Filter.from_params(where.to_params() | {"page": ["2"]}) == where
+
+
+@pytest.mark.parametrize("models", [2, 70])
+def test_every_row_has_its_run_however_many_there_are(tmp_path, models):
+    log = write_log(tmp_path / "all.jsonl", [booking("t", model=f"m'\0{n}") for n in range(models)])
+    workspace = Workspace(tmp_path / "workspace")
+    import_logs(workspace, [log])
+    assert rows_of(workspace, "run") == [(f"all/m'\0{n}",) for n in range(models)]
