@@ -129,6 +129,8 @@ def _subjects(finding: Finding) -> tuple[list[Subject], list[Subject]]:
 def _fold(lead: Finding, other: Finding) -> Finding:
     if other.severity == "hint" and lead.severity != "hint":
         return lead
+    if lead.severity == "recovered" and other.mode == "unrecovered_tool_error":
+        return lead
     inherited = {key: other.evidence[key] for key in _INHERITED if key in other.evidence}
     evidence = inherited | lead.evidence
     # A misnamed or mistyped argument also lacks its right value, which is no second fault.

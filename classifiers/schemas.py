@@ -31,24 +31,24 @@ class Violation(Record, frozen=True):
 
 def nearest(name: str, known: list[str], at_least: int = 70) -> str | None:
     """The known name that a wrong one most likely aimed at; None if none is close."""
-    words, local = _spelled(name), _spelled(name.rpartition(".")[2])
-    scores = (
-        # A shared namespace would make any two of its tools look alike.
-        (fuzz.token_set_ratio(local, _spelled(other.rpartition(".")[2])), other)
-        for other in known
-    )
-    close = [
-        (max(score, whole), whole, fuzz.ratio(name, other), other)
-        for score, other in scores
-        if max(score, (whole := fuzz.ratio(words, _spelled(other))) - 15) >= at_least
-    ]
-    return max(close)[-1] if close else None
+    likeness, best = max(((_likeness(name, other), other) for other in known), default=((0,), None))
+    return best if likeness[0] >= at_least else None
+
+
+def _likeness(name: str, other: str) -> tuple[float, ...]:
+    """By meaning first, then by the letters."""
+    # A shared namespace would make any two of its tools look alike, so it counts for less.
+    local = name.rpartition(".")[2], other.rpartition(".")[2]
+    whole = fuzz.ratio(_spelled(name), _spelled(other))
+    return max(fuzz.token_set_ratio(*map(_spelled, local)), whole - 15), fuzz.ratio(*local), whole
 
 
 @lru_cache(maxsize=8192)
 def _spelled(name: str) -> str:
-    """A name's words, with `get`, `list` and `find` made one, as other synonyms are."""
-    return " ".join(verb_family(word) or stem(word) for word in name_words(name))
+    """A name's words. An opening verb stands for its family, so `get_x` meets `list_x`."""
+    words = name_words(name)
+    opening = verb_family(words[0]) if words[1:] else None
+    return " ".join([opening, *map(stem, words[1:])] if opening else map(stem, words))
 
 
 class Signature:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classifiers.findings import Alignment, Finding, Severity
+from classifiers.matchers import is_optional
 from classifiers.values import show
 
 if TYPE_CHECKING:
@@ -60,8 +61,9 @@ def error_of(case: "Case", index: int) -> dict[str, str]:
 
 def spell_call(name: str, arguments: dict[str, Any]) -> str:
     """A call, short enough for a sentence."""
-    parts = [f"{key}={show(value, 32)}" for key, value in list(arguments.items())[:3]]
-    return f"{name}({', '.join(parts)}{', …' if len(arguments) > 3 else ''})"
+    given = [(key, value) for key, value in arguments.items() if not is_optional(value)]
+    parts = [f"{key}={show(value, 32)}" for key, value in given[:3]]
+    return f"{name}({', '.join(parts)}{', …' if len(given) > 3 else ''})"
 
 
 def spell_list(names: Sequence[str]) -> str:

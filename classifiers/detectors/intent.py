@@ -62,7 +62,7 @@ def serves_another_goal(case: "Case") -> bool:
         return False
     wanted = {value for call in case.expected for value in argument_values(call.arguments)}
     calls = (case.trajectory.calls[index] for index in working)
-    if any(2 * len(argument_values(call.arguments) & wanted) >= len(wanted) > 0 for call in calls):
+    if any(is_traceable(value) for c in calls for value in argument_values(c.arguments) & wanted):
         return False
     closest = max(case.similarity(one, other) for one in called for other in needed)
     thresholds = case.context.settings.thresholds

@@ -27,13 +27,14 @@ def malformed_calls(case: "Case") -> Iterator[Finding]:
     for index, call in enumerate(case.trajectory.calls):
         if call.parse_error:
             subject = f"The call to {call.name}" if call.name else "A call"
+            raw = show((call.raw or "").strip('"'), quote=True)
             ran = " The tool ran all the same." if case.steps[index].status == "ok" else ""
             yield on_call(
                 case,
                 index,
                 "invalid_format",
                 case.severity_of_fault(index),
-                f"{subject} cannot be parsed ({call.parse_error}): {show(call.raw or '')}.{ran}",
+                f"{subject} cannot be parsed ({call.parse_error}): {raw}.{ran}",
                 kind="unparsable",
                 evidence={"raw": (call.raw or "")[:1000], "cause": call.parse_error},
             )

@@ -60,6 +60,11 @@ def test_a_schema_alone_shows_a_faulty_call(made, mode, path, words):
     assert words in finding.summary
 
 
+def test_the_nearest_tool_is_the_same_name_before_a_synonym():
+    finding = only(diagnose(ASK, call("desk.forward_notice", None), executed=False))
+    assert finding.evidence["nearest"] == "forward_notice"
+
+
 def test_a_fault_that_a_retry_mends_is_recovered():
     refused = call("renew_loan", "Error: bad weeks", loan_id="LN-101", weeks="3")
     diagnosis = diagnose(ASK, refused, call("renew_loan", loan_id="LN-101"), expect=RENEW)
