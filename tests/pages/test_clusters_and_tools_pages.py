@@ -54,6 +54,7 @@ def test_a_cluster_that_is_gone_gives_the_list(open_app, workspace):
 def test_a_given_name_shows_in_fix_first(open_app, tmp_path):
     workspace = workspace_of(tmp_path, {"a": [desk.visit(0, late=1)]})
     key = first_cluster(workspace).id
+    assert "Wrong date in schedule_visit" in words(open_app(workspace))
     app = open_app(workspace, "clusters", cluster=key)
     app.text_input(key=f"name-{key}").set_value("Visits <b>slip</b>")
     next(button for button in app.main.button if button.label == "Save").click().run()

@@ -97,6 +97,6 @@ def _caps(selection: Selection) -> tuple[CappedResult, ...]:
 def _cap(queries: dict[int, int]) -> int | None:
     """The longest length, if results pile up there where an uncut list's would thin out."""
     longest = max(queries)
-    below = max(queries.get(longest - step, 0) for step in (1, 2) if longest - step != 1)
+    below = (queries.get(longest - 1, 0) + queries.get(longest - 2, 0)) / 2
     piled = queries[longest] >= max(_FEWEST_QUERIES, _PILE_UP * below)
     return longest if longest >= _SHORTEST_CAP and piled else None

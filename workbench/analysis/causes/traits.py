@@ -15,9 +15,9 @@ _FEWEST_CARRIERS = 5
 # Without an outcome or a reference, a failure is only the detectors' word against the same calls.
 # A run that the harness cut short never got to do things, which says nothing about those things.
 _SAMPLE = f"""
-    SELECT trajectory_id, NOT failed, run || ' ' || coalesce(needs, ''), suite || ' ' || task_id
+    SELECT trajectory_id, NOT failed, run || ' ' || coalesce(needs, 0), suite || ' ' || task_id
     FROM trajectories LEFT JOIN (
-        SELECT trajectory_id, string_agg(DISTINCT tool, ' ' ORDER BY tool) AS needs FROM expected
+        SELECT trajectory_id, bit_xor(DISTINCT hash(tool)) AS needs FROM expected
         WHERE binding GROUP BY 1
     ) USING (trajectory_id)
     WHERE excluded IS NULL AND ending != 'harness'

@@ -11,7 +11,7 @@ from workbench.analysis.clusters.records import Cluster
 _MOST_DOTS = 2500
 _GOLDEN_ANGLE = pi * (3 - sqrt(5))
 _GAP = 4.0
-_ASPECT = 2.8
+_ASPECT = 2.0
 _ROUNDS = 400
 
 
@@ -60,11 +60,9 @@ def dot_map(clusters: Sequence[Cluster]) -> tuple[Disc, ...]:
 def _pack(points: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """Start the discs far apart and draw them together, so that neighbours stay neighbours."""
     extent = sqrt(float(((radii + _GAP) ** 2).sum()))
-    centres = (points - points.mean(axis=0)) / np.maximum(points.std(axis=0), 1e-9)
+    # Ranks keep the order along each axis, and keep an outlier from squeezing all the rest.
+    centres = 2 * (points.argsort(axis=0, kind="stable").argsort(axis=0) + 0.5) / len(points) - 1
     centres *= (extent * _ASPECT, extent)
-    # Discs on the very same spot would have no direction to move in.
-    turns = np.arange(len(centres)) * _GOLDEN_ANGLE
-    centres += 1e-2 * np.column_stack([np.cos(turns), np.sin(turns)])
     needed = radii[:, None] + radii + _GAP
     masses = radii**2
     yielding = masses / (masses[:, None] + masses)

@@ -52,7 +52,7 @@ _SHARED_METADATA = """
 # on tasks like its own.
 _SKIPPED_LOOKUPS = """
     WITH sorts AS (
-        SELECT trajectory_id, hash(list_sort(list(DISTINCT tool))) AS sort FROM expected
+        SELECT trajectory_id, bit_xor(DISTINCT hash(tool)) AS sort FROM expected
         WHERE binding GROUP BY 1
     ),
     passes AS (SELECT trajectory_id, sort FROM sorts JOIN trajectories USING (trajectory_id)

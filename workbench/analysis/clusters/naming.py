@@ -62,7 +62,10 @@ class Wording:
             return ""
         # A namespace that both share is said once.
         namespace = first[: first.rfind(".") + 1] if field == "tool" else ""
-        return shorten(f"{first} or {second.removeprefix(namespace)}", 2 * _LONGEST_FIELD)
+        both = (first, second.removeprefix(namespace))
+        # Bare words, as in "to or body", would read as part of the sentence.
+        quoted = (f"“{name}”" if field == "argument" and name.isalpha() else name for name in both)
+        return shorten(" or ".join(quoted), 2 * _LONGEST_FIELD)
 
     def _list(self, field: str) -> str:
         values = [(value, n) for value, n in self._values[field].most_common() if value]

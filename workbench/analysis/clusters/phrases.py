@@ -54,7 +54,7 @@ CAUSES: dict[str, Cause] = {
         ),
     ),
     "unexplained": Cause(
-        ("Failures that no detector explains",),
+        ("No root cause is known; these show a lesser finding: {key}", "Failures that no detector explains"),
         ("Read a few. Importing references or tool definitions, or adding a detector, may explain them.",),
         by_place=False,
     ),

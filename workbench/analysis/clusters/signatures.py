@@ -50,9 +50,6 @@ class Symptom(NamedTuple):
     evidence: dict[str, Any]
 
 
-UNEXPLAINED = Signature("unexplained")
-
-
 def signature_of(symptom: Symptom, caps: Container[tuple[str, int]] = ()) -> Signature:
     """A finding's signature. `caps` holds the tools that cut their lists off, with the length."""
     mode, evidence = symptom.mode, symptom.evidence
@@ -77,7 +74,7 @@ def signature_of(symptom: Symptom, caps: Container[tuple[str, int]] = ()) -> Sig
 
 
 def _made_up(symptom: Symptom) -> bool:
-    if symptom.mode in _WRONG_WHATEVER_THE_VALUES:
+    if symptom.mode in _WRONG_WHATEVER_THE_VALUES and "after" not in symptom.evidence:
         return False
     ungrounded = "ungrounded_argument" in (symptom.mode, *symptom.also)
     return ungrounded or symptom.kind == "invented" or "shape" in symptom.evidence
@@ -104,7 +101,8 @@ def _detailed(signature: Signature, symptom: Symptom) -> Signature:
     if symptom.kind == "nothing_wanted":
         return signature._replace(note="the task wanted nothing done")
     if symptom.mode in _STAND_INS:
-        return signature._replace(detail=_text(evidence, "expected_tool"), argument="")
+        needed = _text(evidence, "expected_tool")
+        return signature._replace(tool=symptom.tool or "", detail=needed, argument="")
     if CAUSES[signature.cause].by_error:
         return signature._replace(detail=mask_particulars(_text(evidence, "error")))
     return signature

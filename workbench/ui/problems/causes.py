@@ -62,9 +62,8 @@ def _contrasts(selection: Selection) -> None:
 
 def _side(side: Side) -> Markup:
     label = f"{side.passes:,} of {len(side.members):,}"
-    return (
-        markup.link(label, links.chosen(side.members)) + " " + markup.bar(side.rate, palette.PASS)
-    )
+    link = markup.link(label, links.chosen(side.members))
+    return markup.join([link, markup.bar(side.rate, palette.PASS)], "\N{EN SPACE}")
 
 
 def _suspects(selection: Selection) -> None:
@@ -135,4 +134,6 @@ def _twins(selection: Selection) -> None:
 
 def _linked(trajectory_ids: Sequence[str], noun: str) -> Markup | str:
     label = count(len(trajectory_ids), noun)
-    return markup.link(label, links.chosen(trajectory_ids)) if trajectory_ids else label
+    if not trajectory_ids:
+        return label
+    return markup.styled(markup.link(label, links.chosen(trajectory_ids)), "nowrap")

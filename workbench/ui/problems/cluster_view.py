@@ -67,7 +67,9 @@ def _figures(cluster: Cluster, clustering: Clustering, address: str) -> None:
 
 def _in_common(cluster: Cluster) -> None:
     page.section("In common", modes.badge(cluster.mode) if cluster.mode else "")
-    facts = cluster.common or ("The log says that they failed, and no detector found why.",)
+    facts = cluster.common or (
+        "The log says that they failed, and no finding is enough to explain it.",
+    )
     items = markup.join(Markup("<li>{}</li>").format(fact) for fact in facts)
     markup.show(Markup('<ul class="shared-facts">{}</ul>').format(items))
 

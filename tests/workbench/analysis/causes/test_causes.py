@@ -49,7 +49,8 @@ def test_a_deviation_shared_by_most_runs_makes_the_reference_suspect(tmp_path):
 def test_a_call_with_a_second_fault_is_not_excused_by_the_reference(tmp_path):
     calls = [("schedule_visit", {"day": "2031-03-11", "crew": "north"}, "Scheduled.")]
     expected = [("schedule_visit", {"day": "2031-03-10", "crew": "south"})]
-    doubly = desk.record("visit-0", "Send a technician.", calls, expected, tools=None)
+    tools = [desk.tool("schedule_visit", "Schedule a technician's visit on a day.", "day", "crew")]
+    doubly = desk.record("visit-0", "Send a technician.", calls, expected, tools=tools)
     workspace = workspace_of(tmp_path, runs_with([1, 1, 1]) | {"doubly": [doubly]})
     ranked = fix_first(workspace.snapshot().select())
     assert [(one.name, one.owner) for one in ranked.problems] == [
@@ -94,7 +95,7 @@ def test_lists_that_pile_up_and_lack_the_needed_id_are_capped(tmp_path):
     ("lengths", "misses"),
     [
         pytest.param([*[5] * 6, 9], 3, id="a longer list exists"),
-        pytest.param([*[4] * 7, *[5] * 6], 3, id="no pile-up"),
+        pytest.param([*[3] * 7, *[4] * 7, *[5] * 6], 3, id="no pile-up"),
         pytest.param([5] * 9, 0, id="nothing was missed"),
     ],
 )

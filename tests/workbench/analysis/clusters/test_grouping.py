@@ -216,3 +216,15 @@ def test_a_pass_is_like_the_passes_that_went_the_same_way(workspace):
     similar = find_similar(selected(workspace), id_of(workspace, "message-4"))
     assert similar.cluster is None
     assert [match.task_id for match in similar.matches] == ["message-5"]
+
+
+def test_unexplained_failures_are_grouped_by_their_lesser_findings(tmp_path):
+    def unreferenced(record):
+        return record | {"success": False, "expected_tool_calls": None, "match": None}
+
+    records = [*map(desk.fruitless_search, range(4)), *map(desk.visit, range(3))]
+    clusters = clusters_of(tmp_path, list(map(unreferenced, records)))
+    assert [(cluster.name, cluster.size, cluster.mode) for cluster in clusters] == [
+        ("No root cause is known; these show a lesser finding: Made-up value", 4, None),
+        ("Failures that no detector explains", 3, None),
+    ]
