@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, reduce
 from typing import Any, Literal
 
 import jsonschema_rs
-from rapidfuzz import fuzz
 
-from classifiers.effects import verb_family
 from classifiers.records import Catalogue, Record, Tool
 from classifiers.values import join
-from classifiers.words import name_words, stem
 
 _EXAMPLE = re.compile(r"e\.g\.|such as|example\b(?!\.)|for instance|\blike\b")
 
@@ -27,28 +24,6 @@ class Violation(Record, frozen=True):
     """Its value."""
     wanted: Any = None
     """The known names, the accepted types, the allowed values, or the validator's words."""
-
-
-def nearest(name: str, known: list[str], at_least: int = 70) -> str | None:
-    """The known name that a wrong one most likely aimed at; None if none is close."""
-    likeness, best = max(((_likeness(name, other), other) for other in known), default=((0,), None))
-    return best if likeness[0] >= at_least else None
-
-
-def _likeness(name: str, other: str) -> tuple[float, ...]:
-    """By meaning first, then by the letters."""
-    # A shared namespace would make any two of its tools look alike, so it counts for less.
-    local = name.rpartition(".")[2], other.rpartition(".")[2]
-    whole = fuzz.ratio(_spelled(name), _spelled(other))
-    return max(fuzz.token_set_ratio(*map(_spelled, local)), whole - 15), fuzz.ratio(*local), whole
-
-
-@lru_cache(maxsize=8192)
-def _spelled(name: str) -> str:
-    """A name's words. An opening verb stands for its family, so `get_x` meets `list_x`."""
-    words = name_words(name)
-    opening = verb_family(words[0]) if words[1:] else None
-    return " ".join([opening, *map(stem, words[1:])] if opening else map(stem, words))
 
 
 class Signature:

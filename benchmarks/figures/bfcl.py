@@ -62,9 +62,9 @@ def _named(row: Row, also: bool = True) -> set[str]:
 
 
 def _called_another_tool(row: Row) -> bool:
-    """By names alone: a needed tool was not called, and an offered one that is not needed was."""
+    """By names alone: of the offered tools, a needed one was not called and another was."""
     trajectory = row.trajectory
     needed = {call.name for reference in trajectory.references for call in reference.calls}
     called = {call.name for call in trajectory.calls if not call.parse_error}
     offered = {tool.name for tool in trajectory.catalogue.tools} if trajectory.catalogue else set()
-    return bool(needed - called and (called & offered) - needed)
+    return bool((needed & offered) - called and (called & offered) - needed)

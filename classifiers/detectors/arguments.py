@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from classifiers.detectors.base import NotChecked, error_of, on_call, require_arguments
 from classifiers.findings import Difference, Finding, Severity
+from classifiers.names import nearest
 from classifiers.records import Call, Policy
 from classifiers.results import is_transient
-from classifiers.schemas import Violation, nearest
+from classifiers.schemas import Violation
 from classifiers.values import differences, last_key, show, type_name
 
 if TYPE_CHECKING:

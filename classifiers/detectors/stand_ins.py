@@ -12,9 +12,9 @@ from classifiers.detectors.syntax import is_unknown_tool
 from classifiers.findings import Finding, Severity
 from classifiers.identifiers import identifier_type, is_traceable
 from classifiers.matchers import is_optional
+from classifiers.names import nearest
 from classifiers.records import Call, ExpectedCall
 from classifiers.results import is_transient
-from classifiers.schemas import nearest
 from classifiers.transcript import NOWHERE
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from classifiers.detectors.base import NotChecked, error_of, on_call, spell_call
 from classifiers.findings import Finding, Severity
-from classifiers.schemas import nearest
+from classifiers.names import nearest
 from classifiers.text_calls import TextCall
 from classifiers.values import show
 
