@@ -24,7 +24,7 @@ def names_an_id(path: str) -> bool:
 
 
 def identifier_type(path: str, value: Any) -> str | None:
-    """`address`, `phone`, `id` or `placeholder`; None for a value that the agent may well compose."""
+    """`address`, `phone`, `id` or `placeholder`; None for a value that one may well compose."""
     if type(value) is int:
         counted = "number" in last_key(path).lower()
         return "id" if value >= 100 and names_an_id(path) and not counted else None

@@ -1,5 +1,6 @@
 """Calls that only cost: nothing needed them and nothing used them."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,8 @@ from classifiers.topics import is_on_topic
 
 if TYPE_CHECKING:
     from classifiers.case import Case
+
+_DIGIT = re.compile(r"\d")
 
 
 def redundant_calls(case: "Case") -> Iterator[Finding]:
@@ -87,7 +90,10 @@ def _reworded_from(case: "Case", index: int) -> int | None:
             continue
         if case.fingerprints[earlier] == case.fingerprints[index]:
             return None
-        texts = (" ".join(sorted(argument_values(one.arguments))) for one in (call, other))
+        values = argument_values(call.arguments), argument_values(other.arguments)
+        if any(_DIGIT.search(value) for value in values[0] ^ values[1]):
+            continue  # Another date or amount asks another question, whatever the answer.
+        texts = (" ".join(sorted(one)) for one in values)
         if not any(map(names_an_id, call.arguments)) and fuzz.token_set_ratio(*texts) >= 70:
             return earlier
     return None
