@@ -18,7 +18,7 @@ _VERBS = {
     "ping visit analyze analyse forecast monitor quote",
     "pause": "think reason reflect sleep wait",
     "compute": "plan calculate calculator calc compute convert estimate solve "
-    "evaluate compare summarize summarise translate parse format",
+    "evaluate compare summarize summarise translate parse",
     "finish": "finish done final terminate respond answer ask clarify",
     "create": "create add book insert register schedule reserve place order buy purchase make "
     "open issue file log record save store upload write append enroll subscribe plot put "
@@ -30,30 +30,31 @@ _VERBS = {
     "enable disable activate deactivate suspend resume pause stop lock unlock turn configure "
     "adjust patch reset close reopen archive restore approve reject accept decline resolve "
     "complete upgrade downgrade switch label tag block unblock freeze unfreeze mute amend "
-    "confirm link rebook",
+    "confirm link rebook escalate",
     "send": "send forward reply post publish notify share invite submit email message tweet "
     "comment broadcast dispatch ship push mail",
     "act": "pay charge refund transfer deposit sell trade exchange return redeem apply toggle "
     "reboot restart refuel refill fill renew extend merge execute exec run bash shell click "
     "terminal press play fund process cast increase decrease increment waive credit debit swap "
-    "mv cp mkdir touch reseat connect disconnect sign join leave release",
+    "mv cp mkdir touch reseat connect disconnect sign join leave release fork "
+    "retweet dispute unenroll initiate",
 }
 _ACTIONS = {verb: action for action, verbs in _VERBS.items() for verb in verbs.split()}
 _BY_STEM = {stem(verb): action for verb, action in _ACTIONS.items()}
 # These are nouns as often as verbs (`order_status`), so any plainer word in a name outranks them.
 _AMBIGUOUS = frozenset(
     "book order schedule file log record store plot issue request report draft post email "
-    "message comment tweet mail label tag link block plan answer final reason format track test "
+    "message comment tweet mail label tag link block plan answer final reason track test "
     "count quote forecast monitor visit view list exchange trade credit debit return process "
     "run execute exec play cast star like place open hold share release shell is has can "
     "check sleep commit purchase transfer charge refund deposit rent bid vote start".split()
 )
 _LOOKED_UP = frozenset(
     "status info information detail details history summary rate rates price prices stats "
-    "statistics balance availability options policy results".split()
+    "statistics balance availability options policy results list view count check".split()
 )
 _HANDOVER = re.compile(
-    r"\b(?:hand ?(?:off|over)|escalate)\b|\b(?:transfer|route|connect|contact)\b.*"
+    r"\bhand ?(?:off|over)\b|^escalate$|\b(?:transfer|route|connect|contact|escalate)\b.*"
     r"\b(?:humans?|agents?|operator|representative|supervisor|staff)\b"
 )
 _PHRASAL_WRITE = re.compile(r"^check ?(?:in|out)\b")
@@ -85,7 +86,7 @@ def action_of(name: str, description: str = "") -> str | None:
     opening = _opening_verb(description)
     if opening or plain:
         return opening or _leading(words, plain[0])
-    if words and (words[-1] in _LOOKED_UP or _ACTIONS.get(words[-1]) == "read"):
+    if words and (words[-1] in _LOOKED_UP or (words[0], words[-1]) == ("run", "test")):
         return "read"
     return next((_ACTIONS[word] for word in words if word in _ACTIONS), None)
 

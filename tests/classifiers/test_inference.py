@@ -15,6 +15,8 @@ from tests.support.logs import call, diagnose, user, want
         ("order_status", "", "read"),
         ("book_search", "", "read"),
         ("book_table", "", "write"),
+        ("schedule_visit", "", "write"),
+        ("run_speed_test", "", "read"),
         ("check_in_guest", "", "write"),
         ("exchange_rate", "", "read"),
         ("transfer_funds", "", "write"),
