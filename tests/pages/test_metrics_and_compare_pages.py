@@ -45,6 +45,13 @@ def test_compare_leads_with_the_verdict_its_confounds_and_habits(open_app, works
     assert "<img" not in html_of(lanes)
 
 
+def test_several_new_runs_are_summed_up_before_their_chart(open_app, workspace):
+    app = open_app(workspace, "compare", new=["new", "bare"])
+    drawn = [element.proto.body if element.type == "html" else element.type for element in app.main]
+    sentence = "Better than old: new. Not comparable with old: bare."
+    assert sentence in " ".join(drawn[: drawn.index("plotly_chart")])
+
+
 @pytest.mark.parametrize(
     ("page", "parameters", "expected"),
     [

@@ -19,6 +19,7 @@ from workbench.reports.document import (
 )
 from workbench.reports.material import Material
 from workbench.reports.sections.summary import caveats
+from workbench.reports.standings import standings
 from workbench.wording import count, percent, shorten
 
 _ROWS = 6
@@ -38,18 +39,7 @@ def opening(material: Material) -> list[AnyBlock]:
 
 def _several(verdicts: Sequence[Verdict]) -> list[AnyBlock]:
     base = verdicts[0].base
-    openings = {
-        "better": f"Better than {base}",
-        "worse": f"Worse than {base}",
-        "too close to call": f"Too close to call against {base}",
-        "not comparable": f"Not comparable with {base}",
-    }
-    sentences = [
-        f"{words}: {', '.join(runs)}."
-        for conclusion, words in openings.items()
-        if (runs := [one.new for one in verdicts if one.conclusion == conclusion])
-    ]
-    blocks: list[AnyBlock] = [Paragraph(" ".join(sentences), "lead")]
+    blocks: list[AnyBlock] = [Paragraph(standings(verdicts), "lead")]
     if rows := [_estimate(one.new, one.success, True) for one in verdicts if one.success]:
         note = f"Points of success rate against {base}, with 95% intervals."
         blocks.append(Differences("", note, tuple(rows)))

@@ -8,6 +8,7 @@ from workbench.analysis.comparison.runs import do_nothing, habit_notes
 from workbench.analysis.comparison.verdicts import Verdict
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.definitions import SUCCESS
+from workbench.reports.standings import standings
 from workbench.store.selection import Selection
 from workbench.ui import links, markup, page, session, text
 from workbench.ui.compare.shifts import ShiftRow, show_differences
@@ -35,11 +36,12 @@ def choose_runs(runs: Mapping[str, frozenset[str]]) -> tuple[str, list[str]]:
 
 
 def choose_verdict(verdicts: Sequence[Verdict]) -> Verdict:
-    """Draw several runs' verdicts side by side, and return the one to go into."""
+    """Sum up several runs' verdicts, draw them side by side, and return the one to go into."""
     asked = st.query_params.get("focus")
     chosen = next((verdict for verdict in verdicts if verdict.new == asked), verdicts[0])
     if len(verdicts) == 1:
         return chosen
+    page.lead(markup.strong(standings(verdicts)))
     tested: list[ShiftRow] = [
         (v.new, v.success, None, _url(v, verdicts)) for v in verdicts if v.success
     ]
