@@ -22,7 +22,7 @@ _VERBS = {
     "finish": "finish done final terminate respond answer ask clarify",
     "create": "create add book insert register schedule reserve place order buy purchase make "
     "open issue file log record save store upload write append enroll subscribe plot put "
-    "import clone copy duplicate deploy install launch start grant provision generate commit "
+    "import clone copy duplicate deploy install launch start grant provision commit "
     "rent borrow lend hold attach request report raise draft follow like star vote bid",
     "delete": "delete remove cancel drop erase destroy purge clear revoke discard unsubscribe "
     "uninstall void rm withdraw unfollow detach trash kill unlink",

@@ -38,13 +38,16 @@ _REFUSAL = re.compile(
       | missing[ ](?:required|argument|parameter|field) | invalid | denied | unauthori[sz]ed
       | forbidden | timed[ ]out | rate[ ]limit | too[ ]many[ ]requests | already[ ]exists
       | (?:temporarily|service)[ ]unavailable | unable[ ]to | failed[ ]to | could(?:[ ]not|n't)
+      | ^(?:missing|unsupported|unrecogni[sz]ed|illegal|malformed|incorrect)[ ]
+      | ^please[ ](?:provide|specify|choose|supply|enter|pass|use)
     )|不存在|未找到|无效|失败|見つかりません|失敗""",
     re.I | re.X,
 )
 # From a lookup these may be the answer ("the seat is not available"); from a write they refuse.
 _WRITE_REFUSAL = re.compile(
     r"\b(?:cannot|can't|can only|failed|rejected|refused|insufficient|unavailable|not available"
-    r"|must|declined|unknown|exceeds?|sorry|already)\b",
+    r"|must|declined|unknown|exceeds?|sorry|already|out of (?:stock|range)"
+    r"|not (?:possible|accepted|open|active)|too (?:long|short|large|many|late|early))\b",
     re.I,
 )
 _SUCCESS = re.compile(r"(?<!not )\b(?:success(?:ful(?:ly)?)?|succeeded)\b|^(?:ok|done)\b", re.I)

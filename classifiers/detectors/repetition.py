@@ -79,7 +79,9 @@ def _describe_repeat(case: "Case", first: int, again: list[int]) -> Finding:
         and step.status == "ok"
         and calls[first].result != calls[index].result
     ):
-        severity = "waste" if case.alignment else "hint"  # Each may have done something new.
+        # A command or a switch may do something new each time. A second booking is just that.
+        doubles = case.action(calls[index].name) in ("create", "send")
+        severity = "waste" if case.alignment or doubles else "hint"
     stuck = len(again) + 1 >= _STUCK and not _user_spoke_between(case, first, again[1])
     before = case.steps[first].status
     times = "twice" if len(again) == 1 else f"{len(again) + 1} times"
