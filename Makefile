@@ -3,7 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # On Linux, set TORCH_INDEX to PyTorch's index of CPU builds to save several GB.
 TORCH_INDEX ?=
-INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+# Compiling every module of every dependency would double the time that this takes.
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint requirements.lock
 
 .PHONY: run test lint lock
 
