@@ -40,8 +40,6 @@ _MODES = {
     "harness_failure": "#7f8c9b",
 }
 
-SEVERITY = {"decisive": FAIL, "recovered": "#2f7fc1", "waste": "#c9a227", "hint": NEUTRAL}
-
 
 def mode_color(mode: str) -> str:
     """The mode's colour. A custom mode gets one from its id, so it never changes."""

@@ -7,6 +7,11 @@ def shorten(value: str, limit: int) -> str:
     return line if len(line) <= limit and len(value) <= limit * 4 else line[: limit - 1] + "…"
 
 
+def tail(name: str, limit: int) -> str:
+    """The end of a long name or path, since those tend to share their start."""
+    return name if len(name) <= limit else f"…{name[1 - limit :]}"
+
+
 def plural(noun: str) -> str:
     """The plural of a regular noun."""
     if noun.endswith("y") and noun[-2:-1] not in "aeiou":

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from classifiers.records import Record
-from workbench import palette
+from workbench import palette, wording
 from workbench.analysis.statistics import wilson
 from workbench.ui import links, text
 
@@ -78,7 +78,7 @@ def rates(bars: Sequence[Bar], *, key: str, alt: str) -> None:
     shares = [bar.count / bar.total for bar in bars]
     bounds = [bar.interval or wilson(bar.count, bar.total) or (0.0, 1.0) for bar in bars]
     notes = [
-        f"<b>{text.chart(text.percent(share))}</b> ({bar.count:,} of {bar.total:,})"
+        f"<b>{text.chart(wording.percent(share))}</b> ({bar.count:,} of {bar.total:,})"
         for bar, share in zip(bars, shares, strict=True)
     ]
     hovers = [
@@ -100,7 +100,7 @@ def rates(bars: Sequence[Bar], *, key: str, alt: str) -> None:
 
 def counts(bars: Sequence[Bar], *, key: str, alt: str) -> None:
     """Draw counts as bars, each with its share of its total."""
-    shares = (text.percent(bar.count / bar.total if bar.total else None) for bar in bars)
+    shares = (wording.percent(bar.count / bar.total if bar.total else None) for bar in bars)
     notes = [
         f"<b>{bar.count:,}</b> ({text.chart(share)})"
         for bar, share in zip(bars, shares, strict=True)

@@ -5,8 +5,9 @@ from typing import Any
 
 from markupsafe import Markup
 
+from workbench import wording
 from workbench.store.filters import PARAMETERS, Filter
-from workbench.ui import links, markup, session, text
+from workbench.ui import links, markup, session
 
 _IN_THE_BAR = ("text", "runs", "outcome", "modes")
 _SWITCHES = {
@@ -25,14 +26,14 @@ def label_words(pair: tuple[str, str]) -> str:
 def show(page: str) -> None:
     """Draw the count, a removable chip for each further condition, and a link to clear all."""
     where, own = session.current_filter(), session.own_parameters()
-    total = text.count(session.size(session.everything()), "trajectory")
+    total = wording.count(session.size(session.everything()), "trajectory")
     if where == Filter():
         markup.show(markup.block(markup.styled(f"All {total}", "muted"), "chips"))
         return
     matching = markup.link(f"{session.size(session.selection()):,} of {total}", links.explore())
     chips = [
         Markup('<a class="chip" href="{}" title="Remove this condition">{} ✕</a>').format(
-            links.url(page, without, **own), text.shorten(words, 60)
+            links.url(page, without, **own), wording.shorten(words, 60)
         )
         for words, without in _conditions(where)
     ]

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from workbench import wording
 from workbench.analysis.explore import Order, root_cause_counts
 from workbench.store.selection import Selection
-from workbench.ui import links, markup, modes, session, text
+from workbench.ui import links, markup, modes, session
 from workbench.ui.overview.headline import root_cause_link
 
 _ORDERS: dict[Order, str] = {
@@ -28,7 +29,7 @@ def show_breakdown(selection: Selection) -> None:
     ]
     if failures in (0, session.size(selection)):
         failed = [" failed." if failures else ", with no failure."]
-    total = markup.strong(text.count(session.size(selection), "trajectory"))
+    total = markup.strong(wording.count(session.size(selection), "trajectory"))
     causes = [
         markup.styled(
             markup.join([modes.badge(mode, root_cause_link(mode)), f"{count:,}"]), "nowrap"

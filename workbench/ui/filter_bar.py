@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from classifiers.taxonomy import SEVERITIES
+from workbench import wording
 from workbench.analysis import explore
 from workbench.analysis.overview import OWNERS
 from workbench.ui import chips, modes, session, text
@@ -73,7 +74,7 @@ def _metadata(keys: list[str]) -> None:
 
     st.session_state[key] = chosen
     right.multiselect(
-        f"Value of {text.markdown(text.shorten(name, 30))}",
+        f"Value of {text.markdown(wording.shorten(name, 30))}",
         list(dict.fromkeys([*values, *chosen])),
         key=key,
         on_change=apply,

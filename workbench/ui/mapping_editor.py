@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from classifiers.literals import as_text
 from classifiers.records import Trajectory
+from workbench import wording
 from workbench.importers.entries import BadRecord
 from workbench.importers.logfile import LogFile
 from workbench.importers.options import ImportOptions
@@ -108,7 +109,7 @@ def _offer_to_save(mapping: Mapping, file: LogFile, folder: Path) -> None:
 def _show_rows(preview: TablePreview) -> None:
     rows = preview.table.head[:_SHOWN]
     names = list(dict.fromkeys(name for row in rows for name in row))[:_MOST_COLUMNS]
-    cells = [{n: text.shorten(as_text(row.get(n)), 200) for n in names} for row in rows]
+    cells = [{n: wording.shorten(as_text(row.get(n)), 200) for n in names} for row in rows]
     st.dataframe(cells, hide_index=True)
 
 
@@ -121,18 +122,18 @@ def _show_result(
         markup.show(markup.strong("Say where the conversation is in "), name, f": choose {advice}.")
         return
     good = [entry for entry in entries if isinstance(entry, Trajectory)]
-    made = text.count(len(good), "trajectory")
-    calls = text.count(sum(len(trajectory.calls) for trajectory in good), "call")
+    made = wording.count(len(good), "trajectory")
+    calls = wording.count(sum(len(trajectory.calls) for trajectory in good), "call")
     markup.show(
         name,
         markup.strong(f" is read as a row per {mapping.row_kind}. "),
-        f"Its first {text.count(len(preview.table.head), 'row')} give {made} with {calls}.",
+        f"Its first {wording.count(len(preview.table.head), 'row')} give {made} with {calls}.",
     )
     if good:
         columns = ("Task", "Model", "Outcome", "Request", "Calls", "Expected")
         markup.table(columns, map(_summary, good[:_SHOWN]))
         if filters := dict.fromkeys(key for trajectory in good for key in trajectory.metadata):
-            others = text.shorten(", ".join(filters), 200)
+            others = wording.shorten(", ".join(filters), 200)
             markup.show(markup.styled(f"Other columns become filters: {others}", "muted small"))
     if bad := [entry for entry in entries if isinstance(entry, BadRecord)]:
         fault = f"{len(bad)} would be set aside. At line {bad[0].line}: {bad[0].cause}."
@@ -143,19 +144,19 @@ def _summary(trajectory: Trajectory) -> list[object]:
     request = next((m.content for m in trajectory.messages if m.role == "user"), "")
     calls = [
         markup.block(
-            markup.code(text.shorten(f"{call.name}({call.raw or as_text(call.arguments)})", 64)),
+            markup.code(wording.shorten(f"{call.name}({call.raw or as_text(call.arguments)})", 64)),
             "bad" if call.error or call.parse_error else "",
         )
         for call in trajectory.calls[:3]
     ]
     if more := len(trajectory.calls[3:]):
         calls.append(markup.styled(f"and {more:,} more", "muted small"))
-    expected = [text.count(len(reference.calls), "call") for reference in trajectory.references]
+    expected = [wording.count(len(reference.calls), "call") for reference in trajectory.references]
     return [
-        text.shorten(trajectory.task_id, 30) or "–",
-        text.shorten(trajectory.model, 30) or "–",
+        wording.shorten(trajectory.task_id, 30) or "–",
+        wording.shorten(trajectory.model, 30) or "–",
         markup.outcome(trajectory.outcome),
-        text.shorten(request, 70) or "–",
+        wording.shorten(request, 70) or "–",
         markup.join(calls, "") or "–",
         next(iter(expected), "–"),
     ]

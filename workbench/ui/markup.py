@@ -9,8 +9,7 @@ import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from workbench import palette
-from workbench.ui import text
+from workbench import palette, wording
 
 _FOLDER = Path(__file__).parent
 
@@ -24,7 +23,9 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(shorten=text.shorten, count=text.count, percent=text.percent)
+    environment.filters.update(
+        shorten=wording.shorten, count=wording.count, percent=wording.percent
+    )
     return environment
 
 

@@ -7,9 +7,7 @@
 import html
 import re
 
-from workbench.wording import count, interval, percent, shorten
-
-__all__ = ["chart", "count", "interval", "markdown", "percent", "shorten"]
+from workbench.wording import shorten
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 

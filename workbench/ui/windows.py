@@ -10,6 +10,12 @@ from workbench.ui import markup
 Item = TypeVar("Item")
 
 
+def page_start(total: int, size: int, *, key: str) -> int:
+    """Draw a pager if one is needed, and return the index of the chosen page's first item."""
+    pages = -(-total // size)
+    return (st.pagination(pages, key=f"{key}-{pages}") - 1) * size if pages > 1 else 0
+
+
 def window(
     items: Sequence[Item], focus: int, *, key: str, noun: str, size: int = 100
 ) -> Sequence[Item]:

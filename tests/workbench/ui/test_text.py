@@ -33,11 +33,3 @@ def test_markup_escapes_plain_text_once(piece):
     drawn = markup.join([piece("<img src=x> & co")])
     assert "<img" not in drawn
     assert "<img src=x> & co" in html.unescape(drawn)
-
-
-@pytest.mark.parametrize(
-    ("share", "words"),
-    [(None, "–"), (0, "0%"), (0.001, "<1%"), (0.42, "42%"), (0.999, ">99%"), (1, "100%")],
-)
-def test_a_percentage_never_rounds_to_none_or_all(share, words):
-    assert text.percent(share) == words

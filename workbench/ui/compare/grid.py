@@ -8,6 +8,7 @@ from workbench.analysis.comparison.grid import Group, TaskRow, group_sizes, task
 from workbench.store.selection import Selection
 from workbench.ui import links, markup, modes, page, session
 from workbench.ui.metrics import choices, figures
+from workbench.ui.windows import page_start
 
 _PAGE = 20
 _GROUPS: dict[Group, str] = {
@@ -34,10 +35,9 @@ def show_grid(selection: Selection, base: str, new: str) -> None:
         **choices.one_of("show", groups),
     )
     group, table = cast(Group, chosen), st.container()
-    pages = -(-sizes[group] // _PAGE)
     key = f"grid-{selection.key}-{base}-{new}-{group}"
-    number = st.pagination(pages, key=key) if pages > 1 else 1
-    rows = session.cached(task_rows, selection, base, new, group, (number - 1) * _PAGE, _PAGE)
+    start = page_start(sizes[group], _PAGE, key=key)
+    rows = session.cached(task_rows, selection, base, new, group, start, _PAGE)
     with table:
         markup.show(
             markup.render(

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from workbench import wording
 from workbench.analysis.comparison.grid import Trial, attempts_at, counterpart
 from workbench.analysis.comparison.lanes import Lanes, Row, lanes_of, said_before
 from workbench.errors import WorkbenchError
 from workbench.store.filters import Filter
 from workbench.store.stored import Stored
-from workbench.ui import links, markup, modes, page, session, text
+from workbench.ui import links, markup, modes, page, session
 from workbench.ui.metrics import choices
 from workbench.ui.trajectory import marking
 from workbench.ui.windows import window
@@ -47,7 +48,7 @@ def show_lanes() -> bool:
     ):
         raise WorkbenchError("These two trajectories are attempts at different tasks.")
     lanes = lanes_of(left, right)
-    task = markup.strong(f"Task {text.shorten(left.trajectory.task_id, 80)}. ")
+    task = markup.strong(f"Task {wording.shorten(left.trajectory.task_id, 80)}. ")
     page.header("Compare", task, lanes.sentence)
     own = {name: values for name, values in session.own_parameters().items() if name not in _SIDES}
     ways = [markup.link("← Back to the comparison", links.url("compare", None, **own))]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from workbench import palette
+from workbench import palette, wording
 from workbench.analysis.comparison.runs import behaviour_shifts, mode_shifts
 from workbench.analysis.comparison.shifts import slice_shifts
 from workbench.analysis.metrics import phrases
@@ -68,7 +68,7 @@ def show_slices(selection: Selection, base: str, new: str) -> None:
         advice = "It takes outcomes, and metadata or references that split the shared tasks."
         page.empty("There is nothing to slice by", advice)
         return
-    named = [(text.shorten(one.label, 120), one.shift) for one in slices]
+    named = [(wording.shorten(one.label, 120), one.shift) for one in slices]
     markup.show(markup.block(_moves(named, "slice")))
     rows: list[ShiftRow] = []
     for (name, shift), one in zip(named[:_MOST_SLICES], slices, strict=False):
@@ -165,10 +165,10 @@ def _direction(shift: Shift) -> Markup:
 
 
 def _moves(shifts: Sequence[tuple[str, Shift]], noun: str) -> Markup:
-    tested = f"Corrected for {text.count(len(shifts), noun)}, "
+    tested = f"Corrected for {wording.count(len(shifts), noun)}, "
     clauses = [
         markup.join(
-            [markup.strong(f"{way}: "), "; ".join(text.shorten(n, 60) for n in names[:5])], ""
+            [markup.strong(f"{way}: "), "; ".join(wording.shorten(n, 60) for n in names[:5])], ""
         )
         for way in ("fell", "rose")
         if (names := [name for name, shift in shifts if shift.direction == way])

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
+from workbench import wording
 from workbench.analysis.comparison.runs import do_nothing, habit_notes
 from workbench.analysis.comparison.verdicts import Verdict
 from workbench.analysis.metrics import phrases
@@ -82,13 +83,13 @@ def _tiles(selection: Selection, verdict: Verdict) -> None:
     }
     tiles = [
         (
-            text.shorten(base, 40),
+            wording.shorten(base, 40),
             phrases.figure(SUCCESS, shift.base),
             "base",
             links.explore(runs=(base,)),
         ),
         (
-            text.shorten(new, 40),
+            wording.shorten(new, 40),
             phrases.figure(SUCCESS, shift.new),
             "new",
             links.explore(runs=(new,)),

@@ -4,9 +4,10 @@ import json
 
 import streamlit as st
 
+from workbench import wording
 from workbench.analysis.inferences import ToolEffect, tool_effects
 from workbench.config import SETTINGS_FILE, find_settings
-from workbench.ui import links, markup, page, session, text
+from workbench.ui import links, markup, page, session
 from workbench.ui.windows import window
 
 
@@ -41,11 +42,11 @@ def show_effects() -> None:
 def _row(found: ToolEffect) -> list[object]:
     address = links.url("explore", links.NO_FILTER.replace(tools=(found.tool,)))
     return [
-        markup.link(markup.code(text.shorten(found.tool, 60)), address),
+        markup.link(markup.code(wording.shorten(found.tool, 60)), address),
         markup.pill(found.effect, found.effect),
         markup.styled(found.reason, "warn" if found.guessed else "muted"),
         f"{found.calls:,}",
         f"{found.failed:,}",
         f"{found.empty:,}",
-        markup.styled(text.shorten(found.error or "", 70), "muted small"),
+        markup.styled(wording.shorten(found.error or "", 70), "muted small"),
     ]

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from workbench import wording
 from workbench.analysis.inferences import reference_coverage
 from workbench.pipeline.learning import forget_references, learn_references
-from workbench.ui import markup, session, text
+from workbench.ui import markup, session
 from workbench.ui.progress import progress_bar
 
 _METHOD = (
@@ -25,7 +26,7 @@ def show_learning() -> None:
         if forget:
             forget_references(session.workspace(), progress=progress)
     if learn and learned.candidates:
-        lacking = text.count(learned.candidates, "trajectory")
+        lacking = wording.count(learned.candidates, "trajectory")
         st.success(f"Learned references for {learned.trajectories:,} of {lacking} without one.")
     elif learn:
         st.info("Every trajectory has a reference already.")

@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from workbench import wording
 from workbench.importers.entries import BadRecord, Note
 from workbench.importers.notes import merge_notes
 from workbench.importers.registry import FORMATS
 from workbench.importers.sources import Skipped
-from workbench.ui import markup, session, text
+from workbench.ui import markup, session
 from workbench.ui.importing.uploads import as_named
 from workbench.ui.windows import window
 
 
 def _file(label: str) -> object:
     name = as_named(label)
-    return markup.styled(name if len(name) <= 60 else f"…{name[-59:]}", "small", name)
+    return markup.styled(wording.tail(name, 60), "small", name)
 
 
 def show_files() -> None:
@@ -48,13 +49,13 @@ def show_remarks(
     for note in notes:
         files_of[as_named(note.text)].append(note.file)
     inferred = [
-        (words, _file(files[0]) if len(files) == 1 else text.count(len(files), "file"))
+        (words, _file(files[0]) if len(files) == 1 else wording.count(len(files), "file"))
         for words, files in files_of.items()
     ]
     _table(("Inferred or not joined", "File"), inferred, key)
     _table(("Skipped", "Why"), [(_file(one.file), as_named(one.reason)) for one in skipped], key)
     bad = [
-        (_file(one.file), one.line, one.cause, markup.code(text.shorten(one.text, 120)))
+        (_file(one.file), one.line, one.cause, markup.code(wording.shorten(one.text, 120)))
         for one in bad_records
     ]
     _table(("Bad record in", "Line", "Cause", "It begins"), bad, key)

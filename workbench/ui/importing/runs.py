@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from workbench import wording
 from workbench.errors import WorkbenchError
 from workbench.ui import links, markup, session, text
 
@@ -12,7 +13,8 @@ def show_runs() -> None:
     rows = [
         (
             markup.link(
-                text.shorten(name, 80), links.url("overview", links.NO_FILTER.replace(runs=(name,)))
+                wording.shorten(name, 80),
+                links.url("overview", links.NO_FILTER.replace(runs=(name,))),
             ),
             markup.link(
                 f"{run.trajectories:,}", links.url("explore", links.NO_FILTER.replace(runs=(name,)))
@@ -32,7 +34,7 @@ def show_runs() -> None:
         new = st.text_input("New name", key=f"name-{name}", live=True)
         renamed = st.button("Rename", disabled=not new.strip())
         with st.popover("Delete", key=f"delete-{name}"):
-            size = text.count(runs[name].trajectories, "trajectory")
+            size = wording.count(runs[name].trajectories, "trajectory")
             st.markdown(
                 text.markdown(f"Remove {name} and its {size}? The log files and reviews stay.")
             )

@@ -4,12 +4,13 @@ from typing import cast, get_args
 
 import streamlit as st
 
+from workbench import wording
 from workbench.analysis.metrics.definitions import find_metric
 from workbench.analysis.metrics.estimates import trajectories_behind
 from workbench.analysis.metrics.reliability import Solved, trajectories_of_tasks
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
-from workbench.ui import links, markup, page, session, text
+from workbench.ui import links, markup, page, session
 from workbench.ui.listing import trajectory_list
 
 
@@ -33,7 +34,9 @@ def show_behind(selection: Selection) -> bool:
         return False
     where = Filter(ids=token, raw=selection.filter.raw)
     listed = session.snapshot().select(where)
-    page.header("Metrics", f"{run} has {text.count(session.size(listed), 'trajectory')} {words}.")
+    page.header(
+        "Metrics", f"{run} has {wording.count(session.size(listed), 'trajectory')} {words}."
+    )
     ways = (
         markup.link("Open in Explore", links.url("explore", where)),
         markup.link("All metrics", links.url("metrics")),

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from classifiers.milestones.progress import progress_of
 from classifiers.milestones.scores import TAGS, Mark, Progress
 from classifiers.milestones.wording import asked_for, shortfall
+from workbench import wording
 from workbench.store.stored import Stored
-from workbench.ui import links, markup, page, text
+from workbench.ui import links, markup, page
 from workbench.ui.windows import window
 
 
@@ -38,7 +39,7 @@ def _finding(progress: Progress) -> str:
     required = [mark for mark in progress.milestones if mark.required]
     reached = sum(mark.score == 1 for mark in required)
     origin = " derived from the reference" if progress.derived else ""
-    counted = f"It reached {reached} of {text.count(len(required), 'milestone')}{origin}"
+    counted = f"It reached {reached} of {wording.count(len(required), 'milestone')}{origin}"
     opening = counted if required else "The task requires no step"
     if progress.hit:
         return f"{opening}, but a forbidden step makes the score 0."

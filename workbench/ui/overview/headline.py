@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from workbench import wording
 from workbench.analysis.overview import Overview
 from workbench.ui import links, markup, modes, session, text
 
@@ -16,7 +17,7 @@ def root_cause_link(mode: str, **changes: object) -> str:
 
 def finding(summary: Overview) -> list[object]:
     """How much failed and mostly why, as parts of a sentence."""
-    total = text.count(summary.total("trajectories"), "trajectory")
+    total = wording.count(summary.total("trajectories"), "trajectory")
     failures = summary.total("failures")
     if not failures:
         return _without_failures(summary, total)
@@ -50,7 +51,7 @@ def show_figures(summary: Overview) -> None:
         (
             "Trajectories",
             f"{total:,}",
-            f"in {text.count(len(summary.runs), 'run')}",
+            f"in {wording.count(len(summary.runs), 'run')}",
             links.explore(),
         )
     ]
@@ -64,7 +65,7 @@ def show_figures(summary: Overview) -> None:
     )
     if bare:
         notes.append(
-            f"There is no reference for {bare:,} of {text.count(total, 'trajectory')}. "
+            f"There is no reference for {bare:,} of {wording.count(total, 'trajectory')}. "
             "Without one, only faults that show in the log itself are found: "
             "not a missing call, nor a plausible wrong value."
         )
@@ -78,7 +79,7 @@ def _by_outcome(summary: Overview) -> list[tuple[str, str, str, str]]:
     return [
         (
             "Success rate",
-            text.percent(passed / scored, 1),
+            wording.percent(passed / scored, 1),
             _success_note(summary),
             links.explore(outcome="pass"),
         ),
@@ -107,7 +108,7 @@ def _success_note(summary: Overview) -> str:
     note = f"{summary.total('passed'):,} of {summary.total('scored'):,}"
     if len(summary.runs) > 1:
         return f"{note}, all runs"
-    return f"{note}; {text.interval(summary.runs[0].interval)}"
+    return f"{note}; {wording.interval(summary.runs[0].interval)}"
 
 
 def _by_verdict(summary: Overview) -> list[tuple[str, str, str, str]]:
@@ -117,19 +118,19 @@ def _by_verdict(summary: Overview) -> list[tuple[str, str, str, str]]:
         (
             "With a decisive finding",
             f"{flagged:,}",
-            f"{text.percent(flagged / total)} of all",
+            f"{wording.percent(flagged / total)} of all",
             links.explore(verdict="fail"),
         ),
         (
             "With any finding",
             f"{found:,}",
-            f"{text.percent(found / total)} of all",
+            f"{wording.percent(found / total)} of all",
             links.explore(severities=COUNTED),
         ),
         (
             "Failed calls",
             f"{summary.total('failed_calls'):,}",
-            f"of {text.count(calls, 'call')}",
+            f"of {wording.count(calls, 'call')}",
             links.url("tools"),
         ),
     ]

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from workbench import palette
+from workbench import palette, wording
 from workbench.analysis.causes.suspects import suspect_ids
 from workbench.analysis.overview import OWNERS, Overview
 from workbench.store.selection import Selection
-from workbench.ui import charts, links, markup, modes, page, session, text
+from workbench.ui import charts, links, markup, modes, page, session
 from workbench.ui.overview.headline import COUNTED, root_cause_link
 
 _CHARTED_RUNS = 30
@@ -47,9 +47,11 @@ def show_runs(summary: Overview) -> None:
     charts.rates(bars[:_CHARTED_RUNS], key="runs", alt="Each run's rate with its interval")
     notes = []
     if hidden := len(summary.runs) - len(bars[:_CHARTED_RUNS]):
-        notes.append(f"The table below has {text.count(hidden, 'more run')}.")
+        notes.append(f"The table below has {wording.count(hidden, 'more run')}.")
     if excluded := summary.total("excluded"):
-        notes.append(f"Rates leave out {text.count(excluded, 'trajectory')} that the log excludes.")
+        notes.append(
+            f"Rates leave out {wording.count(excluded, 'trajectory')} that the log excludes."
+        )
     if notes:
         st.caption(" ".join(notes))
 
@@ -77,7 +79,7 @@ def show_root_causes(summary: Overview) -> None:
     ]
     if rest:
         address = links.explore(failed=True, root_only=True, modes=tuple(rest))
-        names = text.shorten(", ".join(map(modes.label, rest)), 90)
+        names = wording.shorten(", ".join(map(modes.label, rest)), 90)
         label = f"{len(rest)} other modes"
         bars.append(charts.Bar(label, sum(rest.values()), failures, address, _FAINT, names))
     if unexplained := summary.total("unexplained"):

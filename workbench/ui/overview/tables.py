@@ -3,10 +3,10 @@
 from typing import Any
 
 from classifiers.taxonomy import SEVERITIES
-from workbench import palette
+from workbench import palette, wording
 from workbench.analysis.overview import Gap, ModeRate, Overview, RunSummary, unchecked_set
 from workbench.analysis.statistics import wilson
-from workbench.ui import links, markup, modes, page, session, text
+from workbench.ui import links, markup, modes, page, session
 from workbench.ui.listing import trajectory_list
 from workbench.ui.overview.headline import root_cause_link
 
@@ -33,14 +33,14 @@ def _run_row(summary: Overview, run: RunSummary) -> dict[str, object]:
 
     alone = links.url("overview", session.current_filter().replace(runs=(run.run,)))
     passes = links.explore(runs=(run.run,), outcome="pass")
-    success = markup.link(text.percent(run.success_rate, 1), passes)
+    success = markup.link(wording.percent(run.success_rate, 1), passes)
     by_outcome = {
-        "Success": success + markup.styled(text.interval(run.interval), "muted small spread"),
+        "Success": success + markup.styled(wording.interval(run.interval), "muted small spread"),
         "Unexplained": cell(run.unexplained, outcome="fail", verdict="pass"),
         "Suspicious passes": cell(run.suspicious, outcome="pass", verdict="fail"),
     }
     return {
-        "Run": markup.link(text.shorten(run.run, 50), alone, "Show this run alone"),
+        "Run": markup.link(wording.shorten(run.run, 50), alone, "Show this run alone"),
         "Trajectories": cell(run.trajectories),
         "Failures": cell(run.failures, failed=True),
         **(by_outcome if run.scored else dict.fromkeys(by_outcome)),
@@ -103,10 +103,10 @@ def show_findings(summary: Overview) -> None:
 def _rate_cell(rate: ModeRate) -> object:
     if rate.rate is None:
         return markup.styled("could not be checked in full", "muted small")
-    bounds = text.interval(wilson(rate.found_in_checked, rate.checked))
+    bounds = wording.interval(wilson(rate.found_in_checked, rate.checked))
     parts = [
         markup.bar(rate.rate, palette.mode_color(rate.mode)),
-        text.percent(rate.rate, 1),
+        wording.percent(rate.rate, 1),
         markup.styled(bounds, "muted small spread"),
     ]
     counts = f"{rate.found_in_checked:,} of the {rate.checked:,} that could be checked"

@@ -6,10 +6,11 @@ from typing import Any
 
 import streamlit as st
 
+from workbench import wording
 from workbench.reports.export import write
 from workbench.reports.options import DATA, FORMATS, ReportOptions
 from workbench.store.selection import Selection
-from workbench.ui import links, markup, session, text
+from workbench.ui import links, markup, session
 
 # Streamlit holds a download in memory; `workbench report` streams to disk.
 MAX_ROWS = 250_000
@@ -19,7 +20,7 @@ MAX_CONVERSATIONS = 25_000
 def download_menu(selection: Selection) -> None:
     """Draw a button that offers the selection in each data format."""
     with st.popover("Download", icon=":material/download:", key="download-menu"):
-        size = text.count(session.size(selection), "trajectory")
+        size = wording.count(session.size(selection), "trajectory")
         markup.show(markup.styled(f"{size}, with reviews. API keys are masked.", "muted small"))
         with st.container(horizontal=True, gap="xsmall"):
             for suffix in DATA:

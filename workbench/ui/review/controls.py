@@ -3,13 +3,15 @@
 import streamlit as st
 
 from classifiers.findings import Finding
+from workbench import wording
 from workbench.review.entries import Entry, Missed, Note, Ruling
 from workbench.review.journal import Journal
 from workbench.review.orphans import finding_of
 from workbench.store.stored import Stored
-from workbench.ui import markup, modes, session, text
+from workbench.ui import markup, modes, session
 from workbench.ui.review.corrections import add_missed, move_root
 from workbench.ui.review.feedback import reporting
+from workbench.ui.windows import page_start
 
 _FINDINGS_A_PAGE = 6
 _DECISIONS = {"confirmed": ":material/check: Confirm", "rejected": ":material/close: Reject"}
@@ -41,7 +43,7 @@ def finding_words(finding: Finding | Missed) -> object:
         markup.pill(finding.severity, finding.severity),
         markup.styled(place, "muted small nowrap"),
     ]
-    sentence = markup.block(text.shorten(finding.summary, 400), "small")
+    sentence = markup.block(wording.shorten(finding.summary, 400), "small")
     return markup.join([markup.block(markup.join(heading)), sentence], "")
 
 
@@ -54,9 +56,8 @@ def _findings(raw: Stored, entries: list[Entry], asked: str | None) -> None:
     found = zip(raw.finding_ids, raw.diagnosis.findings, strict=True)
     others = [pair for pair in found if pair[0] != asked]
     listed = sorted(others, key=lambda pair: pair[1].severity != "decisive")
-    pages = -(-len(listed) // _FINDINGS_A_PAGE)
-    number = st.pagination(pages, key=f"findings-{raw.id}-{pages}") if pages > 1 else 1
-    for finding_id, finding in listed[(number - 1) * _FINDINGS_A_PAGE :][:_FINDINGS_A_PAGE]:
+    start = page_start(len(listed), _FINDINGS_A_PAGE, key=f"findings-{raw.id}")
+    for finding_id, finding in listed[start : start + _FINDINGS_A_PAGE]:
         key = f"decision-{finding_id}"
         st.session_state[key] = decisions.get(finding_id)
         with st.container(gap="xxsmall"):

@@ -7,10 +7,11 @@ import streamlit as st
 
 from classifiers.records import Trajectory
 from classifiers.taxonomy import SEVERITIES
+from workbench import wording
 from workbench.analysis.overview import OWNERS
 from workbench.review.journal import Journal
 from workbench.store.stored import Stored
-from workbench.ui import markup, modes, session, text
+from workbench.ui import markup, modes, session
 from workbench.ui.review.feedback import reporting
 from workbench.ui.trajectory.conversation import SPEAKERS
 
@@ -29,7 +30,7 @@ def move_root(stored: Stored) -> None:
         return
     found = zip(stored.finding_ids, stored.diagnosis.findings, strict=True)
     choices = {
-        finding_id: f"{modes.label(finding.mode)}: {text.shorten(finding.summary, 90)}"
+        finding_id: f"{modes.label(finding.mode)}: {wording.shorten(finding.summary, 90)}"
         for finding_id, finding in found
         if finding.severity == "decisive"
     }
@@ -85,7 +86,7 @@ def _message_box(label: str, trajectory: Trajectory, chosen: int | None, key: st
     def describe(index: int) -> str:
         message = trajectory.messages[index]
         words = ", ".join(called[index]) or returned.get(index) or message.content
-        return f"{index} · {SPEAKERS[message.role]}: {text.shorten(words, 70)}"
+        return f"{index} · {SPEAKERS[message.role]}: {wording.shorten(words, 70)}"
 
     indexes = range(len(trajectory.messages))
     start = chosen if chosen in indexes else None

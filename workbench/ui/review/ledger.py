@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from workbench import palette
+from workbench import palette, wording
 from workbench.review.entries import Entry
 from workbench.review.journal import Journal
 from workbench.review.lookup import present
@@ -13,7 +13,8 @@ from workbench.review.precision import Precision, precisions
 from workbench.review.transfer import export_reviews, import_reviews
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
-from workbench.ui import charts, links, markup, modes, page, session, text
+from workbench.ui import charts, links, markup, modes, page, session
+from workbench.ui.windows import page_start
 
 _PAGE = 20
 
@@ -28,7 +29,7 @@ def show_precision(selection: Selection) -> None:
         )
         return
     confirmed, reviewed = sum(one.confirmed for one in found), sum(one.reviewed for one in found)
-    page.lead(f"You confirmed {confirmed:,} of {text.count(reviewed, 'reviewed finding')}.")
+    page.lead(f"You confirmed {confirmed:,} of {wording.count(reviewed, 'reviewed finding')}.")
     bars = [
         charts.Bar(
             modes.label(one.mode),
@@ -54,8 +55,8 @@ def _precision_row(one: Precision) -> tuple[object, ...]:
         modes.badge(one.mode),
         markup.link(one.confirmed, _reviewed(one, "confirmed")),
         markup.link(one.reviewed - one.confirmed, _reviewed(one, "rejected")),
-        text.percent(one.share),
-        text.interval(one.interval),
+        wording.percent(one.share),
+        wording.interval(one.interval),
     )
 
 
@@ -91,20 +92,19 @@ def show_reviews(selection: Selection) -> None:
 
 
 def _table(rows: Sequence[tuple[Entry, str | None]], key: str) -> None:
-    pages = -(-len(rows) // _PAGE)
-    number = st.pagination(pages, key=f"{key}-{pages}") if pages > 1 else 1
-    shown = rows[(number - 1) * _PAGE :][:_PAGE]
+    start = page_start(len(rows), _PAGE, key=key)
+    shown = rows[start : start + _PAGE]
     markup.table(("Task", "Run", "Review", "Date"), (_row(*row) for row in shown))
 
 
 def _row(entry: Entry, gone: str | None) -> tuple[object, ...]:
     subject = entry.subject
-    name: object = f"{text.shorten(subject.task_id, 40)}, trial {subject.trial}"
+    name: object = f"{wording.shorten(subject.task_id, 40)}, trial {subject.trial}"
     if gone != "trajectory":
         name = markup.link(name, links.trajectory(subject.trajectory_id, links.NO_FILTER))
-    words = [text.shorten(entry.describe(), 300), markup.pill(f"{gone} gone") if gone else ""]
+    words = [wording.shorten(entry.describe(), 300), markup.pill(f"{gone} gone") if gone else ""]
     date = markup.styled(entry.updated[:10], "nowrap muted")
-    run = markup.styled(text.shorten(subject.run, 30), "nowrap")
+    run = markup.styled(wording.shorten(subject.run, 30), "nowrap")
     return markup.styled(name, "nowrap"), run, markup.join(words), date
 
 

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from workbench import wording
 from workbench.review.entries import Decision
 from workbench.review.journal import Journal
 from workbench.review.queue import Position, Question, position, question_for
 from workbench.store.selection import Selection
 from workbench.store.stored import Stored
-from workbench.ui import links, markup, page, session, text
+from workbench.ui import links, markup, page, session
 from workbench.ui.review.controls import finding_words, review_panel
 from workbench.ui.review.feedback import reporting
 from workbench.ui.trajectory.conversation import show_conversation
@@ -36,7 +37,7 @@ def progress(selection: Selection, at: Position) -> list[object]:
     """How far the review has come, as the parts of a line."""
     if not at.size:
         return ["There is no failure or finding here to review."]
-    size = text.count(at.size, "trajectory")
+    size = wording.count(at.size, "trajectory")
     words = f"Done: {size} reviewed." if at.done == at.size else f"{at.done:,} of {size} reviewed."
     parts: list[object] = [markup.bar(at.done / at.size), words]
     if at.size < session.size(selection):
@@ -82,8 +83,10 @@ def _show_end(selection: Selection, at: Position) -> None:
 
 def _toolbar(stored: Stored, at: Position) -> None:
     log = stored.trajectory
-    name = markup.link(text.shorten(log.task_id, 60), links.trajectory(stored.id))
-    facts = f"{text.shorten(stored.run, 50)} · trial {log.trial} · {at.index + 1:,} of {at.size:,}"
+    name = markup.link(wording.shorten(log.task_id, 60), links.trajectory(stored.id))
+    facts = (
+        f"{wording.shorten(stored.run, 50)} · trial {log.trial} · {at.index + 1:,} of {at.size:,}"
+    )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         title = [markup.strong(name), markup.outcome(log.outcome), markup.styled(facts, "muted")]
         markup.show(markup.join(title))

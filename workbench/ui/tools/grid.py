@@ -5,7 +5,7 @@ from math import sqrt
 
 from workbench.analysis.tools.matrix import Cell, Matrix
 from workbench.ui import markup
-from workbench.wording import count
+from workbench.wording import count, tail
 
 _LONGEST_LABEL = 36
 
@@ -37,14 +37,9 @@ def show_grid(
         cells=cells,
         rows=rows,
         columns=columns,
-        tail=_tail,
-        longest=max(len(_tail(column)) for column in matrix.columns),
+        tail=lambda name: tail(name, _LONGEST_LABEL),
+        longest=max(len(tail(column, _LONGEST_LABEL)) for column in matrix.columns),
     )
     hidden = f" Not shown: {count(matrix.hidden, 'smaller cell')}." if matrix.hidden else ""
     note = f"A cell counts trajectories; click it for them.{hidden}"
     markup.show(table, markup.block(note, "muted small"))
-
-
-def _tail(name: str) -> str:
-    """Long names tend to share their start, so that is the end to cut."""
-    return name if len(name) <= _LONGEST_LABEL else f"…{name[1 - _LONGEST_LABEL :]}"

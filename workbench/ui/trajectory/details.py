@@ -5,11 +5,12 @@ from collections import defaultdict
 
 import streamlit as st
 
+from workbench import wording
 from workbench.importers.native import to_native
 from workbench.reports.secrets import mask
 from workbench.store.filters import Filter
 from workbench.store.stored import Stored
-from workbench.ui import links, markup, text
+from workbench.ui import links, markup
 from workbench.ui.trajectory.view import View
 
 _LISTED_FINDINGS = 30
@@ -72,5 +73,5 @@ def _logged(stored: Stored) -> list[tuple[str, object]]:
 def _metadata_link(key: str, value: object) -> object:
     written = str(value).lower() if isinstance(value, bool) else str(value)
     if len(written) > 200:
-        return text.shorten(written, 200)
+        return wording.shorten(written, 200)
     return markup.link(written, links.url("explore", Filter(metadata=((key, written),))))

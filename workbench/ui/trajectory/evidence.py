@@ -8,7 +8,8 @@ from markupsafe import Markup
 from classifiers.findings import Finding
 from classifiers.records import Call
 from classifiers.values import show
-from workbench.ui import markup, text
+from workbench import wording
+from workbench.ui import markup
 
 StepLink = Callable[[int], Markup]
 
@@ -68,7 +69,7 @@ def _call_links(key: str, value: Any, calls: Sequence[Call], step: StepLink) -> 
     if key in ("lookup", "after") and isinstance(value, dict):
         where = _call_links("first", value.get("call"), calls, step)
         items = value.get("items")
-        size = f", which returned {text.count(items, 'item')}" if isinstance(items, int) else ""
+        size = f", which returned {wording.count(items, 'item')}" if isinstance(items, int) else ""
         return where and markup.join([markup.code(value.get("tool")), " in ", where, size], "")
     indexes = value if isinstance(value, list) else [value]
     if key not in _CALL_INDEXES or not all(type(i) is int and 0 <= i < len(calls) for i in indexes):
@@ -87,5 +88,5 @@ def _words(key: str, value: Any, step: StepLink) -> object:
     if isinstance(value, float):
         return f"{value:.2f}"
     if key in ("offset", "error", "cause") and isinstance(value, str):
-        return text.shorten(value, 400)
+        return wording.shorten(value, 400)
     return markup.code(show(value, 300))

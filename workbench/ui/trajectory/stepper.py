@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from workbench import wording
 from workbench.analysis.explore import ids_at, place_of
 from workbench.errors import WorkbenchError
 from workbench.store.filters import Filter
 from workbench.store.stored import Stored
-from workbench.ui import links, markup, page, session, text
+from workbench.ui import links, markup, page, session
 
 
 def current() -> Stored:
@@ -48,11 +49,11 @@ def _title(stored: Stored) -> object:
     attempts = links.url("explore", Filter(tasks=(trajectory.task_id,), suites=suites))
     facts = [
         markup.link(
-            text.shorten(stored.run, 60), links.url("overview", Filter(runs=(stored.run,)))
+            wording.shorten(stored.run, 60), links.url("overview", Filter(runs=(stored.run,)))
         ),
         f"trial {trajectory.trial}",
-        text.count(len(trajectory.messages), "message"),
-        text.count(len(trajectory.calls), "call"),
+        wording.count(len(trajectory.messages), "message"),
+        wording.count(len(trajectory.calls), "call"),
         markup.link("all attempts at this task", attempts),
     ]
     return markup.render(

@@ -1,11 +1,11 @@
 """The answer first: the verdict, the root cause, where it came from and what was expected."""
 
 from classifiers.findings import Link
-from workbench import palette
+from workbench import palette, wording
 from workbench.analysis.causes.suspects import suspect_of
 from workbench.analysis.overview import OWNERS
 from workbench.store.stored import Stored
-from workbench.ui import markup, modes, session, text
+from workbench.ui import markup, modes, session
 from workbench.ui.trajectory.conversation import SPEAKERS
 from workbench.ui.trajectory.view import View
 
@@ -45,7 +45,7 @@ def _without_cause(stored: Stored) -> tuple[str, str]:
     """What to say, and what to add, when nothing decisive was found."""
     trajectory, diagnosis = stored.trajectory, stored.diagnosis
     minor = sum(finding.severity != "hint" for finding in diagnosis.findings)
-    notes = [f"It has {text.count(minor, 'lesser finding')}, shown below."] if minor else []
+    notes = [f"It has {wording.count(minor, 'lesser finding')}, shown below."] if minor else []
     if diagnosis.alignment is None:
         notes.append("The task has no reference, so a missing call or a wrong value can go unseen.")
     if trajectory.outcome is False:
@@ -68,7 +68,7 @@ def _chain(view: View) -> tuple[Link, ...]:
         return chain
     said = "".join(message.content for message in view.trajectory.messages[at : at + 1])
     if said and view.root.call is None:
-        return (Link(at, f"“{text.shorten(said, 280)}”"),)
+        return (Link(at, f"“{wording.shorten(said, 280)}”"),)
     return (Link(at, modes.describe(view.root.mode).definition),)
 
 

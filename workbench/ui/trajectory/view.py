@@ -7,9 +7,10 @@ from markupsafe import Markup
 from classifiers.findings import Finding, Pair
 from classifiers.records import ExpectedCall
 from classifiers.taxonomy import SEVERITIES
+from workbench import wording
 from workbench.store.conditions import search_condition
 from workbench.store.stored import Stored
-from workbench.ui import links, markup, modes, session, text
+from workbench.ui import links, markup, modes, session
 from workbench.ui.trajectory import evidence, marking, results
 
 
@@ -103,4 +104,4 @@ class View:
 
     def description(self, name: str) -> str:
         """What the agent was told about a tool."""
-        return text.shorten(self._tools[name].description, 500) if name in self._tools else ""
+        return wording.shorten(self._tools[name].description, 500) if name in self._tools else ""
