@@ -4,9 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import drawn, open_page, visit
-from tests.support.library_logs import exchange, write_log
+from tests.support.library_logs import exchange
 from tests.support.server import serving
 from tests.support.trap import trap
+from tests.support.workspaces import write_log
 from workbench.ui.navigation import ENTRIES
 
 

@@ -6,8 +6,9 @@ from urllib.parse import parse_qs, urlsplit
 from playwright.sync_api import expect
 
 from tests.support.browser import choose, click_mark, drawn, open_page, visit
-from tests.support.library_logs import library_runs, write_log
+from tests.support.library_logs import library_runs
 from tests.support.server import serving
+from tests.support.workspaces import write_log
 
 
 def query(page):

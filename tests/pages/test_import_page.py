@@ -4,7 +4,8 @@ import pytest
 from streamlit import config
 
 from tests.support.app import words
-from tests.support.library_logs import imported, library_runs, record, write_log
+from tests.support.library_logs import imported, library_runs, record
+from tests.support.workspaces import write_log
 from workbench.store.workspace import Workspace
 
 

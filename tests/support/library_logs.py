@@ -2,6 +2,7 @@
 
 import json
 
+from tests.support.workspaces import write_log
 from workbench.importers.options import ImportOptions
 from workbench.pipeline.importing import import_logs
 from workbench.store.workspace import Workspace
@@ -54,11 +55,6 @@ def library_runs():
         record("suspicious", "BK-1001", success=True),
     ]
     return {"weak": weak, "strong": [record(one["task_id"]) for one in weak]}
-
-
-def write_log(path, records):
-    path.write_text("".join(json.dumps(one) + "\n" for one in records))
-    return path
 
 
 def imported(folder, runs):

@@ -1,7 +1,6 @@
 """Workspaces made from trajectories, through the real import."""
 
-import json
-
+from tests.support.log_files import write_json
 from workbench.importers.native import to_native
 from workbench.importers.options import ImportOptions
 from workbench.pipeline.importing import import_logs
@@ -11,10 +10,8 @@ from workbench.store.workspace import Workspace
 
 def write_log(path, records):
     """Write native records, or trajectories, as JSON Lines."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     plain = [record if isinstance(record, dict) else to_native(record) for record in records]
-    path.write_text("".join(json.dumps(record) + "\n" for record in plain))
-    return path
+    return write_json(path, *plain)
 
 
 def workspace_of(folder, runs):

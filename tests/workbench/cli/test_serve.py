@@ -2,8 +2,9 @@ import socket
 
 import pytest
 
-from tests.support.library_logs import record, write_log
+from tests.support.library_logs import record
 from tests.support.server import free_port
+from tests.support.workspaces import write_log
 from workbench.cli.main import main
 from workbench.store.workspace import Workspace
 
