@@ -1,4 +1,7 @@
-"""Numbers and long texts as sentences show them, on pages and in reports alike."""
+"""Numbers, roles and long texts as they are written, on pages and in reports alike."""
+
+SPEAKERS = {"system": "System", "user": "User", "assistant": "Agent", "tool": "Tool"}
+"""What a message's role is called."""
 
 
 def shorten(value: str, limit: int) -> str:

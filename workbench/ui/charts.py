@@ -72,6 +72,14 @@ def show(chart: go.Figure, *, key: str, alt: str) -> None:
     )
 
 
+def whiskers(values: Sequence[float], bounds: Sequence[tuple[float, float]]) -> dict[str, Any]:
+    """Intervals as Plotly's error bars, which are measured from each value."""
+    return {
+        "array": [high - value for value, (_, high) in zip(values, bounds, strict=True)],
+        "arrayminus": [value - low for value, (low, _) in zip(values, bounds, strict=True)],
+    }
+
+
 def rates(bars: Sequence[Bar], *, key: str, alt: str) -> None:
     """Draw rates as bars, each with its n and its 95% interval."""
     bars = [bar for bar in bars if bar.total]
@@ -86,9 +94,7 @@ def rates(bars: Sequence[Bar], *, key: str, alt: str) -> None:
         for note, (low, high) in zip(notes, bounds, strict=True)
     ]
     chart = _rows(bars, shares, notes, hovers)
-    chart.data[0].error_x = {
-        "array": [high - share for share, (_, high) in zip(shares, bounds, strict=True)],
-        "arrayminus": [share - low for share, (low, _) in zip(shares, bounds, strict=True)],
+    chart.data[0].error_x = whiskers(shares, bounds) | {
         "color": "#d5d9e3" if st.context.theme.type == "dark" else "#39414f",
         "thickness": 1.5,
         "width": 3,

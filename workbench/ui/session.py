@@ -10,6 +10,7 @@ from urllib.parse import parse_qs
 import streamlit as st
 
 from workbench.analysis.explore import ORDERS, Order, as_stored_set, can_narrow
+from workbench.config import DEFAULT_WORKSPACE
 from workbench.errors import WorkbenchError
 from workbench.store.filters import PARAMETERS, Filter
 from workbench.store.selection import Selection
@@ -30,7 +31,7 @@ def _open(path: str) -> Workspace:
 
 def workspace() -> Workspace:
     """The workspace that the server was started on."""
-    return _open(os.environ.get(WORKSPACE_VARIABLE, ".workbench"))
+    return _open(os.environ.get(WORKSPACE_VARIABLE, str(DEFAULT_WORKSPACE)))
 
 
 def snapshot() -> Snapshot:

@@ -9,14 +9,13 @@ from classifiers.findings import Finding, RootCause
 from classifiers.records import Call, Trajectory
 from classifiers.values import show
 from workbench.reports.document import Step
-from workbench.wording import count, shorten
+from workbench.wording import SPEAKERS, count, shorten
 
 _WHOLE = 6
 """A conversation with no more steps than this is shown whole."""
 _CALLS_A_MESSAGE = 4
 _TEXT = 420
 _RESULT = 220
-_SPEAKERS = {"system": "System", "user": "User", "assistant": "Agent", "tool": "Tool"}
 
 
 def excerpt(log: Trajectory, root: RootCause, finding: Finding) -> tuple[Step, ...]:
@@ -68,7 +67,7 @@ def _telling(log: Trajectory, root: RootCause, finding: Finding) -> Iterator[int
 
 def _steps(log: Trajectory, index: int, finding: Finding, remark: str) -> list[Step]:
     message = log.messages[index]
-    who = _SPEAKERS[message.role]
+    who = SPEAKERS[message.role]
     numbers = [number for number, call in enumerate(log.calls) if call.message == index]
     if len(numbers) > _CALLS_A_MESSAGE:
         numbers = sorted(sorted(numbers, key=lambda n: n != finding.call)[:_CALLS_A_MESSAGE])

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from workbench import palette, wording
+from workbench import wording
 from workbench.analysis.comparison.runs import behaviour_shifts, mode_shifts
 from workbench.analysis.comparison.shifts import slice_shifts
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.estimates import estimate
 from workbench.analysis.metrics.pairing import Shift
 from workbench.store.selection import Selection
-from workbench.ui import charts, links, markup, modes, page, session, text
+from workbench.ui import links, markup, modes, page, session
+from workbench.ui.compare.differences import show_differences
 from workbench.ui.metrics import figures
 
 ShiftRow = tuple[object, Shift, str | None, str | None]
@@ -75,62 +76,8 @@ def show_slices(selection: Selection, base: str, new: str) -> None:
         asked = {"behind": shift.metric.id, "by": one.dimension, "value": one.value}
         before, after = (links.url("metrics", None, of=run, **asked) for run in (base, new))
         rows.append((name, shift, before, after))
-    show_differences(rows, key="slice-differences")
+    show_differences([(name, shift, url) for name, shift, _, url in rows], key="slice-differences")
     shift_table(("Success where", figures.run_name(base), figures.run_name(new)), rows)
-
-
-def show_differences(rows: Sequence[ShiftRow], *, key: str) -> None:
-    """Draw differences in success, each with its interval, about a line at zero."""
-    gaps = [shift.test.difference * 100 for _, shift, _, _ in rows]
-    spans = [shift.test.interval or (shift.test.difference,) * 2 for _, shift, _, _ in rows]
-    reach = max(abs(end) * 110 for span in spans for end in span) or 1
-    chart = charts.figure(
-        30 * len(rows) + 64,
-        showlegend=False,
-        xaxis={
-            "title": "Difference in success, points",
-            "range": [-reach, reach],
-            "showgrid": True,
-        },
-        yaxis={
-            "tickvals": list(range(len(rows))),
-            "ticktext": [text.chart(label, 44) for label, *_ in rows],
-            "range": [len(rows) - 0.5, -0.5],
-            "showgrid": False,
-        },
-    )
-    colors = {"rose": palette.PASS, "fell": palette.FAIL, None: palette.NEUTRAL}
-    chart.add_scatter(
-        x=gaps,
-        y=list(range(len(rows))),
-        mode="markers",
-        marker={"size": 11, "color": [colors[shift.direction] for _, shift, _, _ in rows]},
-        error_x={
-            "array": [high * 100 - gap for gap, (_, high) in zip(gaps, spans, strict=True)],
-            "arrayminus": [gap - low * 100 for gap, (low, _) in zip(gaps, spans, strict=True)],
-            "color": palette.NEUTRAL,
-            "thickness": 1.5,
-            "width": 4,
-        },
-        customdata=[[url or ""] for *_, url in rows],
-        hovertext=[
-            text.chart(
-                f"{gap:+.1f} points ({phrases.change_span(shift.metric, shift.test.interval)})"
-            )
-            for gap, (_, shift, _, _) in zip(gaps, rows, strict=True)
-        ],
-        hoverinfo="text",
-    )
-    chart.add_shape(
-        type="line",
-        x0=0,
-        x1=0,
-        y0=0,
-        y1=1,
-        yref="paper",
-        line={"color": palette.NEUTRAL, "width": 1.5},
-    )
-    charts.show(chart, key=key, alt="Differences in success with their 95% intervals")
 
 
 def shift_table(heads: tuple[str, str, str], rows: Sequence[ShiftRow]) -> None:

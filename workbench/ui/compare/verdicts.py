@@ -12,7 +12,7 @@ from workbench.analysis.metrics.definitions import SUCCESS
 from workbench.reports.standings import standings
 from workbench.store.selection import Selection
 from workbench.ui import links, markup, page, session, text
-from workbench.ui.compare.shifts import ShiftRow, show_differences
+from workbench.ui.compare.differences import show_differences
 from workbench.ui.metrics import choices, figures
 
 # Up to this many runs, all are compared until the analyst says otherwise.
@@ -43,9 +43,7 @@ def choose_verdict(verdicts: Sequence[Verdict]) -> Verdict:
     if len(verdicts) == 1:
         return chosen
     page.lead(markup.strong(standings(verdicts)))
-    tested: list[ShiftRow] = [
-        (v.new, v.success, None, _url(v, verdicts)) for v in verdicts if v.success
-    ]
+    tested = [(v.new, v.success, _url(v, verdicts)) for v in verdicts if v.success]
     picture, table = st.columns([2, 3], gap="large", vertical_alignment="center")
     if tested:
         with picture:

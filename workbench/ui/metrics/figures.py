@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence, Sized
 from typing import NamedTuple
 
+import plotly.graph_objects as go
 import streamlit as st
 from markupsafe import Markup
 
@@ -96,12 +97,7 @@ def show_dots(
         places = [row + offset for row, _ in drawn]
         means = [found.estimate.value for _, found in drawn]
         bounds = [found.estimate.interval or (found.estimate.value,) * 2 for _, found in drawn]
-        errors = {
-            "array": [high - mean for mean, (_, high) in zip(means, bounds, strict=True)],
-            "arrayminus": [mean - low for mean, (low, _) in zip(means, bounds, strict=True)],
-            "thickness": 1.2,
-            "width": 0,
-        }
+        errors = charts.whiskers(means, bounds) | {"thickness": 1.2, "width": 0}
         along = {"x": places, "y": means, "error_y": errors}
         chart.add_scatter(
             **(along if curve else {"x": means, "y": places, "error_x": errors}),
@@ -114,12 +110,16 @@ def show_dots(
             hoverinfo="text",
         )
     if not curve:
-        for row in range(0, len(rows), 2):
-            band = {"y0": row - 0.5, "y1": row + 0.5, "x0": 0, "x1": 1, "xref": "paper"}
-            chart.add_shape(
-                **band, fillcolor=palette.NEUTRAL, opacity=0.07, line_width=0, layer="below"
-            )
+        _shade_rows(chart, len(rows))
     charts.show(chart, key=key, alt="Each run's mean with its 95% interval; the table has the same")
+
+
+def _shade_rows(chart: go.Figure, rows: int) -> None:
+    for row in range(0, rows, 2):
+        band = {"y0": row - 0.5, "y1": row + 0.5, "x0": 0, "x1": 1, "xref": "paper"}
+        chart.add_shape(
+            **band, fillcolor=palette.NEUTRAL, opacity=0.07, line_width=0, layer="below"
+        )
 
 
 def _scale(metric: Metric) -> dict[str, object]:

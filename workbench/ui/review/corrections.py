@@ -13,7 +13,6 @@ from workbench.review.journal import Journal
 from workbench.store.stored import Stored
 from workbench.ui import markup, modes, session
 from workbench.ui.review.feedback import reporting
-from workbench.ui.trajectory.conversation import SPEAKERS
 
 _WIDTH = 480
 
@@ -86,7 +85,7 @@ def _message_box(label: str, trajectory: Trajectory, chosen: int | None, key: st
     def describe(index: int) -> str:
         message = trajectory.messages[index]
         words = ", ".join(called[index]) or returned.get(index) or message.content
-        return f"{index} · {SPEAKERS[message.role]}: {wording.shorten(words, 70)}"
+        return f"{index} · {wording.SPEAKERS[message.role]}: {wording.shorten(words, 70)}"
 
     indexes = range(len(trajectory.messages))
     start = chosen if chosen in indexes else None

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import streamlit as st
 
 from classifiers.findings import Finding
+from workbench import wording
 from workbench.store.stored import Stored
 from workbench.ui import markup
 from workbench.ui.trajectory.view import View
 from workbench.ui.windows import window
-
-SPEAKERS = {"system": "System", "user": "User", "assistant": "Agent", "tool": "Tool"}
 
 
 class Entry(NamedTuple):
@@ -34,7 +33,7 @@ def show_conversation(stored: Stored) -> None:
             entries=shown,
             closing=unplaced if at_end else [],
             at_end=at_end,
-            speakers=SPEAKERS,
+            speakers=wording.SPEAKERS,
         )
     )
 

@@ -6,7 +6,6 @@ from workbench.analysis.causes.suspects import suspect_of
 from workbench.analysis.overview import OWNERS
 from workbench.store.stored import Stored
 from workbench.ui import markup, modes, session
-from workbench.ui.trajectory.conversation import SPEAKERS
 from workbench.ui.trajectory.view import View
 
 
@@ -24,7 +23,9 @@ def show_summary(stored: Stored) -> None:
             color=_color(view),
             owner=markup.pill(f"owner: {owner}", title=OWNERS.get(owner, "")),
             suspect=suspect and suspect.summary,
-            speaker=lambda at: SPEAKERS[messages[at].role] if 0 <= at < len(messages) else "",
+            speaker=lambda at: (
+                wording.SPEAKERS[messages[at].role] if 0 <= at < len(messages) else ""
+            ),
             tight=lambda words: "\n".join(filter(str.strip, words.splitlines())),
             chain=_chain(view),
             exchange=_exchange(view),
