@@ -79,6 +79,11 @@ class Selection:
         with self._opened(query, tables) as cursor:
             return cursor.execute(query, params).fetchall()
 
+    def table(self, query: str, params: Params = None, tables: Tables = None) -> pa.Table:
+        """The result of a query as columns."""
+        with self._opened(query, tables) as cursor:
+            return cursor.sql(query, params=params).to_arrow_table()
+
     def batches(
         self, query: str, params: Params = None, tables: Tables = None, size: int = 10_000
     ) -> Iterator[pa.RecordBatch]:
@@ -137,7 +142,10 @@ class Selection:
     @cached_property
     def _matches(self) -> Table | None:
         """The ids that match, worked out once; None if the filter names only runs."""
-        condition = condition_of(self.filter, self.workspace.path)
+        suspected = self._suspected() if "task" in self.filter.owners else None
+        condition = condition_of(
+            self.filter, self.workspace.path, suspected.name if suspected else None
+        )
         found = self._search()
         if condition is None:
             return found
@@ -146,6 +154,17 @@ class Selection:
                 "AND", [condition, Condition(f"trajectory_id IN (FROM {found.name})")]
             )
         return self._ids(self.findings_key, "trajectories", condition)
+
+    def _suspected(self) -> Table:
+        """The findings under a suspect reference. No stored diagnosis names the task for them."""
+        # The analyses are built on this module, so it cannot import one at its top.
+        from workbench.analysis.causes.suspects import workspace_suspects
+
+        def make() -> Table:
+            found = [key for one in workspace_suspects(self.snapshot) for key in one.findings]
+            return self._engine.hold(pa.table({"finding_id": pa.array(found, pa.string())}))
+
+        return self._engine.remember("suspected", make)
 
     def _search(self) -> Table | None:
         # Kept apart from the other conditions, which can then change without another search.

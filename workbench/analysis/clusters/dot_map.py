@@ -24,8 +24,15 @@ class Dot(Record, frozen=True):
     """Up."""
     label: str
     """The signature of its first member. It quotes the log."""
-    members: tuple[str, ...]
-    """The failures that it stands for."""
+    cluster: Cluster
+    """Its cluster."""
+    span: range
+    """Which of the cluster's members it stands for."""
+
+    @property
+    def members(self) -> Sequence[str]:
+        """Their ids."""
+        return self.cluster.members[self.span.start : self.span.stop]
 
 
 class Disc(Record, frozen=True):
@@ -50,7 +57,7 @@ def dot_map(clusters: Sequence[Cluster]) -> tuple[Disc, ...]:
         return ()
     per_dot = ceil(sum(cluster.size for cluster in placed) / _MOST_DOTS)
     radii = np.sqrt([ceil(cluster.size / per_dot) for cluster in placed]) + 0.5
-    centres = _pack(np.array([cluster.position for cluster in placed]), radii)
+    centres = _pack(np.array([tuple(cluster.position) for cluster in placed]), radii)
     return tuple(
         Disc(cluster, x, y, radius, tuple(_dots(cluster, x, y, per_dot)))
         for cluster, (x, y), radius in zip(placed, centres.tolist(), radii.tolist(), strict=True)
@@ -78,8 +85,9 @@ def _pack(points: np.ndarray, radii: np.ndarray) -> np.ndarray:
 def _dots(cluster: Cluster, x: float, y: float, per_dot: int) -> Iterator[Dot]:
     """A sunflower's spiral fills a disc evenly."""
     ends = np.cumsum([variant.size for variant in cluster.variants])
-    for turn, start in enumerate(range(0, cluster.size, per_dot)):
+    everyone = range(cluster.size)
+    for turn, start in enumerate(everyone[::per_dot]):
         radius, angle = sqrt(turn + 0.5) * bool(turn), turn * _GOLDEN_ANGLE
         variant = cluster.variants[int(np.searchsorted(ends, start, side="right"))]
-        members = cluster.members[start : start + per_dot]
-        yield Dot(x + radius * cos(angle), y + radius * sin(angle), variant.label, members)
+        span = everyone[start : start + per_dot]
+        yield Dot(x + radius * cos(angle), y + radius * sin(angle), variant.label, cluster, span)

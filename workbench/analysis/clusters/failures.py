@@ -1,102 +1,80 @@
-"""Read a selection's failures, each with the signatures of its decisive findings."""
+"""A selection's failures as columns, so that none of them becomes a Python object."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import lru_cache
-from sys import intern
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
 
-import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from workbench.analysis.causes.caps import workspace_caps
-from workbench.analysis.causes.suspects import workspace_suspects
-from workbench.analysis.clusters.naming import mode_label
-from workbench.analysis.clusters.signatures import Signature, Symptom, signature_of
+from workbench.analysis.clusters.signatures import Signature
+from workbench.analysis.clusters.signing import signatures_of, signed_failures
 from workbench.store.selection import Selection
 
-_FAILED = "failed AND excluded IS NULL"
-
-_FAILURES = (
-    f"SELECT trajectory_id, run, root_owner FROM trajectories WHERE {_FAILED} ORDER BY position"
-)
-_FINDINGS = f"""
-    SELECT trajectory_id, finding_id, is_root, "also", mode, kind, tool, path, evidence
-    FROM findings WHERE (severity = 'decisive' OR is_root)
-    AND trajectory_id IN (SELECT trajectory_id FROM trajectories WHERE {_FAILED})
-"""
-
-# Without a reference few faults are decisive, and the last lesser one is the best clue there is.
-_CLUES = f"""
-    SELECT trajectory_id, arg_max(mode, finding) FROM findings WHERE severity = 'waste'
-    AND trajectory_id IN (SELECT trajectory_id FROM trajectories
-                          WHERE {_FAILED} AND root_mode IS NULL)
-    GROUP BY 1
-"""
-_UNEXPLAINED = Signature("unexplained")
-_REMEMBERED = 20_000
+_SAMPLED = 500
 
 
-class Failure(NamedTuple):
-    """One failed trajectory."""
+class Failures:
+    """The selected failures that count in success rates."""
 
-    id: str
-    run: str
-    owner: str
-    root: Signature
-    others: tuple[Signature, ...]
-    """The signatures of its other decisive findings, where they differ from the root's."""
+    def __init__(self, selection: Selection) -> None:
+        table = signed_failures(selection)
+        scored = selection.table("SELECT position FROM trajectories WHERE excluded IS NULL")
+        rows = np.flatnonzero(np.isin(table["position"], scored["position"]))
+        roots = table["root"].to_numpy()[rows]
+        self._table = table
+        self._signatures = signatures_of(table)
+        sizes = np.bincount(roots, minlength=len(self._signatures))
+        parts = np.split(rows[np.argsort(roots, kind="stable")], np.cumsum(sizes)[:-1])
+        self._rows = dict(zip(self._signatures, parts, strict=True))
+        self._selected = rows
+        self.counts = {one: len(part) for one, part in self._rows.items() if len(part)}
+        """How many have each signature as their root cause."""
+        self.trajectories = len(scored)
+        """The selected trajectories that count in success rates, passes included."""
 
+    def tally(self, column: str, group: Sequence[Signature] | None = None) -> Counter[str]:
+        """How often each `run` or `owner` occurs in a group or in all, in order of appearance."""
+        rows = self._selected if group is None else self._members(group)
+        values, counts = pc.value_counts(self._column(column, rows)).flatten()
+        return Counter(dict(zip(values.to_pylist(), counts.to_pylist(), strict=True)))
 
-def read_failures(selection: Selection) -> list[Failure]:
-    """The failures that count in success rates, in the order of import."""
-    roots: dict[str, Signature] = {}
-    others: dict[str, tuple[Signature, ...]] = defaultdict(tuple)
-    for trajectory, is_root, signature in _signatures(selection):
-        if is_root:
-            roots[trajectory] = signature
-        elif signature != roots.get(trajectory) and signature not in others[trajectory]:
-            others[trajectory] += (signature,)
-    modes = selection.workspace.context.modes
-    for trajectory, mode in _stream(selection, _CLUES):
-        roots[trajectory] = Signature("unexplained", mode_label(mode, modes))
-    failures = []
-    for trajectory, run, owner in _stream(selection, _FAILURES):
-        root = roots.get(trajectory, _UNEXPLAINED)
-        owner = "task" if root.cause == "suspect" else intern(owner or "undetermined")
-        failures.append(Failure(trajectory, intern(run), owner, root, others.get(trajectory, ())))
-    return failures
+    def ids(self, group: Sequence[Signature]) -> list[str]:
+        """The failures with these root causes: signature by signature, then in import order."""
+        return list(self._column("trajectory_id", self._members(group)).to_pylist())
 
+    def count_alone(
+        self, group: Sequence[Signature], is_same: Callable[[Signature, Signature], bool]
+    ) -> int:
+        """How many of a group have no other decisive finding but what `is_same(root, other)`."""
+        rows, known = self._members(group), self._signatures
+        others = self._column("others", rows)
+        holders = pc.list_parent_indices(others).to_numpy()
+        roots = self._column("root", rows[holders]).to_numpy().astype(np.int64)
+        pairs, which = np.unique(roots * len(known) + pc.list_flatten(others), return_inverse=True)
+        same = [is_same(known[pair // len(known)], known[pair % len(known)]) for pair in pairs]
+        return len(rows) - len(np.unique(holders[~np.array(same, bool)[which]]))
 
-def _signatures(selection: Selection) -> Iterator[tuple[str, bool, Signature]]:
-    caps = {(cap.tool, cap.length) for cap in workspace_caps(selection.snapshot)}
-    suspects = workspace_suspects(selection.snapshot)
-    doubted = {finding: suspect for suspect in suspects for finding in suspect.findings}
-    excused = {(suspect.tool, suspect.argument, suspect.deviation) for suspect in suspects}
-    # Equal signatures share one object, which is what keeps a million failures in memory.
-    distinct: dict[Signature, Signature] = {}
+    def sample(self, groups: Sequence[Sequence[Signature]]) -> pa.Table:
+        """Evenly spaced members of each group: `cluster`, `trajectory_id`, `position`, `variant`.
 
-    # Runs and trials often make the very same mistake.
-    @lru_cache(maxsize=_REMEMBERED)
-    def sign(mode: str, kind: str, tool: str, path: str, evidence: str, *also: str) -> Signature:
-        symptom = Symptom(mode, kind, also, tool, path, msgspec.json.decode(evidence or "{}"))
-        if kind == "offset" and (tool, path, symptom.evidence.get("offset")) in excused:
-            symptom = _next_difference(symptom)
-        return signature_of(symptom, caps)
+        Clusters and variants are numbered in the order given.
+        """
+        samples = [(rows := self._members(group))[:: 1 + len(rows) // _SAMPLED] for group in groups]
+        rows = np.concatenate(samples)
+        roots = self._column("root", rows).to_numpy()
+        return pa.table(
+            {
+                "cluster": np.repeat(np.arange(len(groups)), [len(one) for one in samples]),
+                "trajectory_id": self._column("trajectory_id", rows),
+                "position": self._column("position", rows),
+                "variant": np.cumsum(np.diff(roots, prepend=roots[0]) != 0),
+            }
+        )
 
-    for trajectory, finding, is_root, also, *symptom in _stream(selection, _FINDINGS):
-        signature = sign(*symptom, *(also or ()))
-        if suspect := doubted.get(finding):
-            place = (suspect.tool, suspect.argument, signature.noun, suspect.deviation)
-            signature = Signature("suspect", " ".join(place), signature.mode, *place)
-        yield trajectory, is_root, distinct.setdefault(signature, signature)
+    def _members(self, group: Sequence[Signature]) -> np.ndarray:
+        return np.concatenate([self._rows[signature] for signature in group])
 
-
-def _next_difference(symptom: Symptom) -> Symptom:
-    """Where the first difference may be the reference's fault, the agent's is the next one."""
-    _, *rest = symptom.evidence.get("differences") or [None]
-    return symptom._replace(kind=None, path=rest[0]["path"], evidence=rest[0]) if rest else symptom
-
-
-def _stream(selection: Selection, query: str) -> Iterator[tuple[Any, ...]]:
-    for batch in selection.batches(query):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+    def _column(self, name: str, rows: np.ndarray) -> Any:
+        return self._table[name].take(rows).combine_chunks()

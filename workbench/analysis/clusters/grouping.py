@@ -1,28 +1,22 @@
 """Group a selection's failures into named clusters."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from hashlib import blake2b
-from itertools import zip_longest
+from functools import cached_property
 
 import msgspec
 
-from classifiers.taxonomy import Mode
+from workbench.analysis.clusters.deferred import Deferred
 from workbench.analysis.clusters.evidence import Evidence, gather_evidence
-from workbench.analysis.clusters.failures import Failure, read_failures
-from workbench.analysis.clusters.linkage import fault_of, link
-from workbench.analysis.clusters.naming import Wording, variant_label
-from workbench.analysis.clusters.phrases import CAUSES
+from workbench.analysis.clusters.failures import Failures
+from workbench.analysis.clusters.linkage import link
+from workbench.analysis.clusters.outline import outline
 from workbench.analysis.clusters.projection import project
-from workbench.analysis.clusters.records import DETAILS, Cluster, Clustering, RunShare, Variant
-from workbench.analysis.clusters.signatures import Signature
+from workbench.analysis.clusters.records import DETAILS, Cluster, Clustering
 from workbench.analysis.disk_cache import cached_on_disk
 from workbench.errors import WorkbenchError
 from workbench.review.cluster_names import given_names, majority_name
 from workbench.store.selection import Selection
-
-# These judge where a run ended up, so any earlier fault can bring them about.
-_CONSEQUENCES = ("missing_output", "missed_milestone", "false_success_claim")
 
 
 def find_clusters(selection: Selection, detail: int = 0) -> Clustering:
@@ -36,84 +30,68 @@ def find_clusters(selection: Selection, detail: int = 0) -> Clustering:
         raise WorkbenchError(
             f"The detail must be from {min(DETAILS)} to {max(DETAILS)}, not {detail}."
         )
-    clustering = _clustering(selection, detail, selection.workspace.context.embedder.name)
-    given = given_names(selection.workspace)
-    if not given:
-        return clustering
-    renamed = tuple(
-        msgspec.structs.replace(cluster, name=majority_name(given, cluster.members) or cluster.name)
-        for cluster in clustering.clusters
-    )
-    return msgspec.structs.replace(clustering, clusters=_told_apart(renamed))
+    source = _Source(selection, detail)
+    clustering = source.outline.clustering
+    clusters = _told_apart([source.cluster(index) for index in range(len(clustering.clusters))])
+    if given := given_names(selection.workspace):
+        clusters = _told_apart([_renamed(cluster, given) for cluster in clusters])
+    return msgspec.structs.replace(clustering, clusters=clusters)
+
+
+class _Source:
+    """Supplies the costly parts of a selection's clusters, each kind when it is first read."""
+
+    def __init__(self, selection: Selection, detail: int) -> None:
+        self._selection = selection
+        self._settings = (detail, selection.workspace.context.embedder.name)
+        self.outline = outline(selection, *self._settings)
+
+    def cluster(self, index: int) -> Cluster:
+        """One cluster of the outline, made whole."""
+        cluster, lookup = self.outline.clustering.clusters[index], self.outline.lookups.get(index)
+        skipped = [lookup.fact] if lookup else []
+        return msgspec.structs.replace(
+            cluster,
+            members=Deferred(lambda: self._failures.ids(self.outline.groups[index])),
+            common=Deferred(lambda: [*cluster.common, *self._evidence[index].facts, *skipped]),
+            examples=Deferred(lambda: self._evidence[index].examples),
+            position=Deferred(lambda: self._positions.get(index, ())),
+        )
+
+    @cached_property
+    def _failures(self) -> Failures:
+        return Failures(self._selection)
+
+    @cached_property
+    def _evidence(self) -> list[Evidence]:
+        return _evidence(self._selection, *self._settings)
+
+    @cached_property
+    def _positions(self) -> dict[int, tuple[float, float]]:
+        return dict(enumerate(_positions(self._selection, *self._settings)))
 
 
 @cached_on_disk
-def _clustering(selection: Selection, detail: int, embedder_name: str) -> Clustering:
-    context = selection.workspace.context
-    failures = read_failures(selection)
-    by_signature: dict[Signature, list[Failure]] = defaultdict(list)
-    for failure in failures:
-        by_signature[failure.root].append(failure)
-    counts = {signature: len(members) for signature, members in by_signature.items()}
-    linkage = link(counts, detail, context.embedder)
-    groups = [
-        sorted(group, key=lambda signature: (-counts[signature], signature))
-        for group in linkage.groups
-    ]
-    groups.sort(key=lambda group: (-sum(counts[signature] for signature in group), group))
-    members = [[failure for one in group for failure in by_signature[one]] for group in groups]
-    per_run = Counter(failure.run for failure in failures)
-    clusters = [
-        _cluster(group, evidence, position, per_run, context.modes)
-        for group, evidence, position in zip_longest(
-            members, gather_evidence(selection, members), project(groups, linkage.vectors)
-        )
-    ]
-    [(trajectories,)] = selection.rows("SELECT count(*) FROM trajectories WHERE excluded IS NULL")
-    embedder = context.embedder
-    return Clustering(_told_apart(clusters), trajectories, embedder.name, embedder.warning)
+def _evidence(selection: Selection, detail: int, embedder_name: str) -> list[Evidence]:
+    groups = outline(selection, detail, embedder_name).groups
+    return gather_evidence(selection, Failures(selection).sample(groups), len(groups))
 
 
-def _cluster(
-    members: Sequence[Failure],
-    evidence: Evidence,
-    position: tuple[float, float] | None,
-    per_run: Mapping[str, int],
-    modes: Mapping[str, Mode],
-) -> Cluster:
-    counts = Counter(failure.root for failure in members)
-    wording = Wording(counts, modes)
-    shown_as = Counter(failure.root.mode for failure in members if failure.root.mode).most_common()
-    runs = Counter(failure.run for failure in members)
-    return Cluster(
-        id=blake2b(msgspec.json.encode(sorted(counts)), digest_size=6).hexdigest(),
-        name=wording.name(),
-        cause=members[0].root.cause,
-        mode=shown_as[0][0] if shown_as else None,
-        modes=tuple(mode for mode, _ in shown_as),
-        owner=Counter(failure.owner for failure in members).most_common(1)[0][0],
-        members=tuple(failure.id for failure in members),
-        variants=tuple(Variant(variant_label(one, modes), size) for one, size in counts.items()),
-        alone=sum(_has_one_cause(failure, counts) for failure in members),
-        runs=tuple(
-            RunShare(run, runs[run], total) for run, total in per_run.items() if run in runs
-        ),
-        common=(*wording.facts(), *evidence.facts),
-        fix=wording.fix(*evidence.lookups),
-        examples=tuple(evidence.examples),
-        position=position,
-    )
+@cached_on_disk
+def _positions(selection: Selection, detail: int, embedder_name: str) -> list[tuple[float, float]]:
+    found = outline(selection, detail, embedder_name)
+    counts = {
+        signature: variant.size
+        for group, cluster in zip(found.groups, found.clustering.clusters, strict=True)
+        for signature, variant in zip(group, cluster.variants, strict=True)
+    }
+    return project(found.groups, link(counts, detail, selection.workspace.context.embedder).vectors)
 
 
-def _has_one_cause(failure: Failure, cluster: Mapping[Signature, int]) -> bool:
-    """Whether its other decisive findings are this problem over again, or may follow from it."""
-    everywhere = not CAUSES[failure.root.cause].by_place
-    return all(
-        other in cluster
-        or other.mode in _CONSEQUENCES
-        or (everywhere and fault_of(other) == fault_of(failure.root))
-        for other in failure.others
-    )
+def _renamed(cluster: Cluster, given: Mapping[str, str]) -> Cluster:
+    # With too few names for a majority, the members need not be read.
+    name = majority_name(given, cluster.members) if 2 * len(given) > cluster.size else None
+    return msgspec.structs.replace(cluster, name=name or cluster.name)
 
 
 def _told_apart(clusters: Sequence[Cluster]) -> tuple[Cluster, ...]:

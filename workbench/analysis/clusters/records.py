@@ -1,5 +1,7 @@
 """What clustering gives back. Names, facts and fixes quote logs, so they are untrusted text."""
 
+from collections.abc import Sequence
+
 from classifiers.records import Record
 
 DETAILS = {-1: "coarser", 0: "default", 1: "finer", 2: "finest"}
@@ -45,7 +47,10 @@ class Variant(Record, frozen=True):
 
 
 class Cluster(Record, frozen=True):
-    """Failures that are the same failure."""
+    """Failures that are the same failure.
+
+    `members`, `common`, `examples` and `position` are costly, and are worked out when first read.
+    """
 
     id: str
     """The same for the same signatures."""
@@ -59,7 +64,7 @@ class Cluster(Record, frozen=True):
     """All their modes, the commonest first."""
     owner: str
     """The commonest owner; `task` for a suspect reference."""
-    members: tuple[str, ...]
+    members: Sequence[str]
     """Trajectory ids, variant by variant."""
     variants: tuple[Variant, ...]
     """The commonest first."""
@@ -67,19 +72,19 @@ class Cluster(Record, frozen=True):
     """Members with no decisive finding of another cause: the most that fixing this could win."""
     runs: tuple[RunShare, ...]
     """Its part in each run that it occurs in."""
-    common: tuple[str, ...]
+    common: Sequence[str]
     """Sentences on what the members share."""
     fix: str
     """A suggestion, drawn from the evidence."""
-    examples: tuple[Example, ...] = ()
+    examples: Sequence[Example] = ()
     """Typical members, from different tasks where possible."""
-    position: tuple[float, float] | None = None
-    """Its place among the largest clusters: those with like signatures lie close."""
+    position: Sequence[float] = ()
+    """Its x and y, if it is among the largest: those with like signatures lie close."""
 
     @property
     def size(self) -> int:
         """The number of failures in it."""
-        return len(self.members)
+        return sum(variant.size for variant in self.variants)
 
 
 class Clustering(Record, frozen=True):

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 from workbench.analysis.clusters.masking import mask_particulars, mask_path, value_noun
 from workbench.analysis.clusters.phrases import CAUSES
 
+EVIDENCE_KEYS = ("used", "expected", "after", "shape", "lookup", "offset", "expected_tool", "error")
+"""The only evidence that reaches `signature_of`."""
+
 _STAND_INS = ("similar_tool_confusion", "parameter_blind_selection", "wrong_tool")
 _WRONG_WHATEVER_THE_VALUES = (
     "invalid_format",

@@ -43,7 +43,7 @@ def show_cluster_map(clustering: Clustering) -> None:
 
 
 def _caption(discs: Sequence[Disc], clustering: Clustering) -> str:
-    per_dot = len(discs[0].dots[0].members)
+    per_dot = len(discs[0].dots[0].span)
     dot = "a failure" if per_dot == 1 else f"up to {per_dot:,} failures"
     left_out = len(clustering.clusters) - len(discs)
     return (

@@ -29,7 +29,7 @@ def show_fix_first(selection: Selection) -> None:
 
 
 def _render(selection: Selection, _revision: str) -> tuple[Markup, Markup, str | None]:
-    """Markup is cached, being far smaller than the members. A new revision brings new names."""
+    """The revision is an argument so that a new one, which may bring new names, is not cached."""
     ranked = fix_first(selection)
     rest = len(ranked.problems) - _SHOWN
     more = f"See {count(rest, 'smaller problem')}" if rest > 0 else "See the clusters"
@@ -47,7 +47,6 @@ def _items(ranked: FixFirst, clusters: Sequence[Cluster], numbered: bool) -> Mar
         {
             "cluster": cluster,
             "address": links.url("clusters", cluster=cluster.id),
-            "members": links.chosen(cluster.members),
             "share": cluster.size / ranked.failures,
             "bar": markup.bar(
                 cluster.size / ranked.failures, palette.mode_color(cluster.mode or "")

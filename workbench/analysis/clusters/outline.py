@@ -1,0 +1,102 @@
+"""Work out a selection's clusters as far as a list of them needs: names, sizes and fixes."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
+from hashlib import blake2b
+
+import msgspec
+
+from classifiers.records import Record
+from classifiers.taxonomy import Mode
+from workbench.analysis.clusters.failures import Failures
+from workbench.analysis.clusters.linkage import Group, fault_of, link
+from workbench.analysis.clusters.lookups import Lookup, skipped_lookups
+from workbench.analysis.clusters.naming import Wording, variant_label
+from workbench.analysis.clusters.phrases import CAUSES
+from workbench.analysis.clusters.records import Cluster, Clustering, RunShare, Variant
+from workbench.analysis.clusters.signatures import Signature
+from workbench.analysis.disk_cache import cached_on_disk
+from workbench.store.selection import Selection
+
+# These judge where a run ended up, so any earlier fault can bring them about.
+_CONSEQUENCES = ("missing_output", "missed_milestone", "false_success_claim")
+
+
+class Outline(Record, frozen=True):
+    """Clusters without their costly parts. Its size does not grow with the number of failures."""
+
+    clustering: Clustering
+    """No cluster has members, examples or a position, and `common` tells only of signatures."""
+    groups: list[Group]
+    """The signatures of each cluster, the commonest first."""
+    lookups: dict[int, Lookup]
+    """The read that a cluster's members skip, by the cluster's index."""
+
+
+@cached_on_disk
+def outline(selection: Selection, detail: int, embedder_name: str) -> Outline:
+    """Cluster the failures. The embedder's name keeps the cached results of two embedders apart."""
+    context = selection.workspace.context
+    failures = Failures(selection)
+    counts = failures.counts
+    groups = [
+        sorted(group, key=lambda signature: (-counts[signature], signature))
+        for group in link(counts, detail, context.embedder).groups
+    ]
+    groups.sort(key=lambda group: (-sum(counts[signature] for signature in group), group))
+    lookups = skipped_lookups(selection, failures.sample(groups)) if groups else {}
+    per_run = failures.tally("run")
+    clusters = tuple(
+        _cluster(group, failures, lookups.get(index), per_run, context.modes)
+        for index, group in enumerate(groups)
+    )
+    embedder = context.embedder
+    clustering = Clustering(clusters, failures.trajectories, embedder.name, embedder.warning)
+    return Outline(clustering, groups, lookups)
+
+
+def _cluster(
+    group: Sequence[Signature],
+    failures: Failures,
+    lookup: Lookup | None,
+    per_run: Mapping[str, int],
+    modes: Mapping[str, Mode],
+) -> Cluster:
+    counts = {signature: failures.counts[signature] for signature in group}
+    wording = Wording(counts, modes)
+    shown_as = _modes(counts)
+    runs = failures.tally("run", group)
+    return Cluster(
+        id=blake2b(msgspec.json.encode(sorted(counts)), digest_size=6).hexdigest(),
+        name=wording.name(),
+        cause=group[0].cause,
+        mode=shown_as[0] if shown_as else None,
+        modes=shown_as,
+        owner=failures.tally("owner", group).most_common(1)[0][0],
+        members=(),
+        variants=tuple(Variant(variant_label(one, modes), size) for one, size in counts.items()),
+        alone=failures.count_alone(group, partial(_is_same_problem, counts)),
+        runs=tuple(
+            RunShare(run, runs[run], total) for run, total in per_run.items() if run in runs
+        ),
+        common=wording.facts(),
+        fix=wording.fix(lookup.tool if lookup else None),
+    )
+
+
+def _modes(counts: Mapping[Signature, int]) -> tuple[str, ...]:
+    sizes: Counter[str] = Counter()
+    for signature, size in counts.items():
+        sizes[signature.mode] += size
+    return tuple(mode for mode, _ in sizes.most_common() if mode)
+
+
+def _is_same_problem(cluster: Mapping[Signature, int], root: Signature, other: Signature) -> bool:
+    """Whether another decisive finding is this problem over again, or may follow from it."""
+    everywhere = not CAUSES[root.cause].by_place
+    return (
+        other in cluster
+        or other.mode in _CONSEQUENCES
+        or (everywhere and fault_of(other) == fault_of(root))
+    )

@@ -1,0 +1,157 @@
+"""Give every failure of a workspace its signatures, once for all filters."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from workbench.analysis.causes.caps import workspace_caps
+from workbench.analysis.causes.suspects import workspace_suspects
+from workbench.analysis.clusters.naming import mode_label
+from workbench.analysis.clusters.signatures import EVIDENCE_KEYS, Signature, Symptom, signature_of
+from workbench.analysis.disk_cache import everything, table_on_disk
+from workbench.store.filters import Filter
+from workbench.store.selection import Selection
+
+_BATCH = 50_000
+_REMEMBERED = 20_000
+_PATHS = [f"$.{key}" for key in (*EVIDENCE_KEYS, "differences[1]")]
+_FAILED = "failed AND excluded IS NULL"
+_TOUCHED = f"{_FAILED} AND trajectory_id IN (FROM touched)"
+
+# Each finding becomes a text of just what its signature is made from, so that few texts differ.
+# Of `used` and `expected` only the sort of value counts, which is the same whatever its digits.
+_SYMPTOMS = r"""
+    SELECT trajectory_id, is_root, json_array(mode, kind, "also", tool, path, suspect,
+        [CASE WHEN contains(part, '\') THEN part ELSE regexp_replace(part, '[0-9]', '1', 'g') END
+         FOR part IN parts[:2]] || parts[3:-2],
+        CASE WHEN kind = 'offset' THEN parts[-1] END
+    )::VARCHAR AS symptom
+    FROM (
+        SELECT *, json_extract(nullif(evidence, ''), {paths})::VARCHAR[] AS parts FROM findings
+        WHERE (severity = 'decisive' OR is_root)
+        AND trajectory_id IN (SELECT trajectory_id FROM trajectories WHERE {failed})
+    ) LEFT JOIN doubted USING (finding_id)
+"""
+# Without a reference few faults are decisive, and the last lesser one is the best clue there is.
+_CLUES = """
+    SELECT trajectory_id, true AS is_root, arg_max(mode, finding) AS symptom FROM findings
+    WHERE severity = 'waste' AND trajectory_id IN (
+        SELECT trajectory_id FROM trajectories WHERE {failed} AND root_mode IS NULL)
+    GROUP BY 1
+"""
+_FAILURES = """
+    SELECT position, trajectory_id, run, coalesce(root, 0) AS root, others,
+           CASE WHEN root IN (SELECT unnest($suspect::INTEGER[])) THEN 'task'
+                ELSE coalesce(nullif(root_owner, ''), 'undetermined') END AS owner
+    FROM trajectories
+    LEFT JOIN (SELECT trajectory_id, signature AS root FROM signed WHERE is_root)
+        USING (trajectory_id)
+    LEFT JOIN (SELECT trajectory_id, list(signature) AS others FROM signed WHERE NOT is_root
+               GROUP BY 1) USING (trajectory_id)
+    WHERE {failed} ORDER BY position
+"""
+
+
+def signed_failures(selection: Selection) -> pa.Table:
+    """All the failures in a selection's workspace that count in success rates, in import order.
+
+    The columns are `position`, `trajectory_id`, `run`, `owner`, `root` and `others`. The last two
+    index `signatures_of` the table: the root cause, and a list of the other decisive findings.
+    """
+    if selection.filter.raw or not selection.snapshot.overlay.corrections:
+        return _as_detected(selection.snapshot.select(Filter(raw=True)))
+    return _as_reviewed(everything(selection))
+
+
+def signatures_of(failures: pa.Table) -> list[Signature]:
+    """The distinct signatures of `signed_failures`."""
+    return msgspec.json.decode(failures.schema.metadata[b"signatures"], type=list[Signature])
+
+
+@table_on_disk
+def _as_detected(selection: Selection) -> pa.Table:
+    signer = _Signer(selection, [Signature("unexplained")])
+    return signer.labelled(signer.failures(_FAILED, {}))
+
+
+@table_on_disk
+def _as_reviewed(selection: Selection) -> pa.Table:
+    """Only the trajectories that a review touched are signed again."""
+    detected = _as_detected(selection.narrow(raw=True))
+    touched = pa.array(list(selection.snapshot.overlay.corrections), pa.string())
+    signer = _Signer(selection, signatures_of(detected))
+    changed = signer.failures(_TOUCHED, {"touched": pa.table({"id": touched})})
+    others = detected.filter(pc.invert(pc.is_in(detected["trajectory_id"], touched)))
+    return signer.labelled(pa.concat_tables([others, changed]).sort_by("position"))
+
+
+class _Signer:
+    """Signs findings, and numbers the signatures after those that it starts with."""
+
+    def __init__(self, selection: Selection, known: Sequence[Signature]) -> None:
+        self._selection = selection
+        self._numbers = {signature: number for number, signature in enumerate(known)}
+        self._caps = {(cap.tool, cap.length) for cap in workspace_caps(selection.snapshot)}
+        self._suspects = workspace_suspects(selection.snapshot)
+        self._excused = {(one.tool, one.argument, one.deviation) for one in self._suspects}
+
+    def failures(self, failed: str, tables: dict[str, pa.Table]) -> pa.Table:
+        """The rows of the failures that meet a condition."""
+        tables = tables | {"doubted": self._doubted()}
+        symptoms = _SYMPTOMS.format(failed=failed, paths=_PATHS)
+        signed = [
+            *self._numbered(symptoms, tables, lru_cache(_REMEMBERED)(self._sign)),
+            *self._numbered(_CLUES.format(failed=failed), tables, self._sign_clue),
+        ]
+        suspect = [number for one, number in self._numbers.items() if one.cause == "suspect"]
+        tables["signed"] = pa.concat_tables(signed)
+        return self._selection.table(_FAILURES.format(failed=failed), {"suspect": suspect}, tables)
+
+    def labelled(self, failures: pa.Table) -> pa.Table:
+        """The table, carrying the signatures that its numbers stand for."""
+        return failures.replace_schema_metadata(
+            {"signatures": msgspec.json.encode(list(self._numbers))}
+        )
+
+    def _doubted(self) -> pa.Table:
+        findings = [finding for one in self._suspects for finding in one.findings]
+        suspects = [index for index, one in enumerate(self._suspects) for _ in one.findings]
+        columns = [pa.array(findings, pa.string()), pa.array(suspects, pa.int32())]
+        return pa.table(columns, names=["finding_id", "suspect"])
+
+    def _numbered(
+        self, query: str, tables: dict[str, pa.Table], sign: Callable[[str], Signature]
+    ) -> Iterator[pa.Table]:
+        for batch in self._selection.batches(query, tables=tables, size=_BATCH):
+            symptoms = batch["symptom"].dictionary_encode()
+            numbers = [
+                self._numbers.setdefault(sign(symptom), len(self._numbers))
+                for symptom in symptoms.dictionary.to_pylist()
+            ]
+            signatures = pa.array(numbers, pa.int32()).take(symptoms.indices)
+            yield pa.table(batch.drop_columns("symptom").append_column("signature", signatures))
+
+    def _sign_clue(self, mode: str) -> Signature:
+        return Signature("unexplained", mode_label(mode, self._selection.workspace.context.modes))
+
+    def _sign(self, text: str) -> Signature:
+        mode, kind, also, tool, path, doubt, parts, second = msgspec.json.decode(text)
+        evidence = {
+            key: msgspec.json.decode(part)
+            for key, part in zip(EVIDENCE_KEYS, parts, strict=False)
+            if part is not None
+        }
+        symptom = Symptom(mode, kind, also or (), tool, path, evidence)
+        # Where the first difference may be the reference's fault, the agent's is the next one.
+        if second and (tool, path, evidence.get("offset")) in self._excused:
+            difference = msgspec.json.decode(second)
+            symptom = symptom._replace(kind=None, path=difference["path"], evidence=difference)
+        signature = signature_of(symptom, self._caps)
+        if doubt is None:
+            return signature
+        suspect = self._suspects[doubt]
+        place = (suspect.tool, suspect.argument, signature.noun, suspect.deviation)
+        return Signature("suspect", " ".join(place), signature.mode, *place)
