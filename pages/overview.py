@@ -35,7 +35,7 @@ with left:
 with right:
     pictures.show_root_causes(summary)
 with left if len(summary.runs) < 7 else right:
-    pictures.show_owners(summary, selection)
+    pictures.show_owners(summary)
 
 page.tabs(
     {

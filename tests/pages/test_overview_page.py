@@ -4,8 +4,10 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tests.support.app import html_of, words
+from tests.support import help_desk as desk
+from tests.support.app import addresses, html_of, words
 from tests.support.library_logs import imported, library_runs, record
+from tests.support.workspaces import rows_of, workspace_of
 from workbench.store.workspace import Workspace
 
 CHECKS = """
@@ -52,6 +54,25 @@ def test_each_number_leads_to_that_many_trajectories(open_app, library, tab, whe
     for address, number in numbers.items():
         query = parse_qs(urlsplit(html.unescape(address)).query)
         assert f"{number} of 12 trajectories" in words(open_app(library, "explore", **query))
+
+
+def test_the_owner_task_finds_the_failures_under_a_suspect_reference(open_app, tmp_path):
+    def run(model):
+        return [
+            desk.assignment(0, False, model=model),
+            *(desk.visit(n, 1, model=model) for n in range(3)),
+        ]
+
+    workspace = workspace_of(tmp_path, {name: run(name) for name in "abc"})
+    visits = [(f"visit-{n}",) for n in range(3)]
+    assert rows_of(workspace, "task_id", runs=("a",), owners=("task",)) == visits
+    assert rows_of(workspace, owners=("user",)) == []
+
+    app = open_app(workspace)
+    assert "their other owner. 9" in words(app)
+    [address] = [found for found in addresses(app) if "owner=task" in found]
+    query = parse_qs(urlsplit(address).query)
+    assert "9 of 12 trajectories" in words(open_app(workspace, "explore", **query))
 
 
 def test_a_log_without_outcomes_or_references_says_what_that_means(open_app, tmp_path):

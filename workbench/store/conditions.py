@@ -20,10 +20,14 @@ class Condition(NamedTuple):
     params: tuple[Any, ...] = ()
 
 
-def condition_of(where: Filter, folder: Path) -> Condition | None:
-    """What a trajectory must meet, apart from its run and the search; None if nothing."""
+def condition_of(where: Filter, folder: Path, suspected: str | None = None) -> Condition | None:
+    """What a trajectory must meet, apart from its run and the search; None if nothing.
+
+    `suspected` names a table of findings that meet the condition on owners as root causes.
+    """
     parts = [
         *_on_columns(where),
+        *_on_owners(where.owners, suspected),
         *_on_findings(where),
         *_on_pairs("metadata", where.metadata),
         *_on_pairs("labels", where.labels),
@@ -60,15 +64,21 @@ def _member_of(view: str, condition: Condition) -> Condition:
 
 
 def _on_columns(where: Filter) -> Iterator[Condition]:
-    yield from _each_one_of(
-        task_id=where.tasks, suite=where.suites, model=where.models, root_owner=where.owners
-    )
+    yield from _each_one_of(task_id=where.tasks, suite=where.suites, model=where.models)
     if where.outcome:
         yield Condition(_OUTCOMES[where.outcome])
     if where.verdict:
         yield _one_of("verdict", (where.verdict,))
     if where.failed:
         yield Condition("failed")
+
+
+def _on_owners(owners: tuple[str, ...], suspected: str | None) -> Iterator[Condition]:
+    options = _each_one_of(root_owner=owners)
+    if suspected:
+        options.append(Condition(f"root_finding_id IN (FROM {suspected})"))
+    if options:
+        yield joined("OR", options)
 
 
 def _on_findings(where: Filter) -> Iterator[Condition]:

@@ -36,7 +36,7 @@ class Filter(Record, frozen=True):
     root_only: bool = False
     """Match the root cause alone."""
     owners: tuple[str, ...] = ()
-    """Owners of the root cause."""
+    """Owners of the root cause. `task` also matches the failures under a suspect reference."""
     tasks: tuple[str, ...] = ()
     """Task ids."""
     suites: tuple[str, ...] = ()

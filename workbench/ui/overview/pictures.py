@@ -3,9 +3,7 @@
 import streamlit as st
 
 from workbench import palette, wording
-from workbench.analysis.causes.suspects import suspect_ids
 from workbench.analysis.overview import OWNERS, Overview
-from workbench.store.selection import Selection
 from workbench.ui import charts, links, markup, modes, page, session
 from workbench.ui.overview.headline import COUNTED, root_cause_link
 
@@ -110,41 +108,26 @@ def _show_findings(summary: Overview) -> None:
         page.empty("No findings", "Not checked, below, says what could not be looked for.")
 
 
-def show_owners(summary: Overview, selection: Selection) -> None:
+def show_owners(summary: Overview) -> None:
     """Draw whose fault the explained failures were."""
     owners = summary.causes_by("owner")
     if not owners:
         return
     page.section("Whose fault")
-    rows = [
-        (
-            owner.capitalize(),
-            OWNERS.get(owner, ""),
-            count,
-            links.explore(failed=True, owners=(owner,)),
-        )
-        for owner, count in owners
-    ]
-    if doubted := session.cached(_suspect_set, selection):
-        address = links.url("explore", selection.filter.replace(ids=doubted[1]))
-        rows.append(
-            (
-                "Task, suspected",
-                "Those of the above whose reference is suspect.",
-                doubted[0],
-                address,
-            )
-        )
+    counts, meanings = dict(owners), dict(OWNERS)
+    blamed = session.size(session.within(failed=True, owners=("task",)))
+    if blamed > counts.get("task", 0):
+        meanings["task"] = "The reference is suspect. These also count under their other owner."
+        counts["task"] = blamed
     markup.table(
         ("Owner", "", "Failures"),
         [
-            (name, markup.styled(meaning, "muted small"), markup.link(f"{count:,}", url))
-            for name, meaning, count, url in rows
+            (
+                owner.capitalize(),
+                markup.styled(meanings.get(owner, ""), "muted small"),
+                markup.link(f"{count:,}", links.explore(failed=True, owners=(owner,))),
+            )
+            for owner, count in counts.items()
         ],
         ("Failures",),
     )
-
-
-def _suspect_set(selection: Selection) -> tuple[int, str] | None:
-    ids = suspect_ids(selection)
-    return (len(ids), selection.workspace.save_ids(ids)) if ids else None
