@@ -43,9 +43,8 @@ def report(
     """Write a report (HTML, Markdown) or export the trajectories and their findings."""
     from workbench.cli.terminal import err, plain
     from workbench.reports.export import export, format_of
-    from workbench.reports.records import merging_warning
 
-    suffix = format_of(output)
+    format_of(output)  # A wrong suffix is refused before any slow work.
     selection = select(workspace, where, [base, *runs] if base and runs else runs)
     options = ReportOptions(title, base, top, findings, keep_secrets)
     with err.status("Writing"):
@@ -56,5 +55,3 @@ def report(
             f"Masked what looks like a key in {count(masked, 'trajectory')}; "
             "--keep-secrets leaves it in."
         )
-    if suffix == "jsonl" and (warning := merging_warning(selection)):
-        err.print(plain(warning))

@@ -16,6 +16,9 @@ from workbench.importers.expectations import convert
 from workbench.importers.format import Format, Sample, each
 from workbench.importers.labels import read_labels
 
+EXPORTED_RUN = "exported_run"
+"""In an export of several runs, the key that keeps them apart. It is read as metadata."""
+
 _PLAIN_FIELDS = (
     *("task_id", "trial", "suite", "model", "reward", "error", "excluded", "match", "policy"),
     *("expected_outputs", "expected_answer", "milestones", "minefields", "retrieved_tools"),

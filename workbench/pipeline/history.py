@@ -77,7 +77,7 @@ def entries_of(
             options=remembered,
             modified=Path(source.file.path).stat().st_mtime_ns,
             mapping=mapping,
-            trajectories=reading.models.total(),
+            trajectories=reading.strands.total(),
             bad_records=reading.bad_count,
             set_aside=tuple(reading.bad_records),
             notes=(*dict.fromkeys(note for note in reading.notes if not note.tally), *shared),

@@ -31,11 +31,14 @@ class RunNamer:
                 self._families_at.setdefault(entry.path, []).append(family)
                 self._folders.setdefault(family, set()).add(Path(entry.path).parent)
 
-    def home(self, name: str, path: str) -> str | None:
-        """The family that this very file went to before, unless the user now names another."""
+    def home(self, name: str, path: str, exact: bool) -> str | None:
+        """The family that this very file went to before, unless the user now names another.
+
+        `exact` is for a file that feeds several families, which only their names tell apart.
+        """
         families = self._families_at.get(path, [])
         namesakes = [family for family in families if self._members(family)[0].origin == name]
-        return next(iter(namesakes if self._named else namesakes + families), None)
+        return next(iter(namesakes if self._named or exact else namesakes + families), None)
 
     def family(self, name: str, paths: list[str], overlaps: Callable[[str], bool]) -> str:
         """The family for new files. `overlaps` tells whether one holds much the same records."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from workbench.pipeline.existing import Existing, tuples_of
-from workbench.pipeline.staging import read_staged
+from workbench.pipeline.staging import Strand, read_staged
 from workbench.store.ids import trajectory_id
 from workbench.store.manifest import Run
 
@@ -30,15 +30,14 @@ PLACES = pa.schema(
     ]
 )
 
-_KEYS = ["origin", "model", "trial", "suite", "task_id", "content", "record"]
+_KEYS = ["origin", "exported_run", "model", "trial", "suite", "task_id", "content", "record"]
 
 
 class Destination(NamedTuple):
     """Where the trajectories of one source go."""
 
     path: str
-    runs: Mapping[str, Run]
-    """By model."""
+    runs: Mapping[Strand, Run]
     has_trials: bool
     """Whether the source numbers its trials."""
 
@@ -102,12 +101,13 @@ class Placer:
         """The rows of a staged file that are to be stored. A new one still has its logged trial."""
         places = []
         for row, keys in enumerate(tuples_of(read_staged(staged, _KEYS))):
-            origin, model, trial, suite, task_id, content, record = keys
+            origin, exported_run, model, trial, suite, task_id, content, record = keys
             if origin not in self._destinations:
                 continue
             path, runs, _ = self._destinations[origin]
-            key = self._identify((runs[model].family, task_id, trial, content), origin, record)
-            if key and (slot := self._slot(key, record, runs[model].id, trial)):
+            run = runs[Strand(exported_run, model)]
+            key = self._identify((run.family, task_id, trial, content), origin, record)
+            if key and (slot := self._slot(key, record, run.id, trial)):
                 places.append((row, key, *slot, suite, task_id, path))
         columns = [list(cells) for cells in zip(*places, strict=True)]
         return pa.table(columns, schema=PLACES) if places else PLACES.empty_table()

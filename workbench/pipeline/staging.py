@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import pyarrow as pa
@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from classifiers.records import Catalogue, Record, Trajectory
 from workbench.errors import WorkbenchError
 from workbench.importers.entries import BadRecord, Note
+from workbench.importers.native import EXPORTED_RUN
 from workbench.importers.options import ImportOptions
 from workbench.importers.reading import read, split
 from workbench.importers.sources import Source
@@ -24,6 +25,7 @@ from workbench.store.shards import CATALOGUES
 STAGED = pa.schema(
     [
         ("origin", pa.int64()),  # Index of the source in the import.
+        ("exported_run", pa.string()),
         ("model", pa.string()),
         ("trial", pa.int64()),
         ("suite", pa.string()),
@@ -42,6 +44,14 @@ _SMALLEST_JOB = 4 * 2**20
 _JOBS = 16
 
 _encode = msgspec.json.Encoder().encode
+
+
+class Strand(NamedTuple):
+    """What tells apart the runs within one source."""
+
+    exported_run: str
+    """The run that an export says it came from; empty in any other log."""
+    model: str
 
 
 class ReadJob(Record, frozen=True):
@@ -64,7 +74,7 @@ class ReadJob(Record, frozen=True):
 class Reading:
     """What one source gave, apart from the trajectories themselves."""
 
-    models: Counter[str] = field(default_factory=Counter)
+    strands: Counter[Strand] = field(default_factory=Counter)
     has_trials: bool = False
     bad_count: int = 0
     bad_records: list[BadRecord] = field(default_factory=list)
@@ -74,7 +84,7 @@ class Reading:
 
     def extend(self, later: "Reading") -> None:
         """Add what a later part of the same source gave."""
-        self.models.update(later.models)
+        self.strands.update(later.strands)
         self.has_trials |= later.has_trials
         self.bad_count += later.bad_count
         self.bad_records = (self.bad_records + later.bad_records)[:KEPT_BAD_RECORDS]
@@ -84,7 +94,7 @@ class Reading:
 
     def fault(self, label: str) -> str | None:
         """Why nothing of the source can be imported; None if something can."""
-        if self.error or self.models or not self.bad_records:
+        if self.error or self.strands or not self.bad_records:
             return self.error
         first = self.bad_records[0]
         place = f"line {first.line}" if first.line else "the first"
@@ -121,8 +131,12 @@ def stage(job: ReadJob) -> tuple[list[Path], dict[int, Reading]]:
         try:
             for entry in read(part, job.options):
                 if isinstance(entry, Trajectory):
-                    writer.add(index, entry)
-                _count(entry, reading)
+                    strand, log = _with_strand(entry, job.options)
+                    writer.add(index, strand, log)
+                    reading.strands[strand] += 1
+                    reading.has_trials |= log.trial != 0
+                else:
+                    _keep(entry, reading)
         except WorkbenchError as error:
             reading.error = str(error)
     writer.flush()
@@ -140,11 +154,18 @@ def read_staged(path: Path, columns: list[str] | None = None) -> pa.Table:
         return file.read(columns, use_threads=False)
 
 
-def _count(entry: Trajectory | BadRecord | Note | Catalogue, reading: Reading) -> None:
-    if isinstance(entry, Trajectory):
-        reading.models[entry.model] += 1
-        reading.has_trials |= entry.trial != 0
-    elif isinstance(entry, Note):
+def _with_strand(log: Trajectory, options: ImportOptions) -> tuple[Strand, Trajectory]:
+    """An export's mark of the run is no part of the trajectory, and `--run` overrules it."""
+    if EXPORTED_RUN not in log.metadata:
+        return Strand("", log.model), log
+    metadata = dict(log.metadata)
+    run = str(metadata.pop(EXPORTED_RUN))
+    strand = Strand("" if options.run else run, log.model)
+    return strand, msgspec.structs.replace(log, metadata=metadata)
+
+
+def _keep(entry: BadRecord | Note | Catalogue, reading: Reading) -> None:
+    if isinstance(entry, Note):
         reading.notes.append(entry)
     elif isinstance(entry, Catalogue):
         reading.catalogues.append(entry)
@@ -162,16 +183,14 @@ class _StagedWriter:
         self._catalogues: dict[str, bytes] = {}
         self._size = 0
 
-    def add(self, origin: int, log: Trajectory) -> None:
+    def add(self, origin: int, strand: Strand, log: Trajectory) -> None:
         key = log.catalogue.key if log.catalogue else None
         if key and key not in self._catalogues:
             self._catalogues[key] = _encode(log.catalogue)
             self._size += len(self._catalogues[key])
         body = _encode(msgspec.structs.replace(log, catalogue=None))
         hashes = (content_hash(log), digest(body + (key or "").encode()))
-        self._rows.append(
-            (origin, log.model, log.trial, log.suite, log.task_id, *hashes, key, body)
-        )
+        self._rows.append((origin, *strand, log.trial, log.suite, log.task_id, *hashes, key, body))
         self._size += len(body)
         if self._size >= SHARD_BYTES or len(self._rows) >= SHARD_ROWS:
             self.flush()

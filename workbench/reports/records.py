@@ -4,11 +4,9 @@ from typing import IO, Any
 
 import msgspec
 
-from workbench.importers.native import to_native
+from workbench.importers.native import EXPORTED_RUN, to_native
 from workbench.jsonlines import to_json
 from workbench.reports.items import Item, Items
-from workbench.store.selection import Selection
-from workbench.wording import shorten
 
 _encode = msgspec.json.Encoder().encode
 
@@ -28,20 +26,12 @@ def write_json(items: Items, file: IO[bytes]) -> None:
 
 
 def write_native(items: Items, file: IO[bytes]) -> None:
-    """Write JSON Lines that import again as the same trajectories."""
+    """Write JSON Lines that import again as the same trajectories, in as many runs."""
+    several = len(items.selection.rows("SELECT DISTINCT run FROM trajectories")) > 1
     for item in items:
+        run = {EXPORTED_RUN: item.stored.run} if several else {}
         reviews = {"reviews": _reviews(item)} if item.entries else {}
-        file.write(_encode(to_native(item.stored.trajectory) | reviews) + b"\n")
-
-
-def merging_warning(selection: Selection) -> str | None:
-    """Name the runs that one native file cannot keep apart, since an import splits it by model."""
-    groups = selection.rows("SELECT list(DISTINCT run) FROM trajectories GROUP BY model")
-    merging = sorted({run for (runs,) in groups if len(runs) > 1 for run in runs})
-    if not merging:
-        return None
-    advice = "In JSONL, runs of one model import again as one run. To keep them apart, export each"
-    return f"{advice} alone: {shorten(', '.join(merging), 300)}."
+        file.write(_encode(to_native(item.stored.trajectory) | run | reviews) + b"\n")
 
 
 def _reviews(item: Item) -> list[dict[str, Any]]:

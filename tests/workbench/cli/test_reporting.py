@@ -46,9 +46,24 @@ def test_masking_is_announced(command):
     assert "Masked" not in command("report -o out.jsonl --keep-secrets")[1]
 
 
-def test_runs_that_would_import_as_one_are_named(command):
-    assert "export each alone: new, old." in command("report -o out.jsonl")[1]
-    assert "alone" not in command("report old -o out.jsonl")[1]
+def test_runs_of_one_model_import_again_apart(command, tmp_path):
+    def contents(folder):
+        command("report -o all.json", folder)
+        records = json.loads((tmp_path / "all.json").read_text())
+        return [(r["run"], r["task_id"], r["trial"], r["metadata"]) for r in records]
+
+    first, second = tmp_path / "first", tmp_path / "second"
+    first.mkdir()
+    # Equal records in two runs must not be taken for repeats.
+    source = workspace_of(first, {"old": bookings(3), "007": bookings(2)}).path
+    command("report -o set.jsonl", source)
+    assert "5 trajectories into 2 runs" in command("import set.jsonl", second)[1]
+    assert contents(second) == [(f"set/{run}", *rest) for run, *rest in contents(source)]
+
+    command("runs rename set/old kept", second)
+    (tmp_path / "set.jsonl").touch()
+    assert "No new trajectories" in command("import set.jsonl", second)[1]
+    assert "into 1 run" in command("import set.jsonl --run all", tmp_path / "third")[1]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ from workbench.reports.document import Document
 from workbench.reports.items import Items
 from workbench.reports.material import picks_by_result, runs_of
 from workbench.reports.options import DATA, ReportOptions
-from workbench.reports.records import merging_warning
 from workbench.reports.rendering import render
 from workbench.review.journal import revision
 from workbench.store.selection import Selection
@@ -77,6 +76,4 @@ def show_data(selection: Selection, options: ReportOptions) -> None:
         style = {"label": "Findings as CSV", "icon": ":material/download:", "width": 190}
         download_button(selection, "csv", by_finding, **style)
         markup.show("A row for each finding")
-    if warning := session.cached(merging_warning, selection):
-        markup.show(markup.styled(warning, "muted small"))
     explain_limit(selection)
