@@ -38,7 +38,7 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
     found = _unconsulted(found, extras, companions)
     logs = [item for item in found if _holds(item) == "trajectories"]
     catalogues = [item for item in found if _holds(item) == "tools"]
-    skipped = [_skip(item) for item in found if _holds(item) in (None, "tasks")]
+    skipped = [_skip(item, bool(logs)) for item in found if _holds(item) in (None, "tasks")]
     if not logs and not catalogues:
         raise WorkbenchError(_nothing_found(paths, skipped))
 
@@ -89,9 +89,10 @@ def _unconsulted(
     ]
 
 
-def _skip(item: Found) -> Skipped:
+def _skip(item: Found, among_logs: bool) -> Skipped:
+    """A shell turns `logs/*` into named files, so what is plainly no log does not stop the rest."""
     reason = item.fault or _TASKS_ONLY
-    if item.named:
+    if item.named and not (among_logs and (item.foreign or item.format)):
         raise FileError(item.file.label, reason)
     return Skipped(item.file.label, reason)
 

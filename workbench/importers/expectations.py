@@ -21,6 +21,10 @@ KEYS = frozenset(
 )
 _NAMES = re.compile(r"[\w\s.:/,;-]*")
 _MATCHES = get_args(Match)
+_ARGUMENT_KEYS = (
+    *("arguments", "args", "kwargs", "parameters", "params", "input"),
+    *("toolinput", "toolargs", "toolarguments", "actioninput", "inputparameters"),
+)
 
 
 def read_expectations(record: Json) -> dict[str, Any]:
@@ -104,7 +108,7 @@ def _expected_call(raw: Any) -> ExpectedCall:
     name = first(inner, "name", "tool", "toolname", "function", "functionname", "action")
     if not isinstance(name, str) or not name:
         raise RecordError(f"the expected call {as_text(raw)[:60]!r} has no `name`")
-    given = first(inner, "arguments", "args", "kwargs", "parameters", "params", "input")
+    given = first(inner, *_ARGUMENT_KEYS)
     arguments, _, fault = parse_arguments(given)
     if fault:
         raise RecordError(f"the expected call to {name[:60]} cannot be read: {fault}")

@@ -16,8 +16,12 @@ from workbench.importers.sniffing import format_named, sniff
 from workbench.importers.tables import formats as tables
 from workbench.importers.tables.guessing import guess_mapping
 from workbench.importers.tables.mapping import Mapping
+from workbench.importers.tables.rows import open_table
 
 _OFFICE_PARTS = frozenset({"[Content_Types].xml", "mimetype"})
+_LOG_SUFFIXES = frozenset(
+    {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xls", ".xlsx", ".parquet", ".eval", ".zip"}
+)
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -33,6 +37,8 @@ class Found:
     """Why it has no format."""
     single: bool = False
     """Whether it holds just one trajectory."""
+    foreign: bool = False
+    """Whether it is sound but something else, such as a README, rather than a damaged log."""
 
 
 def recognise(
@@ -54,7 +60,8 @@ def _recognise(
         known = _format(sample, named, forced, mapping)
         if known or not _is_archive(sample):
             single = known is not None and _is_single(sample, known)
-            yield Found(file, named, known, "" if known else _fault(sample, mapping), single)
+            fault = "" if known else _fault(sample, mapping)
+            yield Found(file, named, known, fault, single, not known and _is_foreign(sample))
             return
     except FileError as error:
         yield Found(file, named, None, error.cause)
@@ -82,6 +89,17 @@ def _format(
 def _is_archive(sample: Sample) -> bool:
     """Office documents are zips too, but their parts are no logs."""
     return bool(sample.members) and _OFFICE_PARTS.isdisjoint(sample.members)
+
+
+def _is_foreign(sample: Sample) -> bool:
+    """It has records of another kind, or neither its name nor its start promises any."""
+    file = sample.file
+    suffix = PurePosixPath(file.name).suffix.lower()
+    named_as_log = suffix in _LOG_SUFFIXES
+    if sample.objects or not (named_as_log or file.head(64).lstrip().startswith(b"{")):
+        return True
+    table = open_table(sample) if "json" not in suffix else None
+    return bool(table and table.head)
 
 
 def _is_single(sample: Sample, known: Format) -> bool:

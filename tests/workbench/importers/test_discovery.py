@@ -104,3 +104,20 @@ def test_nothing_to_import_is_said_plainly(path, options, message, tmp_path):
     saved(tmp_path / "run.jsonl", bookings(1))
     with pytest.raises(WorkbenchError, match=message):
         load(tmp_path / path, **options)
+
+
+def test_a_pattern_that_the_shell_expanded_skips_what_is_no_log(folder):
+    result = load(*sorted(folder.glob("[!.]*")))
+    assert len(result.trajectories) == 5
+    skipped = {one.file.rpartition("/")[2] for one in result.plan.skipped}
+    assert skipped == {"README.md", "chart.png", "grades.csv", "settings.json"}
+    with pytest.raises(WorkbenchError, match=r"README\.md"):
+        load(folder / "README.md")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.jsonl", ""), ("a.json", "not JSON"), ("a.log", "{oops")]
+)
+def test_a_damaged_log_among_named_files_stops_the_import(folder, name, content):
+    with pytest.raises(WorkbenchError, match=name):
+        load(folder / "runs", saved(folder / name, content))

@@ -252,3 +252,23 @@ def test_a_faulty_mapping_is_refused(content, cause, tmp_path):
 def test_grouped_digits_and_decimal_commas_keep_their_value(cents, marks):
     text = f"{cents / 100:,.2f}".translate(str.maketrans(",.", marks))
     assert as_number(text) == cents / 100
+
+
+def test_a_lone_record_with_messages_under_another_key_is_one_trajectory(tmp_path):
+    messages = booking("a")["messages"]
+    result = load(saved(tmp_path / "log.json", [{"run_id": "e1", "dialog": messages}]))
+    (read,) = result.trajectories
+    assert (len(read.messages), result.bad) == (len(messages), [])
+    assert all(call.result for call in read.calls)
+
+
+def test_a_reference_trajectory_is_the_reference(tmp_path):
+    made, wanted = ([{"tool_name": "book_room", "tool_input": {"room": room}}] for room in "ab")
+    row = {"query": "Book b", "predicted_trajectory": made, "reference_trajectory": wanted}
+    (read,) = load(saved(tmp_path / "log.jsonl", [row])).trajectories
+    assert [call.arguments for call in read.references[0].calls] == [{"room": "b"}]
+
+
+def test_empty_objects_are_called_empty(tmp_path):
+    with pytest.raises(WorkbenchError, match="its records are empty"):
+        load(saved(tmp_path / "log.json", "{}"))

@@ -7,6 +7,7 @@ from typing import Any
 from classifiers.literals import as_text
 from classifiers.records import Trajectory
 from workbench.importers.containers import FileError
+from workbench.importers.dialects.conversation import Conversation
 from workbench.importers.dialects.fields import (
     Json,
     first,
@@ -18,7 +19,7 @@ from workbench.importers.dialects.fields import (
 from workbench.importers.dialects.messages import read_messages
 from workbench.importers.dialects.payloads import read_usage
 from workbench.importers.dialects.tools import read_catalogue
-from workbench.importers.entries import Entry
+from workbench.importers.entries import Entry, Note
 from workbench.importers.fields import as_id, as_outcome, flatten_metadata, outcome_of
 from workbench.importers.format import Format, Sample, each
 from workbench.importers.logfile import LogFile
@@ -27,6 +28,11 @@ from workbench.importers.options import ImportOptions
 _HEADERS = ("header.json", "_journal/start.json")
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _ATTACHMENT_PREFIXES = ("attachment://", "tc://")
+_UNREAD = "calls_only_in_events"
+_UNREAD_NOTE = (
+    "Calls that are only in a sample's events, as a sub-agent's are, were not read; "
+    f"the metadata key {_UNREAD} counts them."
+)
 _LIMITS = {"message": "Step", "turn": "Step", "context": "Context window", "working": "Time"}
 
 
@@ -39,6 +45,8 @@ def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:
     for entry in _archived(file) if file.head(2).startswith(b"PK") else _plain(file):
         found = True
         yield entry
+        if isinstance(entry, Trajectory) and _UNREAD in entry.metadata:
+            yield Note(file.label, _UNREAD_NOTE)
     if not found:
         raise FileError(file.label, "it is an Inspect log that was written without its samples")
 
@@ -78,8 +86,16 @@ def _trajectory(evaluation: Json, raw: Any) -> Trajectory:
         expected_answer="\n".join(map(as_text, listed(sample.get("target")))) or None,
         scores=scores,
         usage=read_usage(_agent_usage(evaluation, sample), seconds=sample.get("totaltime")),
-        metadata=flatten_metadata(sample.get("metadata") or {}),
+        metadata=flatten_metadata(sample.get("metadata") or {}) | _unread(sample, conversation),
     )
+
+
+def _unread(sample: Json, conversation: Conversation) -> dict[str, int]:
+    """Metadata that counts the tool events which no message has a call for."""
+    events = objects(sample.get("events"))
+    ran = {as_text(event.get("id")) for event in events if event.get("event") == "tool"}
+    unread = ran - {"", *(call.id for call in conversation.calls)}
+    return {_UNREAD: len(unread)} if unread else {}
 
 
 def _resolved(value: Any, attachments: Json) -> Any:

@@ -60,6 +60,8 @@ def fault(sample: Sample, mapping: Mapping | None) -> str | None:
     if not table.head:
         header = sample.file.head(4096).decode(errors="replace").strip()
         return "it has a header and no rows" if "\n" not in header and "," in header else None
+    if not any(table.head):
+        return "its records are empty"
     if mapping:
         return f"it lacks the mapped columns {_names(missing_columns(table, mapping).values())}"
     guess = guess_mapping(table.head)

@@ -111,6 +111,7 @@ FIELDS = {
         "Expected call list",
         "Expected",
         "expectedtoolcalls expectedcalls referencetoolcalls referencecalls goldtoolcalls goldcalls"
+        " expectedtrajectory referencetrajectory goldtrajectory expectedtooluse"
         " expectedactions goldactions expectedtools groundtruth reference expected gold",
     ),
     "expected_tool": Field(

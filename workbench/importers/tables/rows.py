@@ -9,6 +9,7 @@ from typing import Any
 from classifiers.records import Scalar
 from workbench.importers.containers import PARQUET, FileError
 from workbench.importers.dialects.fields import Json
+from workbench.importers.dialects.messages import is_message
 from workbench.importers.entries import BadRecord, Item
 from workbench.importers.format import Sample
 from workbench.importers.tables import binary, delimited
@@ -102,7 +103,8 @@ def _rows_in(value: Any) -> list[Json]:
 def _are_tasks(rows: list[Json], document: Json) -> bool:
     """Whether some rows are whole trajectories or tasks, rather than the steps of one."""
     mapping = guess_mapping(rows)
-    if mapping.row_kind == "trajectory" and mapping.has_conversation:
+    whole = mapping.row_kind == "trajectory" and mapping.has_conversation
+    if whole and not all(map(is_message, rows)):
         return True
     has_own_id = "task_id" in guess_mapping([document]).columns
     judged = "success" in mapping.columns and not mapping.has_conversation

@@ -98,7 +98,7 @@ def attribute_map(attributes: Any) -> Json:
     attributes = decoded(attributes)
     if not isinstance(attributes, dict):
         return {
-            as_text(pair.get("key")): _unwrapped(pair.get("value")) for pair in objects(attributes)
+            as_text(pair.get("key")): unwrapped(pair.get("value")) for pair in objects(attributes)
         }
     flat: Json = {}
     for key, value in attributes.items():
@@ -110,7 +110,8 @@ def attribute_map(attributes: Any) -> Json:
     return flat
 
 
-def _unwrapped(value: Any) -> Any:
+def unwrapped(value: Any) -> Any:
+    """A plain value from OTLP's, which is wrapped in its type."""
     if not isinstance(value, dict):
         return value
     typed = fold(value)
@@ -118,7 +119,7 @@ def _unwrapped(value: Any) -> Any:
         digits = str(typed["intvalue"])
         return int(digits) if re.fullmatch(r"-?[0-9]{1,20}", digits) else typed["intvalue"]
     if "arrayvalue" in typed:
-        return [_unwrapped(item) for item in listed(fold(typed["arrayvalue"]).get("values"))]
+        return [unwrapped(item) for item in listed(fold(typed["arrayvalue"]).get("values"))]
     if "kvlistvalue" in typed:
         return attribute_map(fold(typed["kvlistvalue"]).get("values"))
     return first(typed, *_WRAPPED)

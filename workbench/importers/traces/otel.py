@@ -1,6 +1,7 @@
 """Files of OpenTelemetry spans, in the GenAI or the OpenInference convention."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from workbench.importers.dialects.fields import Json, first, scalars
 from workbench.importers.entries import Entry
@@ -11,6 +12,7 @@ from workbench.importers.traces.assembly import read_traces
 from workbench.importers.traces.conventions import read_span
 from workbench.importers.traces.envelopes import find_spans
 from workbench.importers.traces.exports import first_records
+from workbench.importers.traces.log_records import find_log_records, with_log_records
 from workbench.importers.traces.spans import Span
 
 _LABELS = {
@@ -21,16 +23,21 @@ _LABELS = {
 
 
 def _sniff(sample: Sample) -> bool:
-    return any(span["attributes"] for _, span in find_spans(first_records(sample)))
+    found = _pieces(first_records(sample))
+    return any("event" in piece or piece["attributes"] for _, piece in found)
+
+
+def _pieces(value: Any) -> Iterator[tuple[str, Json]]:
+    yield from find_spans(value)
+    yield from find_log_records(value)
 
 
 def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:
-    return read_traces(file, options, find_spans, _build)
+    return read_traces(file, options, _pieces, _build)
 
 
 def _build(pieces: list[Json]) -> tuple[list[Span], Json]:
-    # An exporter that retries sends a span twice.
-    spans = [read_span(piece) for piece in {piece["id"]: piece for piece in pieces}.values()]
+    spans = [read_span(span) for span in with_log_records(pieces)]
     ordered = sorted(spans, key=lambda span: span.start or 0)
     labels = {
         label: next(filter(None, (first(span.attributes, *keys) for span in ordered)), None)

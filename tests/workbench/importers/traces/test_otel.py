@@ -279,3 +279,43 @@ def test_interleaved_traces_of_a_large_file_are_each_whole(tmp_path, monkeypatch
 def test_a_file_of_plumbing_spans_is_refused_with_the_reason(tmp_path):
     with pytest.raises(WorkbenchError, match="span of a model or a tool"):
         read_one(tmp_path, flat({"http.method": "GET"}))
+
+
+def wrapped(value):
+    if isinstance(value, dict):
+        pairs = [{"key": key, "value": wrapped(inner)} for key, inner in value.items()]
+        return {"kvlistValue": {"values": pairs}}
+    if isinstance(value, list):
+        return {"arrayValue": {"values": [wrapped(inner) for inner in value]}}
+    return {"stringValue": value}
+
+
+@pytest.mark.parametrize("with_spans", [True, False])
+def test_content_in_log_records_is_read(tmp_path, with_spans):
+    asked = {"tool_calls": [{"id": "c1", "function": {"name": "forecast", "arguments": TEXT}}]}
+    events = [
+        ("s0", "gen_ai.user.message", {"content": "Oslo?"}),
+        ("s0", "gen_ai.choice", {"message": asked}),
+        ("s1", "gen_ai.user.message", {"content": "Oslo?"}),
+        ("s1", "gen_ai.assistant.message", asked),
+        ("s1", "gen_ai.tool.message", {"id": "c1", "content": "rain"}),
+        ("s1", "gen_ai.choice", {"message": {"content": "Wet."}}),
+        ("s1", "cache.miss", {"content": "noise"}),
+    ]
+    records = [
+        {
+            "traceId": "t",
+            "spanId": span_id,
+            "timeUnixNano": str((START + n) * 10**9),
+            "eventName": name,
+            "body": wrapped(body),
+        }
+        for n, (span_id, name, body) in enumerate(events)
+    ]
+    logs = {"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}
+    bare = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "m"}
+    spans = {"resourceSpans": [{"scopeSpans": [{"spans": list(map(otlp, flat(bare, bare)))}]}]}
+    read = read_one(tmp_path, logs, logs, *[spans] * with_spans)
+    assert roles_of(read) == ["user", "assistant", "tool", "assistant"]
+    assert calls_of(read) == [("forecast", OSLO, "rain")]
+    assert (read.messages[-1].content, read.model) == ("Wet.", "m" * with_spans)
