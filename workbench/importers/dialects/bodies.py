@@ -16,6 +16,7 @@ from workbench.importers.dialects.payloads import (
     response_entries,
 )
 from workbench.importers.dialects.responses import is_item
+from workbench.importers.dialects.text_turns import holds_results
 from workbench.importers.dialects.tools import prompt_catalogue, read_catalogue
 from workbench.importers.entries import Entry, RecordError
 from workbench.importers.format import Format, Sample, each
@@ -86,7 +87,7 @@ def _trajectory(raw: Any) -> Trajectory:
     if not entries:
         raise RecordError(_failure(response or fold(raw)) or "it holds no messages")
     catalogue = read_catalogue(offered_tools(request) or offered_tools(response))
-    conversation = read_messages(entries, catalogue)
+    conversation = read_messages(entries, catalogue, text_calls=_has_episode(entries) or None)
     trajectory = conversation.trajectory(
         model=as_text(first(response, "model", "modelversion") or request.get("model")),
         error=_failure(response) or None,
@@ -95,6 +96,12 @@ def _trajectory(raw: Any) -> Trajectory:
         setup=Setup(instructions=instructions(request) or instructions(response)),
     )
     return with_labels(trajectory, _labels(raw, is_response=_is_response(fold(raw))))
+
+
+def _has_episode(entries: list[Any]) -> bool:
+    """Whether a ShareGPT reply holds a whole episode. There, text is the only form a call has."""
+    turns = (entry for entry in entries if isinstance(entry, dict) and entry.get("from") == "gpt")
+    return any(holds_results(as_text(turn.get("value"))) for turn in turns)
 
 
 def _labels(raw: Json, *, is_response: bool) -> Json:

@@ -39,6 +39,11 @@ def calls_are_text(messages: Sequence[Message]) -> bool:
     return False
 
 
+def holds_results(text: str) -> bool:
+    """Whether a reply has results within it, as one that is a whole episode does."""
+    return _INLINE_RESULT.search(text) is not None
+
+
 def reread_as_text(messages: Sequence[Message], tools: Tools) -> Conversation:
     """The same messages, with the calls and results taken out of their text."""
     conversation = Conversation()

@@ -133,3 +133,11 @@ def test_an_adk_session_counts_a_call_once(tmp_path, wrapped):
     trajectory = read_one(tmp_path, session if wrapped else events)
     assert calls_of(trajectory) == [("forecast", OSLO, '{"sky": "rain"}')]
     assert trajectory.calls[0].message == 2
+
+
+def test_a_sharegpt_reply_may_hold_a_whole_episode_that_no_prompt_teaches(tmp_path):
+    episode = (
+        'Action: forecast\nAction Input: {"city": "Oslo"}\nObservation: rain\nFinal Answer: Wet.'
+    )
+    turns = [{"from": "human", "value": "Oslo?"}, {"from": "gpt", "value": episode}]
+    assert calls_of(read_one(tmp_path, {"conversations": turns})) == [("forecast", OSLO, "rain")]
