@@ -35,6 +35,12 @@ def empty(title: str, *advice: object) -> None:
     markup.show(markup.render("empty.html", title=title, advice=markup.join(advice, "")))
 
 
+def no_trajectories() -> None:
+    """Say that the workspace is empty, and lead to the Import page."""
+    start = markup.link("Import your logs or the samples", links.url("import"))
+    empty("This workspace has no trajectories yet", start, " to begin.")
+
+
 def tabs(parts: Mapping[str, Callable[[], object] | None]) -> None:
     """Draw the tabs that are not None. Only the open one runs, and the URL's `tab` names it."""
     present = {name: draw for name, draw in parts.items() if draw}
@@ -62,6 +68,5 @@ def require_trajectories(name: str) -> None:
         clear = markup.link("clear the filter", links.url(name.lower(), links.NO_FILTER))
         empty("No trajectory matches this filter", "Remove a condition above, or ", clear, ".")
     else:
-        start = markup.link("Import your logs or the samples", links.url("import"))
-        empty("This workspace has no trajectories yet", start, " to begin.")
+        no_trajectories()
     st.stop()

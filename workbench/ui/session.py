@@ -83,6 +83,12 @@ def set_filter(where: Filter) -> None:
     st.query_params.from_dict(where.to_params() | own_parameters())
 
 
+def move_to(trajectory_id: str | None) -> None:
+    """Name another trajectory in the URL, or none, and keep the rest. For a widget's callback."""
+    kept = current_filter().to_params() | own_parameters()
+    st.query_params.from_dict(kept | ({"id": [trajectory_id]} if trajectory_id else {}))
+
+
 def order() -> Order:
     """The order of lists that the URL asks for."""
     return next((name for name in ORDERS if name == st.query_params.get("order")), "import")

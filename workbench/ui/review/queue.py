@@ -67,8 +67,7 @@ def show_queue(selection: Selection, at: Position) -> None:
 
 def _show_end(selection: Selection, at: Position) -> None:
     if not selection.snapshot.runs:
-        start = markup.link("Import your logs or the samples", links.url("import"))
-        page.empty("This workspace has no trajectories yet", start, " to begin.")
+        page.no_trajectories()
         return
     advice: list[object] = ["Choose another filter or a cluster"]
     if at.size:
@@ -84,15 +83,20 @@ def _show_end(selection: Selection, at: Position) -> None:
 def _toolbar(stored: Stored, at: Position) -> None:
     log = stored.trajectory
     name = markup.link(wording.shorten(log.task_id, 60), links.trajectory(stored.id))
-    facts = (
-        f"{wording.shorten(stored.run, 50)} · trial {log.trial} · {at.index + 1:,} of {at.size:,}"
-    )
+    run = wording.shorten(stored.run, 50)
+    facts = f"{run} · trial {log.trial} · {at.index + 1:,} of {at.size:,}"
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         title = [markup.strong(name), markup.outcome(log.outcome), markup.styled(facts, "muted")]
         markup.show(markup.join(title))
         _undo_button()
         for label, hotkey, target in (("Previous", "K", at.previous), ("Skip", "J", at.next)):
-            st.button(label, shortcut=hotkey, disabled=not target, on_click=_go, args=(target,))
+            st.button(
+                label,
+                shortcut=hotkey,
+                disabled=not target,
+                on_click=session.move_to,
+                args=(target,),
+            )
 
 
 def _wording(raw: Stored, question: Question) -> list[object]:
@@ -134,7 +138,7 @@ def _answer(raw: Stored, decisions: dict[str, Decision], question: Question, at:
     Journal(session.workspace()).decide(raw, decisions, finish=last)
     step = Step(raw.id, tuple(decisions), last and not question.done)
     st.session_state.setdefault(_HISTORY, []).append(step)
-    _go(at.next_open if last else raw.id)
+    session.move_to(at.next_open if last else raw.id)
 
 
 def _undo_button() -> None:
@@ -151,9 +155,4 @@ def _undo() -> None:
         journal.remove(step.trajectory_id, "done")
     for finding_id in step.finding_ids:
         journal.remove(step.trajectory_id, "finding", finding_id)
-    _go(step.trajectory_id)
-
-
-def _go(trajectory_id: str | None) -> None:
-    kept = session.current_filter().to_params() | session.own_parameters()
-    st.query_params.from_dict(kept | ({"id": [trajectory_id]} if trajectory_id else {}))
+    session.move_to(step.trajectory_id)

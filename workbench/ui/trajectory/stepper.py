@@ -62,8 +62,6 @@ def _title(stored: Stored) -> object:
 
 
 def _button(label: str, hotkey: str, target: str | None) -> None:
-    def move() -> None:
-        kept = session.current_filter().to_params() | session.own_parameters()
-        st.query_params.from_dict(kept | {"id": [str(target)]})
-
-    st.button(label, shortcut=hotkey, disabled=target is None, on_click=move)
+    st.button(
+        label, shortcut=hotkey, disabled=target is None, on_click=session.move_to, args=(target,)
+    )
