@@ -8,7 +8,7 @@ from typing import Any
 
 from classifiers.records import Scalar
 from workbench.importers.entries import RecordError
-from workbench.reports.secrets import mask_text
+from workbench.masking import mask_text
 
 _PASSED = "true t yes y pass passed success successful succeeded ok correct resolved solved ✓ ✔ ✅"
 _FAILED = (

@@ -12,7 +12,7 @@ import openai
 from workbench.errors import WorkbenchError
 from workbench.judge.job import KEY_VARIABLE, Endpoint
 from workbench.judge.prompts import Prompt
-from workbench.reports.secrets import mask_text
+from workbench.masking import mask_text
 
 _REPLY_TOKENS = 2048
 _LONGEST_DELAY = 120.0

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from classifiers.literals import as_text
 from classifiers.records import Call, Trajectory
-from workbench.reports.secrets import mask
+from workbench.masking import mask
 
 _SHORTEST_TEXT = 160
 """Below this a text says too little, and whole messages are left out instead."""

@@ -4,11 +4,11 @@ from datetime import date
 
 import msgspec
 
+from workbench.masking import mask
 from workbench.reports.document import Document, Paragraph, Section
 from workbench.reports.items import Items
 from workbench.reports.material import Material
 from workbench.reports.options import ReportOptions
-from workbench.reports.secrets import mask
 from workbench.reports.sections import comparison, examples, method, problems, results, summary
 from workbench.store.selection import Selection
 from workbench.wording import count, shorten

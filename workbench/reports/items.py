@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from classifiers.records import Catalogue, Record
-from workbench.reports.secrets import mask, may_hold_secrets
+from workbench.masking import mask, may_hold_secrets
 from workbench.review.cluster_names import given_names
 from workbench.review.entries import Entry, Note, Ruling
 from workbench.review.journal import Journal

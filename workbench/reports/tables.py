@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from classifiers.records import Scalar
+from workbench.masking import mask_text
 from workbench.reports.items import Item, Items
-from workbench.reports.secrets import mask_text
 from workbench.reports.spreadsheets import Table
 
 Row = tuple[Any, ...]

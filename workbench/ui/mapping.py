@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from workbench.errors import WorkbenchError
 from workbench.importers.options import ImportOptions
 from workbench.importers.preview import questions
-from workbench.reports.secrets import mask
+from workbench.masking import mask
 from workbench.ui import markup, text
 from workbench.ui.mapping_editor import edit_mapping
 

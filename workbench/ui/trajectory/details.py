@@ -7,7 +7,7 @@ import streamlit as st
 
 from workbench import wording
 from workbench.importers.native import to_native
-from workbench.reports.secrets import mask
+from workbench.masking import mask
 from workbench.store.filters import Filter
 from workbench.store.stored import Stored
 from workbench.ui import links, markup

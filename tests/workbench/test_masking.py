@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.reports.secrets import mask, mask_text, may_hold_secrets
+from workbench.masking import mask, mask_text, may_hold_secrets
 
 # Put together here, so that no scanner takes this file for a leak.
 BODY = "Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4z"
