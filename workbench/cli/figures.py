@@ -10,7 +10,7 @@ from workbench.analysis.metrics.definitions import FAMILIES, SUCCESS, Metric
 from workbench.analysis.metrics.estimates import Estimates
 from workbench.analysis.metrics.pairing import Shift
 from workbench.analysis.metrics.summary import RunMetrics
-from workbench.cli.terminal import out, plain, print_table
+from workbench.cli.terminal import out, plain, print_table, say
 
 _MOST_TASKS = 12
 _MOST_ROWS = 8
@@ -33,7 +33,7 @@ def print_metrics(runs: dict[str, RunMetrics]) -> None:
 def print_slices(metric: Metric, dimension: str, slices: dict[str, Estimates]) -> None:
     """Write one metric for each value of a dimension."""
     if not slices:
-        _say(f"No trajectory has both {metric.id} and {dimension}.")
+        say(f"No trajectory has both {metric.id} and {dimension}.")
         return
     rows = [
         (value, run, phrases.figure(metric, e.value), phrases.span(metric, e.interval), f"{e.n:,}")
@@ -46,12 +46,12 @@ def print_slices(metric: Metric, dimension: str, slices: dict[str, Estimates]) -
 def print_comparison(comparison: Comparison) -> None:
     """Write one run's comparison with the base."""
     verdict = comparison.verdict
-    _say(verdict.headline, style="bold")
-    _say(verdict.evidence, verdict.sensitivity, verdict.left_out)
+    say(verdict.headline, style="bold")
+    say(verdict.evidence, verdict.sensitivity, verdict.left_out)
     if comparison.do_nothing is not None:
-        _say(f"Doing nothing would score {comparison.do_nothing:.1%}.")
-    _say(*comparison.habits, verdict.other_settings)
-    _say(_listed("Broken", comparison.broken), _listed("Fixed", comparison.fixed))
+        say(f"Doing nothing would score {comparison.do_nothing:.1%}.")
+    say(*comparison.habits, verdict.other_settings)
+    say(_listed("Broken", comparison.broken), _listed("Fixed", comparison.fixed))
     _shifts("Failure mode", [(one.metric.label, one) for one in comparison.modes[:_MOST_ROWS]])
     _shifts("Behaviour", [(one.metric.label, one) for one in comparison.behaviour])
     slices = comparison.slices[:_MOST_ROWS]
@@ -62,14 +62,14 @@ def print_comparison(comparison: Comparison) -> None:
 def _print_success(run: str, measured: RunMetrics) -> None:
     success = measured.success
     if success.success_rate is None:
-        _say(run, style="bold")
+        say(run, style="bold")
     else:
         solved = ", ".join(f"{tasks:,} {often}" for often, tasks in success.solved.items())
-        _say(f"{run}: {success.passed:,} of {success.scored:,} succeeded", style="bold")
-        _say(f"Of {wording.count(success.tasks, 'task')}, solved: {solved}.")
-    _say(*success.notes)
+        say(f"{run}: {success.passed:,} of {success.scored:,} succeeded", style="bold")
+        say(f"Of {wording.count(success.tasks, 'task')}, solved: {solved}.")
+    say(*success.notes)
     if twins := measured.simple_to_hard:
-        _say(
+        say(
             f"From simple to hard wording, success moves by "
             f"{phrases.change(SUCCESS, twins.test.difference)} points on "
             f"{wording.count(twins.tasks, 'twin')} ({phrases.p_phrase(twins.p_corrected)})."
@@ -106,8 +106,3 @@ def _listed(title: str, tasks: Sequence[str]) -> str:
 def _table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     out.print()
     print_table(columns, rows)
-
-
-def _say(*lines: str, style: str | None = None) -> None:
-    for line in filter(None, lines):
-        out.print(plain(line), style=style, soft_wrap=True)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from classifiers.taxonomy import SEVERITIES
 from workbench.analysis.overview import Overview, RunSummary, overview
-from workbench.cli.terminal import out, plain, print_table
+from workbench.cli.terminal import out, print_table, say
 from workbench.store.selection import Selection
 from workbench.wording import count, percent, shorten
 
@@ -15,24 +16,20 @@ Label = Callable[[str], str]
 def print_summary(selection: Selection) -> None:
     """Write the summary to standard output."""
     if not selection.count():
-        _say("There are no trajectories to analyse.")
+        say("There are no trajectories to analyse.")
         return
     figures, modes = overview(selection), selection.workspace.context.modes
 
     def label(mode: str) -> str:
         return modes[mode].label if mode in modes else mode
 
-    _say(_lead(figures))
+    say(_lead(figures))
     out.print()
     columns = ["Run", "Trajectories", "Success (95% interval)", "Failures", "Unexplained"]
     print_table([*columns, "Suspicious passes"], map(_run_cells, figures.runs))
     _print_causes(selection, figures, label)
     _print_modes(figures, label)
     _print_gaps(figures, label)
-
-
-def _say(text: str) -> None:
-    out.print(plain(text), soft_wrap=True)
 
 
 def _heading(text: str) -> None:
@@ -84,8 +81,8 @@ def _print_causes(selection: Selection, figures: Overview, label: Label) -> None
     for mode, _ in causes[:_EXAMPLES]:
         run, task, trial, message, summary = dict(firsts)[mode]
         step = "" if message is None else f", message {message}"
-        _say(f"{label(mode)}: {run}, task {task}, trial {trial}{step}")
-        _say(f"    {shorten(summary, 240)}")
+        say(f"{label(mode)}: {run}, task {task}, trial {trial}{step}")
+        say(f"    {shorten(summary, 240)}")
 
 
 def _commonest_kind(figures: Overview, mode: str) -> str:
@@ -98,23 +95,22 @@ def _print_modes(figures: Overview, label: Label) -> None:
         _heading("No findings")
         return
     _heading("All findings, as trajectories that have one")
-    severities = ("decisive", "recovered", "waste", "hint")
     rows = [
         (
             label(rate.mode),
             f"{rate.checked:,}",
-            *(f"{rate.severities.get(severity, 0):,}" for severity in severities),
+            *(f"{rate.severities.get(severity, 0):,}" for severity in SEVERITIES),
         )
         for rate in figures.modes
     ]
-    print_table(["Mode", "Checked", *(severity.capitalize() for severity in severities)], rows)
+    print_table(["Mode", "Checked", *(severity.capitalize() for severity in SEVERITIES)], rows)
 
 
 def _print_gaps(figures: Overview, label: Label) -> None:
     if figures.gaps or figures.crashes:
         _heading("Not checked")
     for gap in figures.gaps:
-        _say(f"In {count(gap.trajectories, 'trajectory')}, {gap.reason.rstrip('.')}:")
-        _say(f"    {', '.join(map(label, gap.modes))}")
+        say(f"In {count(gap.trajectories, 'trajectory')}, {gap.reason.rstrip('.')}:")
+        say(f"    {', '.join(map(label, gap.modes))}")
     for detector, error in figures.crashes.items():
-        _say(f"The detector {detector} crashed: {error}")
+        say(f"The detector {detector} crashed: {error}")

@@ -25,6 +25,12 @@ def plain(text: object) -> str:
     return _CONTROL.sub(" ", str(text))
 
 
+def say(*lines: str, style: str | None = None) -> None:
+    """Write each line that is not empty. It may quote a log."""
+    for line in filter(None, lines):
+        out.print(plain(line), style=style, soft_wrap=True)
+
+
 def print_json(value: Any, indent: int = 2) -> None:
     """Write JSON as UTF-8, whatever the locale; on one line if `indent` is 0."""
     content = msgspec.json.encode(value, enc_hook=_from_numpy)

@@ -19,6 +19,7 @@ from workbench.importers.fields import (
     require_number,
     require_outcome,
 )
+from workbench.importers.limits import METADATA_VALUE
 
 KEYS = expectations.KEYS | {
     *("messages", "indexed_calls", "system", "tools", "tools_supplied", "task_id", "trial"),
@@ -36,7 +37,6 @@ _STAND_INS = {
 # An id that a service made up for one response would keep runs from pairing.
 _NO_TASK_ID = re.compile(r"(chatcmpl|resp|msg)[-_].*|[0-9a-f-]{32,}|.{81,}", re.DOTALL)
 _NO = ("false", "no", "0")
-_LONGEST_FILTER = 1000
 
 
 def read_labels(record: Json) -> dict[str, Any]:
@@ -70,7 +70,7 @@ def _sorted_keys(record: Json) -> tuple[Json, Json]:
         name = _SPELLINGS.get(word(key))
         if name and (name == key or name not in record):
             known[name] = value
-        elif isinstance(value, Scalar) and len(str(value)) <= _LONGEST_FILTER:
+        elif isinstance(value, Scalar) and len(str(value)) <= METADATA_VALUE:
             others[key] = value
     for name, key in _stand_ins(tuple(others)):
         if name not in known and _can_stand_in(name, others[key]):

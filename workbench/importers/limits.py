@@ -30,5 +30,8 @@ ARCHIVE_MEMBERS = 1_000_000
 ARCHIVE_DEPTH = 3
 """Archives within one another."""
 
+METADATA_VALUE = 1000
+"""Characters in a loose key or column that is taken as metadata."""
+
 EXCERPT = 500
 """Bytes that are kept of a bad record."""

@@ -18,6 +18,7 @@ from workbench.importers.fields import (
     require_number,
     require_outcome,
 )
+from workbench.importers.limits import METADATA_VALUE
 from workbench.importers.native import read_native
 from workbench.importers.tables.columns import EACH, lookup, squash
 from workbench.importers.tables.mapping import Mapping
@@ -33,7 +34,6 @@ _STEP = (
 )
 _SAYS_IT_WENT_WELL = re.compile(r"status|succe|ok$|pass|correct")
 _CANONICAL_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{0,14}[1-9])?")
-_LONGEST_FILTER = 1000
 
 
 class Assembly:
@@ -111,7 +111,7 @@ class Assembly:
             _filter_name(key): self._scalar(value)
             for key, value in agreed.items()
             if key not in varying and squash(key) not in mapped
-            if len(str(value)) <= _LONGEST_FILTER
+            if len(str(value)) <= METADATA_VALUE
         }
 
     def _scalar(self, value: Scalar) -> Scalar:
