@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from classifiers.alignment import argument_values, fingerprint
-from classifiers.effects import UNKNOWN, action_of
+from classifiers.effects import UNKNOWN, action_of, halts
 from classifiers.embedding import tool_text
 from classifiers.endings import Stop, explain_stop, how_it_ended
 from classifiers.findings import Alignment, Effect, Ending, Pair, Severity, Step
@@ -74,8 +74,9 @@ class Case:
         return action_of(name, tool.description if tool else "")
 
     def are_opposed(self, first: str, second: str) -> bool:
-        """Whether one tool removes and the other does not. Such tools embed alike all the same."""
-        return (self.action(first) == "delete") != (self.action(second) == "delete")
+        """Whether one tool removes what the other keeps. Such tools embed alike all the same."""
+        removes = [self.action(name) == "delete" for name in (first, second)]
+        return removes[0] != removes[1] and not halts(first if removes[1] else second)
 
     def meaning(self, name: str) -> str:
         """The text that is embedded for a tool."""

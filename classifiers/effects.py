@@ -53,6 +53,10 @@ _LOOKED_UP = frozenset(
     "status info information detail details history summary rate rates price prices stats "
     "statistics balance availability options policy results list view count check".split()
 )
+_HALTING = frozenset(
+    "archive block close deactivate decline disable freeze lock pause refund reject return stop "
+    "suspend".split()
+)
 _HANDOVER = re.compile(
     r"\bhand ?(?:off|over)\b|^escalate$|\b(?:transfer|route|connect|contact|escalate)\b.*"
     r"\b(?:humans?|agents?|operator|representative|supervisor|staff)\b"
@@ -64,6 +68,11 @@ _NAMESPACE = re.compile(r"__|[.:/]")
 def is_handover(name: str) -> bool:
     """Whether a tool passes the conversation to a person or another agent."""
     return action_of(name) == "handover"
+
+
+def halts(name: str) -> bool:
+    """Whether a tool ends or reverses something without removing it, and so is near a removal."""
+    return not _HALTING.isdisjoint(name_words(name))
 
 
 def is_conversational(name: str) -> bool:

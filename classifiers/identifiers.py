@@ -10,7 +10,10 @@ from classifiers.words import name_words
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", re.ASCII)
 
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+# A UUID, or a prefix and five digits or more: with four it may be a standard, as ISO-8601 is.
+_UNMISTAKABLE = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?!iso|iec)[a-z]{1,4}[-_#]\d{5,}", re.I
+)
 _PHONE = re.compile(r"(?!\d\d-\d\d-\d{4})\+?(?:[ ()-]{0,2}\d){10,15}")
 _ID_WORDS = frozenset("id ids uuid guid sku isbn iban phone number numbers".split())
 _PLACEHOLDER = re.compile(r"<[\w .-]+>|\{\{?[\w .-]+\}?\}|\[[a-z][\w ]*\]", re.I)
@@ -35,7 +38,7 @@ def identifier_type(path: str, value: Any) -> str | None:
     if value[0] in "+0(" and _PHONE.fullmatch(value):
         return "phone"
     if not names_an_id(path):
-        return "id" if len(value) == 36 and _UUID.fullmatch(value) else None
+        return "id" if _UNMISTAKABLE.fullmatch(value) else None
     if _PLACEHOLDER.fullmatch(value):
         return "placeholder"
     # One lower-case word may be a convention of the tool's, as `me` and `primary` are.

@@ -12,6 +12,7 @@ from classifiers.alignment import (
     pair_stand_ins,
     unpaired,
 )
+from classifiers.effects import is_conversational
 from classifiers.findings import Alignment, Difference, Pair
 from classifiers.identifiers import is_traceable
 from classifiers.records import Call, ExpectedCall, Match, Reference
@@ -161,7 +162,8 @@ class _Aligner:
         shared = argument_values(call.arguments) & argument_values(expected.arguments)
         same_effect = self.case.steps[index].effect == self.case.effect(expected.name)
         ran = self.case.steps[index].status == "ok"
-        if ran and not same_effect and self.case.steps[index].effect != "write":
+        prepares = self.case.effect(expected.name) == "write" or is_conversational(call.name)
+        if ran and not same_effect and prepares and self.case.steps[index].effect != "write":
             return None  # Looking something up, or thinking, prepares a step and replaces none.
         similarity = self.case.similarity(call.name, expected.name)
         if self.by_effect and not any(map(is_traceable, shared)):

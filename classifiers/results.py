@@ -10,6 +10,7 @@ import msgspec
 from classifiers.findings import Effect, Status, Step
 from classifiers.records import Call
 from classifiers.settings import ResultPatterns
+from classifiers.words import name_words
 
 # An error announces itself at once. Words further in belong to the content that was fetched.
 _HEAD = 240
@@ -45,9 +46,10 @@ _REFUSAL = re.compile(
 )
 # From a lookup these may be the answer ("the seat is not available"); from a write they refuse.
 _WRITE_REFUSAL = re.compile(
-    r"\b(?:cannot|can't|can only|failed|rejected|refused|insufficient|unavailable|not available"
-    r"|must|declined|unknown|exceeds?|sorry|already|out of (?:stock|range)"
-    r"|not (?:possible|accepted|open|active)|too (?:long|short|large|many|late|early))\b",
+    r"\b(?:cannot|can't|can only|(?<!\d )failed|rejected|refused|insufficient|unavailable"
+    r"|not available|must|declined|unknown|exceeds?|sorry|already"
+    r"|out of (?:stock|range)|not (?:possible|accepted|open|active)"
+    r"|too (?:long|short|large|many|late|early))\b",
     re.I,
 )
 _SUCCESS = re.compile(r"(?<!not )\b(?:success(?:ful(?:ly)?)?|succeeded)\b|^(?:ok|done)\b", re.I)
@@ -63,7 +65,8 @@ _TRANSIENT = re.compile(
 )
 _ENVELOPE_KEY = re.compile(
     r"""["'](?:(?:errors?|is_?error|error_?\w+|success|ok|exception|detail|message|result|output"""
-    r"""|status_?code|results|items|data|records|hits|matches)["']\s*:"""
+    r"""|status_?code|exit_?code|return_?code|results|items|data|records|hits"""
+    r"""|matches)["']\s*:"""
     r"""|status["']\s*:\s*(?:["'](?:error|fail)|false|[45]\d\d))"""
 )
 _SENTENCE_END = re.compile(r"[.!?]\s|\n|:\s")
@@ -80,6 +83,8 @@ def read_result(call: Call, effect: Effect, patterns: ResultPatterns) -> Step:
     status, items = _infer(text, effect, trusted=call.error is False)
     if call.error:
         status = "failed"
+    elif effect == "read" and text.startswith("Traceback") and _shows_files(call.name):
+        status = "ok"  # The log that was asked for holds it.
     return Step(effect, _overridden(text, patterns) or status, items)
 
 
@@ -91,6 +96,10 @@ def is_transient(result: str | None) -> bool:
 def reports_success(result: str | None) -> bool:
     """Whether a result is a short confirmation that something was done."""
     return bool(result and len(result) < _HEAD and "successfully" in result.lower())
+
+
+def _shows_files(name: str) -> bool:
+    return not {"file", "log", "logs", "cat"}.isdisjoint(name_words(name))
 
 
 def _overridden(text: str, patterns: ResultPatterns) -> Status | None:
@@ -149,6 +158,8 @@ def _from_object(value: dict[Any, Any], effect: Effect, trusted: bool) -> tuple[
 
 def _flags_failure(fields: dict[str, Any]) -> bool:
     if fields.get("success") is False or fields.get("ok") is False or fields.get("iserror") is True:
+        return True
+    if fields.get("exitcode") or fields.get("returncode"):
         return True
     # A record that was fetched may itself describe a failure, as a failed job's does.
     if len(fields) > 5 or "id" in fields:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from rapidfuzz import fuzz
+
 from classifiers.detectors.base import NotChecked, error_of, on_call, require_arguments
 from classifiers.findings import Difference, Finding, Severity
 from classifiers.names import nearest
@@ -33,22 +35,27 @@ def schema_faults(case: "Case") -> Iterator[Finding]:
         if not violations:
             continue
         # A misspelt argument also leaves the real one absent, which is the same fault.
-        aimed_at = {_meant(v) for v in violations if v.rule == "name"}
+        aimed_at = {_meant(v, violations) for v in violations if v.rule == "name"}
         mistyped = {v.path for v in violations if v.rule == "type"}
         for violation in violations:
             if violation.rule == "required" and last_key(violation.path) in aimed_at:
                 continue
             if violation.rule == "value" and violation.path in mistyped:
                 continue
-            if finding := _describe(case, index, violation):
+            if finding := _describe(case, index, violation, violations):
                 yield finding
 
 
-def _meant(violation: Violation) -> str | None:
-    return nearest(last_key(violation.path), violation.wanted)
+def _meant(violation: Violation, violations: list[Violation]) -> str | None:
+    """The nearest name or, where one is unknown and one required is absent, that one."""
+    absent = [v.path for v in violations if v.rule == "required" and v.path in violation.wanted]
+    swapped = len(absent) == sum(v.rule == "name" for v in violations) == 1
+    return nearest(last_key(violation.path), violation.wanted) or (absent[0] if swapped else None)
 
 
-def _describe(case: "Case", index: int, violation: Violation) -> Finding | None:
+def _describe(
+    case: "Case", index: int, violation: Violation, violations: list[Violation]
+) -> Finding | None:
     severity = _severity(case, index, violation)
     if severity is None:
         return None
@@ -57,7 +64,7 @@ def _describe(case: "Case", index: int, violation: Violation) -> Finding | None:
     evidence: dict[str, Any] = {"used": used} | error_of(case, index)
     kind = None
     if violation.rule == "name":
-        meant = _meant(violation)
+        meant = _meant(violation, violations)
         summary = f"{name} has no argument {path}" + (
             f"; the nearest is {meant}." if meant else "."
         )
@@ -109,11 +116,17 @@ def _overlap(first: str, second: str) -> bool:
 def corrected_retries(case: "Case") -> Iterator[Finding]:
     """A call that was refused, once or more, and worked when its arguments were changed."""
     calls = case.trajectory.calls
+    if not any(case.made_good):
+        return
+    steps = zip(case.fingerprints, case.steps, strict=True)
+    worked = {key for key, step in steps if step.status == "ok"}
     tries: dict[int, list[int]] = {}
     for index, later in enumerate(case.made_good):
         if later is None or calls[later].name != calls[index].name or calls[index].parse_error:
             continue
-        if case.severity_of_fault(index) == "recovered" and not is_transient(calls[index].result):
+        if case.fingerprints[index] in worked or is_transient(calls[index].result):
+            continue  # The arguments were not what was wrong.
+        if case.severity_of_fault(index) == "recovered":
             tries.setdefault(later, []).append(index)
     for later, refused in tries.items():
         changes = ((index, _correction(calls[index], calls[later])) for index in refused)
@@ -128,6 +141,13 @@ def _correction(refused: Call, accepted: Call) -> Difference | None:
     error = (refused.result or "").lower()
     named = [d for d in changed if any(word in error for word in _mentions(d.path, d.used))]
     kept = any(value == accepted.arguments.get(key) for key, value in refused.arguments.items())
+    is_script = any(isinstance(d.used, str) and " " in d.used for d in changed)
+    if (
+        is_script
+        and all(fuzz.ratio(str(d.used), str(d.expected)) < 60 for d in changed)
+        and not kept
+    ):
+        return None
     if not named and not kept and len(refused.arguments) > 1:
         return None
     return next(iter(named or changed), None)

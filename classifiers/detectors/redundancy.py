@@ -74,6 +74,8 @@ def _unused(case: "Case", index: int) -> Finding | None:
         return _redundant(case, index, "waste", reason)
     if not case.replies or case.replies[-1] <= call.message or case.usage.is_used(index):
         return None
+    if case.fingerprints.count(case.fingerprints[index]) > 1:
+        return None  # A poll, or a repeat, which has a mode of its own.
     # A result can decide the next step without being quoted, so alone this is weak.
     severity: Severity = "waste" if case.expected and not is_on_topic(case, index) else "hint"
     return _redundant(case, index, severity, "returned nothing that a later call or reply used")

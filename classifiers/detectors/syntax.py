@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from classifiers.alignment import argument_values
 from classifiers.detectors.base import NotChecked, error_of, on_call, spell_call
 from classifiers.findings import Finding, Severity
 from classifiers.names import nearest
@@ -84,6 +85,13 @@ def _describe_unknown(case: "Case", name: str, indices: list[int]) -> Finding:
     meant = nearest(name, case.toolbox.names or [call.name for call in case.expected])
     if pair and pair.relation == "stand_in" and pair.expected is not None:
         meant = case.expected[pair.expected].name
+    elif meant is None and case.missing:
+        # A needed tool that takes the very same values is what it stood for.
+        values = argument_values(case.trajectory.calls[index].arguments)
+        needed = (case.expected[wanted] for wanted in case.missing)
+        meant = next(
+            (c.name for c in needed if values and argument_values(c.arguments) == values), None
+        )
     if name in case.toolbox:
         kind, summary, meant = "not_offered", f"{name} was not on offer in this run", None
     else:

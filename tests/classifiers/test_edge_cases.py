@@ -96,7 +96,7 @@ def test_row_10_no_arguments_lack_the_required_ones():
 
 def test_row_15_polls_with_changing_output_are_no_fault():
     polls = [call("get_job_status", f"{n}% printed", job_id="J-900") for n in (10, 40, 80, 100)]
-    assert found(diagnose(user("Watch J-900."), *polls, agent("It is 100% printed."))) == []
+    assert found(diagnose(user("Watch J-900."), *polls, agent("100% done.")), hints=True) == []
 
 
 def test_row_15_a_three_step_cycle_is_one_loop():

@@ -193,3 +193,17 @@ def test_a_flaw_in_one_part_of_a_schema_leaves_the_rest_checked(flaw):
     catalogue = Catalogue.of([tool("set_limit", "Set a limit.", limit="integer", note=flaw)])
     diagnosis = diagnose(ASK, call("set_limit", None, limit="1"), catalogue=catalogue)
     assert only(diagnosis).mode == "incorrect_argument_type"
+
+
+def test_a_command_that_later_works_unchanged_had_no_wrong_value():
+    calls = [
+        call("bash", "Error: no compiler", command="make"),
+        call("bash", command="install gcc"),
+        call("bash", command="make"),
+    ]
+    assert found(diagnose(ASK, *calls, catalogue=None)) == []
+
+
+def test_an_unknown_argument_in_the_place_of_a_required_one_aims_at_it():
+    finding = only(diagnose(ASK, call("cancel_loan", None, ref="LN-101"), executed=False))
+    assert (finding.evidence["nearest"], finding.also) == ("loan_id", ())

@@ -57,6 +57,7 @@ def test_a_repeated_write_fails_the_task_only_if_it_adds_something(name, argumen
         (call("send_notice", to="bob@made.up"), "decisive"),
         (call("send_notice", to="020 7946 0999"), "decisive"),
         (call("cancel_loan", loan_id="LN-10"), "decisive"),
+        (call("send_notice", to="RD-55555"), "decisive"),
         (call("cancel_loan", "Error: LN-777 not found", loan_id="LN-777"), "waste"),
         (call("search_books", [], query="from:bob@made.up"), "waste"),
     ],

@@ -158,3 +158,18 @@ def test_a_call_that_a_milestone_asks_for_is_not_redundant():
     assert (
         found(diagnose(TIDES, *calls, expect=[BOOKS], match="calls", milestones=milestones)) == []
     )
+
+
+def test_under_calls_a_computing_tool_can_stand_in_for_a_read():
+    diagnosis = diagnose(TIDES, call("translate_text", text="tides"), expect=[BOOKS], match="calls")
+    assert only(diagnosis).mode == "wrong_tool"
+
+
+def test_removing_in_place_of_suspending_is_a_confusion():
+    diagnosis = diagnose(
+        user("Freeze card C-100."),
+        call("cancel_card", card_id="C-100"),
+        expect=[want("freeze_card", card_id="C-100")],
+        catalogue=None,
+    )
+    assert only(diagnosis).mode == "similar_tool_confusion"
