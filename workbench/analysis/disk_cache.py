@@ -26,6 +26,12 @@ def everything(selection: Selection) -> Selection:
     return selection.snapshot.select(Filter(raw=selection.filter.raw))
 
 
+def as_reviewed(selection: Selection) -> Selection:
+    """`everything`, under the cache key of the raw workspace while no review changes a finding."""
+    raw = selection.filter.raw or not selection.snapshot.overlay.corrections
+    return selection.snapshot.select(Filter(raw=raw))
+
+
 def cached_on_disk(
     compute: Callable[Concatenate[Selection, _Arguments], _Result],
 ) -> Callable[Concatenate[Selection, _Arguments], _Result]:

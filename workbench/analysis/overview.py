@@ -4,6 +4,8 @@ import json
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from classifiers.records import Record
 from workbench.analysis.statistics import TaskSums, rate_interval
 from workbench.store.selection import Selection
@@ -15,6 +17,16 @@ OWNERS = {
     "task": "The reference itself looks wrong.",
     "undetermined": "The log holds no evidence either way.",
 }
+
+# One pass over the trajectories, small enough to be regrouped for each of the figures.
+_TALLY = """
+    SELECT run, modes, not_checked, crashed, failed, root_mode, root_kind, root_owner,
+           verdict, outcome, min(position) AS position, count(*) AS size,
+           count(reference_calls) AS with_reference, count(excluded) AS excluded,
+           count_if(finding_count > 0)::BIGINT AS with_findings,
+           sum(call_count)::BIGINT AS made, sum(error_count)::BIGINT AS errors
+    FROM trajectories GROUP BY ALL
+"""
 
 
 class RunSummary(Record, frozen=True):
@@ -136,34 +148,34 @@ class _Group(NamedTuple):
 
 def overview(selection: Selection) -> Overview:
     """Summarise a selection."""
+    tally = {"tally": selection.table(_TALLY)}
     groups = [
         _Group(modes, json.loads(unchecked or "{}"), json.loads(crashed or "{}"), size)
         for modes, unchecked, crashed, size in selection.rows(
-            "SELECT modes, not_checked, crashed, count(*) FROM trajectories GROUP BY ALL"
+            "SELECT modes, not_checked, crashed, sum(size) FROM tally GROUP BY ALL", tables=tally
         )
     ]
     return Overview(
-        runs=run_summaries(selection),
-        causes=_causes(selection),
+        runs=_run_summaries(selection, tally),
+        causes=_causes(selection, tally),
         modes=_mode_rates(selection, groups),
         gaps=_gaps(groups),
         crashes={name: error for group in groups for name, error in group.crashed.items()},
     )
 
 
-def run_summaries(selection: Selection) -> tuple[RunSummary, ...]:
-    """Each run's counts and success rate."""
+def _run_summaries(selection: Selection, tally: dict[str, pa.Table]) -> tuple[RunSummary, ...]:
     counts = selection.rows(
         """
-        SELECT run, count(*), count_if(failed), count_if(verdict = 'fail'),
-               count(*) FILTER (NOT outcome AND verdict = 'pass'),
-               count(*) FILTER (outcome AND verdict = 'fail'),
-               count(reference_calls), count(excluded), count_if(finding_count > 0),
-               sum(call_count), sum(error_count)
-        FROM trajectories GROUP BY run ORDER BY min(position)
-        """
+        SELECT run, sum(size), sum(if(failed, size, 0)), sum(if(verdict = 'fail', size, 0)),
+               sum(if(NOT outcome AND verdict = 'pass', size, 0)),
+               sum(if(outcome AND verdict = 'fail', size, 0)),
+               sum(with_reference), sum(excluded), sum(with_findings), sum(made), sum(errors)
+        FROM tally GROUP BY run ORDER BY min(position)
+        """,
+        tables=tally,
     )
-    tasks: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    tasks: dict[str, Counter[tuple[int, int]]] = defaultdict(Counter)
     for run, passes, trials, like in selection.rows(
         """
         SELECT run, passes, trials, count(*) FROM (
@@ -172,14 +184,14 @@ def run_summaries(selection: Selection) -> tuple[RunSummary, ...]:
         ) GROUP BY ALL
         """
     ):
-        tasks[run] += [(passes, trials)] * like
+        tasks[run][passes, trials] = like
     return tuple(
         RunSummary(
             run,
             size,
-            sum(trials for _, trials in tasks[run]),
-            sum(passes for passes, _ in tasks[run]),
-            rate_interval(TaskSums.of(tasks[run])) if tasks[run] else None,
+            sum(trials * like for (_, trials), like in tasks[run].items()),
+            sum(passes * like for (passes, _), like in tasks[run].items()),
+            rate_interval(TaskSums.of_counts(tasks[run])) if tasks[run] else None,
             *rest,
         )
         for run, size, *rest in counts
@@ -196,12 +208,13 @@ def unchecked_set(selection: Selection, reason: str) -> str:
     return selection.workspace.save_ids(row[0] for row in rows)
 
 
-def _causes(selection: Selection) -> tuple[Cause, ...]:
+def _causes(selection: Selection, tally: dict[str, pa.Table]) -> tuple[Cause, ...]:
     rows = selection.rows(
         """
-        SELECT run, root_mode, root_kind, root_owner, count(*) FROM trajectories
+        SELECT run, root_mode, root_kind, root_owner, sum(size) FROM tally
         WHERE failed AND root_mode IS NOT NULL GROUP BY ALL ORDER BY ALL
-        """
+        """,
+        tables=tally,
     )
     return tuple(Cause(*row) for row in rows)
 

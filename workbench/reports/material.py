@@ -16,7 +16,10 @@ from workbench.store.selection import Selection
 def runs_of(selection: Selection) -> list[str]:
     """The runs that have a selected trajectory, in the order in which they were asked for."""
     rows = selection.rows("SELECT run FROM trajectories GROUP BY run ORDER BY min(position)")
-    present = [run for (run,) in rows]
+    return _as_asked(selection, [run for (run,) in rows])
+
+
+def _as_asked(selection: Selection, present: list[str]) -> list[str]:
     return [run for run in selection.filter.runs if run in present] or present
 
 
@@ -33,9 +36,9 @@ class Material:
         self.items = items
         self.options = options
         self.selection = items.selection
-        self.runs = runs_of(self.selection)
         self.picked_by_result = picks_by_result(self.selection.filter)
         self.overview = overview(self.selection)
+        self.runs = _as_asked(self.selection, [one.run for one in self.overview.runs])
         self.ranking = fix_first(self.selection)
         self._modes = self.selection.workspace.context.modes
 

@@ -1,7 +1,9 @@
 """Tools that cut their results off at a fixed length, and the failures that this explains."""
 
+import pyarrow as pa
+
 from classifiers.records import Record
-from workbench.analysis.disk_cache import cached_on_disk
+from workbench.analysis.disk_cache import as_reviewed, cached_on_disk, table_on_disk
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
 from workbench.store.snapshot import Snapshot
@@ -20,11 +22,19 @@ _LENGTHS = """
     GROUP BY ALL
 """
 _MISSES = """
-    SELECT f.evidence ->> '$.lookup.tool', try_cast(f.evidence ->> '$.lookup.items' AS INTEGER),
-           count(DISTINCT (t.suite, t.task_id)), list(DISTINCT t.trajectory_id)
+    SELECT f.evidence ->> '$.lookup.tool' AS tool,
+           try_cast(f.evidence ->> '$.lookup.items' AS INTEGER) AS items,
+           t.suite, t.task_id, t.position, t.trajectory_id
     FROM findings f JOIN trajectories t USING (trajectory_id)
     WHERE t.failed AND f.severity = 'decisive' AND contains(f.evidence, '"lookup"')
-    GROUP BY 1, 2
+"""
+_MISSED = f"""
+    SELECT tool, items FROM misses GROUP BY ALL
+    HAVING count(DISTINCT (suite, task_id)) >= {_FEWEST_TASKS}
+"""
+_MEMBERS = """
+    SELECT tool, items, list(DISTINCT trajectory_id)
+    FROM misses SEMI JOIN trajectories USING (position) GROUP BY ALL
 """
 
 
@@ -61,7 +71,8 @@ def capped_results(selection: Selection) -> tuple[CappedResult, ...]:
     caps = workspace_caps(selection.snapshot)
     if not caps:
         return ()
-    members = {(tool, items): ids for tool, items, _, ids in selection.rows(_MISSES)}
+    rows = selection.rows(_MEMBERS, tables={"misses": _misses(as_reviewed(selection))})
+    members = {(tool, items): ids for tool, items, ids in rows}
     found = [
         CappedResult(cap.tool, cap.length, cap.full, cap.results, tuple(sorted(ids)))
         for cap in caps
@@ -75,11 +86,14 @@ def workspace_caps(snapshot: Snapshot) -> tuple[CappedResult, ...]:
     return _caps(snapshot.select(Filter(raw=True)))
 
 
+@table_on_disk
+def _misses(selection: Selection) -> pa.Table:
+    return selection.table(_MISSES)
+
+
 @cached_on_disk
 def _caps(selection: Selection) -> tuple[CappedResult, ...]:
-    missed = {
-        (tool, items) for tool, items, tasks, _ in selection.rows(_MISSES) if tasks >= _FEWEST_TASKS
-    }
+    missed = set(selection.rows(_MISSED, tables={"misses": _misses(selection)}))
     if not missed:
         return ()
     queries: dict[str, dict[int, int]] = {}

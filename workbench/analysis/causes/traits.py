@@ -15,21 +15,31 @@ _FEWEST_CARRIERS = 5
 # Without an outcome or a reference, a failure is only the detectors' word against the same calls.
 # A run that the harness cut short never got to do things, which says nothing about those things.
 _SAMPLE = f"""
+    WITH chosen AS MATERIALIZED (
+        SELECT trajectory_id, failed, run, suite, task_id, trial, md5(suite || task_id) AS draw
+        FROM trajectories
+        WHERE excluded IS NULL AND ending != 'harness'
+          AND (outcome IS NOT NULL OR reference_calls IS NOT NULL)
+        ORDER BY draw, run, trial LIMIT {SAMPLE}
+    )
     SELECT trajectory_id, NOT failed, run || ' ' || coalesce(needs, 0), suite || ' ' || task_id
-    FROM trajectories LEFT JOIN (
-        SELECT trajectory_id, bit_xor(DISTINCT hash(tool)) AS needs FROM expected
-        WHERE binding GROUP BY 1
+    FROM chosen LEFT JOIN (
+        SELECT trajectory_id, bit_xor(DISTINCT hash(tool)) AS needs
+        FROM expected SEMI JOIN chosen USING (trajectory_id) WHERE binding GROUP BY 1
     ) USING (trajectory_id)
-    WHERE excluded IS NULL AND ending != 'harness'
-      AND (outcome IS NOT NULL OR reference_calls IS NOT NULL)
-    ORDER BY md5(suite || task_id), run, trial LIMIT {SAMPLE}
+    ORDER BY draw, run, trial
 """
+# The patterns are constants: one that came from a column would be compiled again for every row.
 _GROUPS = r"""
     WITH wanted AS (SELECT row, expected.* FROM expected JOIN sample USING (trajectory_id))
     SELECT 'tasks that need ' || tool AS name, row FROM wanted WHERE binding
-    UNION SELECT 'tasks whose reference holds ' || noun, row FROM wanted, (VALUES
-        ('an email address', '\w@[\w-]+\.\w'), ('a date', '\d{4}-\d\d-\d\d'), ('a URL', 'https?://')
-    ) AS shapes(noun, pattern) WHERE binding AND regexp_matches(arguments, pattern)
+    UNION SELECT 'tasks whose reference holds ' || noun, row FROM (
+        SELECT row, unnest([
+            if(regexp_matches(arguments, '\w@[\w-]+\.\w'), 'an email address', NULL),
+            if(regexp_matches(arguments, '\d{4}-\d\d-\d\d'), 'a date', NULL),
+            if(regexp_matches(arguments, 'https?://'), 'a URL', NULL)
+        ]) AS noun FROM wanted WHERE binding
+    ) WHERE noun IS NOT NULL
     UNION SELECT 'tasks that need no change', row
         FROM trajectories JOIN sample USING (trajectory_id)
         WHERE match = 'effects' AND row NOT IN (SELECT row FROM wanted WHERE binding)

@@ -72,14 +72,16 @@ def _pack(points: np.ndarray, radii: np.ndarray) -> np.ndarray:
     centres *= (extent * _ASPECT, extent)
     needed = radii[:, None] + radii + _GAP
     masses = radii**2
-    yielding = masses / (masses[:, None] + masses)
+    yielding = masses[:, None] / (masses[:, None] + masses)
+    # With a row for each axis, NumPy's inner loops run over the discs and not over two numbers.
+    axes = centres.T.copy()
     for pull in np.concatenate([np.full(_ROUNDS, 0.02), np.zeros(_ROUNDS // 2)]):
-        centres *= (1 - pull / _ASPECT**2, 1 - pull)
-        apart = centres[:, None] - centres
-        distances = np.maximum(np.linalg.norm(apart, axis=2), 1e-9)
-        overlap = np.clip(needed - distances, 0, None)
-        centres += (apart * (yielding * overlap / distances)[..., None]).sum(axis=1)
-    return centres
+        axes *= [[1 - pull / _ASPECT**2], [1 - pull]]
+        apart = axes[:, None] - axes[..., None]
+        distances = np.maximum(np.sqrt(apart[0] ** 2 + apart[1] ** 2), 1e-9)
+        overlap = np.maximum(needed.T - distances, 0)
+        axes += (apart * (yielding * overlap / distances)).sum(axis=1)
+    return axes.T
 
 
 def _dots(cluster: Cluster, x: float, y: float, per_dot: int) -> Iterator[Dot]:

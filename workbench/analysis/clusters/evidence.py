@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from workbench.analysis.clusters.records import Example
+from workbench.analysis.disk_cache import everything
 from workbench.store.selection import Selection
 
 _EXAMPLES = 3
@@ -34,7 +35,7 @@ _SHARED_METADATA = """
         FROM metadata JOIN members USING (trajectory_id) GROUP BY ALL
     ),
     overall AS (
-        SELECT key, value, count(*) / (SELECT count(*) FROM trajectories) AS usual FROM metadata
+        SELECT key, value, count(*) / $selected AS usual FROM metadata
         SEMI JOIN inside USING (key, value) GROUP BY key, value
     )
     SELECT cluster, key, value, count / size AS share, usual
@@ -56,9 +57,11 @@ def gather_evidence(selection: Selection, members: pa.Table, clusters: int) -> l
     """The evidence for each cluster, from a `Failures.sample` of their members."""
     found = [Evidence([], []) for _ in range(clusters)]
     tables = {"members": members.drop_columns("position")}
-    for index, *example in selection.rows(_TYPICAL, tables=tables):
+    # The members are selected already, so filtering again would only take time.
+    for index, *example in everything(selection).rows(_TYPICAL, tables=tables):
         found[index].examples.append(Example(*example))
-    for index, key, value, share, usual in selection.rows(_SHARED_METADATA, tables=tables):
+    params = {"selected": selection.count()}
+    for index, key, value, share, usual in selection.rows(_SHARED_METADATA, params, tables):
         fact = f"{key} is {value} in {share:.0%}, against {usual:.0%} of all trajectories"
         found[index].facts.append(fact)
     return found

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from workbench.analysis.clusters.signatures import Signature
 from workbench.analysis.clusters.signing import signatures_of, signed_failures
 from workbench.store.selection import Selection
+from workbench.store.snapshot import Snapshot
 
 _SAMPLED = 500
 
@@ -21,10 +23,11 @@ class Failures:
     def __init__(self, selection: Selection) -> None:
         table = signed_failures(selection)
         scored = selection.table("SELECT position FROM trajectories WHERE excluded IS NULL")
-        rows = np.flatnonzero(np.isin(table["position"], scored["position"]))
-        roots = table["root"].to_numpy()[rows]
+        rows = np.flatnonzero(np.isin(table["position"], scored["position"], kind="table"))
         self._table = table
         self._signatures = signatures_of(table)
+        # NumPy sorts narrow integers in linear time.
+        roots = table["root"].to_numpy()[rows].astype(np.min_scalar_type(len(self._signatures)))
         sizes = np.bincount(roots, minlength=len(self._signatures))
         parts = np.split(rows[np.argsort(roots, kind="stable")], np.cumsum(sizes)[:-1])
         self._rows = dict(zip(self._signatures, parts, strict=True))
@@ -78,3 +81,14 @@ class Failures:
 
     def _column(self, name: str, rows: np.ndarray) -> Any:
         return self._table[name].take(rows).combine_chunks()
+
+
+_latest: WeakKeyDictionary[Snapshot, tuple[str, Failures]] = WeakKeyDictionary()
+
+
+def failures_of(selection: Selection) -> Failures:
+    """A selection's failures. The latest are kept, since one page asks for them several times."""
+    latest = _latest.get(selection.snapshot)
+    if latest is None or latest[0] != selection.findings_key:
+        latest = _latest[selection.snapshot] = (selection.findings_key, Failures(selection))
+    return latest[1]

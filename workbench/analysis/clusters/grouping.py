@@ -8,7 +8,7 @@ import msgspec
 
 from workbench.analysis.clusters.deferred import Deferred
 from workbench.analysis.clusters.evidence import Evidence, gather_evidence
-from workbench.analysis.clusters.failures import Failures
+from workbench.analysis.clusters.failures import Failures, failures_of
 from workbench.analysis.clusters.linkage import link
 from workbench.analysis.clusters.outline import outline
 from workbench.analysis.clusters.projection import project
@@ -60,7 +60,7 @@ class _Source:
 
     @cached_property
     def _failures(self) -> Failures:
-        return Failures(self._selection)
+        return failures_of(self._selection)
 
     @cached_property
     def _evidence(self) -> list[Evidence]:
@@ -74,7 +74,7 @@ class _Source:
 @cached_on_disk
 def _evidence(selection: Selection, detail: int, embedder_name: str) -> list[Evidence]:
     groups = outline(selection, detail, embedder_name).groups
-    return gather_evidence(selection, Failures(selection).sample(groups), len(groups))
+    return gather_evidence(selection, failures_of(selection).sample(groups), len(groups))
 
 
 @cached_on_disk

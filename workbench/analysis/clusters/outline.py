@@ -9,7 +9,7 @@ import msgspec
 
 from classifiers.records import Record
 from classifiers.taxonomy import Mode
-from workbench.analysis.clusters.failures import Failures
+from workbench.analysis.clusters.failures import Failures, failures_of
 from workbench.analysis.clusters.linkage import Group, fault_of, link
 from workbench.analysis.clusters.lookups import Lookup, skipped_lookups
 from workbench.analysis.clusters.naming import Wording, variant_label
@@ -38,7 +38,7 @@ class Outline(Record, frozen=True):
 def outline(selection: Selection, detail: int, embedder_name: str) -> Outline:
     """Cluster the failures. The embedder's name keeps the cached results of two embedders apart."""
     context = selection.workspace.context
-    failures = Failures(selection)
+    failures = failures_of(selection)
     counts = failures.counts
     groups = [
         sorted(group, key=lambda signature: (-counts[signature], signature))

@@ -11,8 +11,7 @@ from workbench.analysis.causes.caps import workspace_caps
 from workbench.analysis.causes.suspects import workspace_suspects
 from workbench.analysis.clusters.naming import mode_label
 from workbench.analysis.clusters.signatures import EVIDENCE_KEYS, Signature, Symptom, signature_of
-from workbench.analysis.disk_cache import everything, table_on_disk
-from workbench.store.filters import Filter
+from workbench.analysis.disk_cache import as_reviewed, table_on_disk
 from workbench.store.selection import Selection
 
 _BATCH = 50_000
@@ -61,9 +60,8 @@ def signed_failures(selection: Selection) -> pa.Table:
     The columns are `position`, `trajectory_id`, `run`, `owner`, `root` and `others`. The last two
     index `signatures_of` the table: the root cause, and a list of the other decisive findings.
     """
-    if selection.filter.raw or not selection.snapshot.overlay.corrections:
-        return _as_detected(selection.snapshot.select(Filter(raw=True)))
-    return _as_reviewed(everything(selection))
+    whole = as_reviewed(selection)
+    return _detected(whole) if whole.filter.raw else _corrected(whole)
 
 
 def signatures_of(failures: pa.Table) -> list[Signature]:
@@ -72,15 +70,15 @@ def signatures_of(failures: pa.Table) -> list[Signature]:
 
 
 @table_on_disk
-def _as_detected(selection: Selection) -> pa.Table:
+def _detected(selection: Selection) -> pa.Table:
     signer = _Signer(selection, [Signature("unexplained")])
     return signer.labelled(signer.failures(_FAILED, {}))
 
 
 @table_on_disk
-def _as_reviewed(selection: Selection) -> pa.Table:
+def _corrected(selection: Selection) -> pa.Table:
     """Only the trajectories that a review touched are signed again."""
-    detected = _as_detected(selection.narrow(raw=True))
+    detected = _detected(selection.narrow(raw=True))
     touched = pa.array(list(selection.snapshot.overlay.corrections), pa.string())
     signer = _Signer(selection, signatures_of(detected))
     changed = signer.failures(_TOUCHED, {"touched": pa.table({"id": touched})})

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import help_desk as desk
 from tests.support.workspaces import workspace_of
+from workbench.analysis.clusters import signing
 from workbench.analysis.clusters.grouping import find_clusters
 from workbench.analysis.clusters.priorities import fix_first
 from workbench.analysis.clusters.similar import find_similar
@@ -162,9 +163,34 @@ def test_cached_clusters_follow_reviews_renames_and_given_names(tmp_path):
 
 def test_a_damaged_cache_is_made_anew(workspace):
     before = find_clusters(selected(workspace))
-    for file in (workspace.cache_dir / "passes").iterdir():
-        file.write_bytes(b"\xc1 not msgpack")
+    for folder in ("passes", "tables"):
+        for file in (workspace.cache_dir / folder).iterdir():
+            # The tables are mapped into memory, so they are replaced and not overwritten.
+            file.unlink()
+            file.write_bytes(b"\xc1 neither msgpack nor Arrow")
+    find_clusters(selected(workspace, runs=("b",)))
     assert find_clusters(selected(workspace)) == before
+
+
+def test_a_new_filter_signs_nothing_and_a_review_only_what_it_touched(tmp_path, monkeypatch):
+    workspace = workspace_of(tmp_path, {"a": desk.mixed_run()})
+    first = find_clusters(selected(workspace)).clusters[0]
+    signed, sign = [], signing.signature_of
+    monkeypatch.setattr(signing, "signature_of", lambda *args: signed.append(args) or sign(*args))
+    assert find_clusters(selected(workspace, modes=("harness_failure",))).failures == 3
+    assert not signed
+
+    stored = workspace.snapshot().load(first.members[0], raw=True)
+    Journal(workspace).move_root(stored, stored.finding_ids[0], None, "user")
+    assert find_clusters(selected(workspace)).clusters[0].members == first.members
+    assert 0 < len(signed) <= len(stored.finding_ids)
+
+
+def test_the_list_is_made_without_members_examples_or_a_map(tmp_path, monkeypatch):
+    workspace = workspace_of(tmp_path, {"a": desk.mixed_run()})
+    for costly in ("Failures.ids", "gather_evidence", "project"):
+        monkeypatch.setattr(f"workbench.analysis.clusters.grouping.{costly}", None)
+    assert [one.size for one in fix_first(selected(workspace)).problems] == [10, 5, 4, 3]
 
 
 def test_a_new_process_prints_the_cached_clusters_without_clustering(workspace):
