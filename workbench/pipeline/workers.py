@@ -147,7 +147,7 @@ def _cluster(address: str) -> Iterator[Workers]:
         import distributed
     except ImportError:
         raise WorkbenchError(
-            "--scheduler needs Dask: pip install 'trajectory-workbench[dask]'."
+            "--scheduler needs Dask: run pip install '.[dask]' in the project's clone."
         ) from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
