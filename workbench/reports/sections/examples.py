@@ -31,10 +31,12 @@ def examples(material: Material) -> list[AnyBlock]:
     first, suspect = listed(material)
     titled = [(f"{rank}. {one.name}", one) for rank, one in enumerate(first, 1)]
     titled += [(one.name, one) for one in suspect]
+    shown = [(title, one, one.examples[0].trajectory_id) for title, one in titled if one.examples]
+    # Finding one trajectory takes a pass over all the ids, so they are fetched together.
+    items = {item.stored.id: item for item in material.items.only(key for _, _, key in shown)}
     blocks = [
-        _example(material, one.examples[0].trajectory_id, anchor_of(one), title, one.common)
-        for title, one in titled
-        if one.examples
+        _example(material, items[key], anchor_of(one), title, one.common)
+        for title, one, key in shown
     ]
     return [block for block in (*blocks, *_broken(material)) if block]
 
@@ -46,13 +48,13 @@ def _broken(material: Material) -> Iterator[Example | None]:
         explained = [key for task, key, summary in found if summary and task in comparison.broken]
         if explained:
             title = f"A task that {verdict.base} solves more often than {verdict.new}"
-            yield _example(material, explained[0], f"broken-{index}", title, ())
+            [item] = material.items.only(explained[:1])
+            yield _example(material, item, f"broken-{index}", title, ())
 
 
 def _example(
-    material: Material, trajectory_id: str, anchor: str, title: str, shared: Sequence[str]
+    material: Material, item: Item, anchor: str, title: str, shared: Sequence[str]
 ) -> Example | None:
-    [item] = material.items.only([trajectory_id])
     stored, root = item.stored, item.stored.diagnosis.root_cause
     if root is None:
         return None
