@@ -47,6 +47,7 @@ def _items(ranked: FixFirst, clusters: Sequence[Cluster], numbered: bool) -> Mar
         {
             "cluster": cluster,
             "address": links.url("clusters", cluster=cluster.id),
+            "members": links.chosen(cluster.members),
             "share": cluster.size / ranked.failures,
             "bar": markup.bar(
                 cluster.size / ranked.failures, palette.mode_color(cluster.mode or "")
