@@ -146,11 +146,6 @@ def suspect_references(selection: Selection) -> tuple[SuspectReference, ...]:
     return tuple(sorted(found, key=lambda suspect: -len(suspect.members)))
 
 
-def suspect_ids(selection: Selection) -> tuple[str, ...]:
-    """The selected failures whose owner is the task, because their reference is suspect."""
-    return tuple(member for found in suspect_references(selection) for member in found.members)
-
-
 def suspect_of(snapshot: Snapshot, trajectory_id: str) -> SuspectReference | None:
     """The suspect reference that is this trajectory's root cause, if there is one."""
     suspects = workspace_suspects(snapshot)
