@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from classifiers.records import Record
+from workbench.analysis.disk_cache import cached_on_disk
 from workbench.analysis.statistics import TaskSums, rate_interval
 from workbench.store.selection import Selection
 
@@ -146,6 +147,7 @@ class _Group(NamedTuple):
         return frozenset(self.unchecked.values())
 
 
+@cached_on_disk
 def overview(selection: Selection) -> Overview:
     """Summarise a selection."""
     tally = {"tally": selection.table(_TALLY)}
