@@ -10,7 +10,7 @@ import msgspec
 from classifiers.assignment import assign
 from classifiers.dates import read_date
 from classifiers.findings import Difference
-from classifiers.matchers import is_matcher, is_optional, listed
+from classifiers.matchers import example, is_matcher, is_optional, listed
 from classifiers.records import Policy
 from classifiers.words import name_words
 
@@ -100,6 +100,17 @@ def show(value: Any, limit: int = 70, *, quote: bool = False) -> str:
         text, quoted = msgspec.json.format(msgspec.json.encode(value), indent=0).decode(), False
     text = text if len(text) <= limit else text[: limit - 1] + "…"
     return f'"{text}"' if quoted else text
+
+
+def show_both(used: Any, expected: Any) -> tuple[str, str]:
+    """Two values for one sentence. Long texts are shown from shortly before they part."""
+    if isinstance(used, str) and isinstance(expected, str):
+        pairs = enumerate(zip(used.lower(), expected.lower(), strict=False))
+        parting = next((i for i, (a, b) in pairs if a != b), min(len(used), len(expected)))
+        if parting > 50:
+            used, expected = (f"…{text[parting - 20 :]}" for text in (used, expected))
+    quote = None not in (used, expected) and type_name(used) != type_name(example(expected))
+    return show(used, quote=quote), show(expected, quote=quote)
 
 
 def _show_matcher(matcher: dict[str, Any], limit: int) -> str:

@@ -11,7 +11,7 @@ from classifiers.names import nearest
 from classifiers.records import Call, Policy
 from classifiers.results import is_transient
 from classifiers.schemas import Violation
-from classifiers.values import differences, last_key, show, type_name
+from classifiers.values import differences, last_key, show, show_both, type_name
 
 if TYPE_CHECKING:
     from classifiers.case import Case
@@ -157,8 +157,9 @@ def _describe_correction(
     case: "Case", index: int, change: Difference, later: int, refused: list[int]
 ) -> Finding:
     call = case.trajectory.calls[index]
-    was = "was left out" if change.change == "omitted" else f"was {show(change.used)}"
-    then = "without it" if change.change == "added" else f"with {show(change.expected)}"
+    before, accepted = show_both(change.used, change.expected)
+    was = "was left out" if change.change == "omitted" else f"was {before}"
+    then = "without it" if change.change == "added" else f"with {accepted}"
     after = f", after {len(refused)} refusals" if refused[1:] else ""
     evidence = {"used": change.used, "expected": change.expected, "made_good_by": later}
     return on_call(

@@ -19,7 +19,7 @@ from classifiers.identifiers import identifier_type, is_traceable, names_an_id, 
 from classifiers.lookups import lookup_for
 from classifiers.matchers import example, is_optional
 from classifiers.transcript import NOWHERE, Sighting
-from classifiers.values import last_key, leaves, show, type_name
+from classifiers.values import last_key, leaves, show, show_both, type_name
 
 if TYPE_CHECKING:
     from classifiers.case import Case
@@ -116,7 +116,7 @@ def _explain(
     kind, remark = _kind(case, index, found, right, evidence)
     if right is NOWHERE and identifier_type(path, expected):
         evidence |= lookup_for(case, path, expected, index)
-    mine, wanted = _contrast(used, found.expected)
+    mine, wanted = show_both(used, found.expected)
     mine += f" ({evidence['offset']})" if kind == "offset" else ""
     return mode, kind, f"{path} is {mine}; expected {wanted}{remark}.", evidence
 
@@ -182,17 +182,6 @@ def _reworded(used: Any, expected: Any) -> bool:
         and min(len(first), len(second)) > 2
         and fuzz.partial_ratio(first, second) >= 85
     )
-
-
-def _contrast(used: Any, expected: Any) -> tuple[str, str]:
-    """Both values. Long texts are shown from shortly before they part."""
-    if isinstance(used, str) and isinstance(expected, str):
-        pairs = enumerate(zip(used.lower(), expected.lower(), strict=False))
-        parting = next((i for i, (a, b) in pairs if a != b), min(len(used), len(expected)))
-        if parting > 50:
-            used, expected = (f"…{text[parting - 20 :]}" for text in (used, expected))
-    quote = type_name(used) != type_name(example(expected))
-    return show(used, quote=quote), show(expected, quote=quote)
 
 
 def _list_summary(path: str, used: list[Any], expected: list[Any]) -> str:

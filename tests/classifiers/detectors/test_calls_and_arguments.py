@@ -207,3 +207,10 @@ def test_a_command_that_later_works_unchanged_had_no_wrong_value():
 def test_an_unknown_argument_in_the_place_of_a_required_one_aims_at_it():
     finding = only(diagnose(ASK, call("cancel_loan", None, ref="LN-101"), executed=False))
     assert (finding.evidence["nearest"], finding.also) == ("loan_id", ())
+
+
+def test_long_values_are_shown_where_they_part():
+    query = "select title, author, year, shelf, copies from the table named "
+    refused = call("run_query", "Error: no such table", sql=query + "book")
+    finding = only(diagnose(ASK, refused, call("run_query", sql=query + "volumes"), catalogue=None))
+    assert "named book" in finding.summary and "named volumes" in finding.summary
