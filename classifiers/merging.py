@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 
 from classifiers.findings import Finding
-from classifiers.taxonomy import SEVERITIES
+from classifiers.taxonomy import ARGUMENT_FORM_MODES, SEVERITIES
 
 Subject = tuple[str, int]
 
@@ -42,7 +42,6 @@ _INHERITED = ("shape", "made_up", "claim", "error", "lookup")
 _CONSEQUENCES = ("insufficient_calls", "missing_output", "missed_milestone")
 # These say how the task turned out, which an earlier fault usually explains.
 _RESULTS = ("missing_output", "missed_milestone")
-_BY_FORM = ("incorrect_argument_name", "incorrect_argument_type")
 
 
 def merge(findings: Iterable[Finding], setback: Subject | None = None) -> list[Finding]:
@@ -135,7 +134,11 @@ def _fold(lead: Finding, other: Finding) -> Finding:
     evidence = inherited | lead.evidence
     # A misnamed or mistyped argument also lacks its right value, which is no second fault.
     same_argument = other.path is not None and other.path in (lead.path, evidence.get("nearest"))
-    if same_argument and lead.mode in _BY_FORM and other.mode == "incorrect_argument_value":
+    if (
+        same_argument
+        and lead.mode in ARGUMENT_FORM_MODES
+        and other.mode == "incorrect_argument_value"
+    ):
         return replace(lead, evidence=evidence)
     if other.mode != lead.mode:
         evidence["also"] = {other.mode: other.summary} | evidence.get("also", {})

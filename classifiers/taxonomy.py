@@ -43,6 +43,11 @@ _MODES = (
 
 MODES: dict[str, Mode] = {row[0]: Mode(*row) for row in _MODES}
 
+STAND_IN_MODES = ("similar_tool_confusion", "parameter_blind_selection", "wrong_tool")
+"""Another real tool took the needed one's place."""
+ARGUMENT_FORM_MODES = ("incorrect_argument_name", "incorrect_argument_type")
+"""An argument is at fault whatever its value."""
+
 SEVERITIES: dict[str, str] = {
     "decisive": "Enough to fail the task.",
     "recovered": "A later call made it good.",

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.figures.corpora import Corpora, Row, modes_of, share
+from classifiers.taxonomy import STAND_IN_MODES
 
-STAND_INS = {"similar_tool_confusion", "parameter_blind_selection", "wrong_tool"}
+STAND_INS = set(STAND_IN_MODES)
 MATCHING_MODES = {
     "type_error:": {"incorrect_argument_type"},
     "value_error:": {"incorrect_argument_value"},

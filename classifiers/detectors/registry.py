@@ -17,23 +17,21 @@ from classifiers.detectors import (
     wrong_values,
 )
 from classifiers.detectors.base import Detector
-
-_ARGUMENT_MODES = ("incorrect_argument_name", "incorrect_argument_type")
-_STAND_IN_MODES = ("similar_tool_confusion", "parameter_blind_selection", "wrong_tool")
+from classifiers.taxonomy import ARGUMENT_FORM_MODES, STAND_IN_MODES
 
 # A mode counts as checked if any detector that lists it could run. A detector that can only catch
 # a mode by the way, as a corrected retry shows a wrong value, does not list it.
 DETECTORS = (
     Detector("malformed_calls", ("invalid_format",), syntax.malformed_calls),
     Detector("unknown_tools", ("incorrect_function_name",), syntax.unknown_tools),
-    Detector("schema_faults", _ARGUMENT_MODES, arguments.schema_faults),
+    Detector("schema_faults", ARGUMENT_FORM_MODES, arguments.schema_faults),
     Detector(
         "wrong_arguments",
-        ("incorrect_argument_value", *_ARGUMENT_MODES),
+        ("incorrect_argument_value", *ARGUMENT_FORM_MODES),
         wrong_values.wrong_arguments,
     ),
     Detector("corrected_retries", (), arguments.corrected_retries),
-    Detector("stand_ins", _STAND_IN_MODES, stand_ins.stand_ins),
+    Detector("stand_ins", STAND_IN_MODES, stand_ins.stand_ins),
     Detector("abandoned_look_alikes", (), stand_ins.abandoned_look_alikes),
     Detector("missed_intent", ("intent_miss",), intent.missed_intent),
     Detector("missing_calls", ("insufficient_calls",), missing.missing_calls),

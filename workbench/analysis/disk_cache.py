@@ -7,11 +7,11 @@ from functools import cache, wraps
 from hashlib import blake2b
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, get_type_hints
-from uuid import uuid4
 
 import msgspec
 import pyarrow as pa
 
+from workbench.store.durable import replacing
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
 
@@ -91,9 +91,8 @@ def _mark_used(path: Path) -> None:
 
 def _store(path: Path, content: bytes, kept: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{uuid4().hex}")
-    draft.write_bytes(content)
-    draft.replace(path)
+    with replacing(path, durable=False) as draft:
+        draft.write_bytes(content)
     for old in sorted(path.parent.iterdir(), key=lambda file: file.stat().st_mtime)[:-kept]:
         old.unlink(missing_ok=True)
 

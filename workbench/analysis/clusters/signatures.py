@@ -3,13 +3,13 @@
 from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
+from classifiers.taxonomy import STAND_IN_MODES
 from workbench.analysis.clusters.masking import mask_particulars, mask_path, value_noun
 from workbench.analysis.clusters.phrases import CAUSES
 
 EVIDENCE_KEYS = ("used", "expected", "after", "shape", "lookup", "offset", "expected_tool", "error")
 """The only evidence that reaches `signature_of`."""
 
-_STAND_INS = ("similar_tool_confusion", "parameter_blind_selection", "wrong_tool")
 _WRONG_WHATEVER_THE_VALUES = (
     "invalid_format",
     "incorrect_function_name",
@@ -17,7 +17,7 @@ _WRONG_WHATEVER_THE_VALUES = (
     "incorrect_argument_type",
     "unrequested_action",
     "intent_miss",
-    *_STAND_INS,
+    *STAND_IN_MODES,
 )
 
 
@@ -103,7 +103,7 @@ def _detailed(signature: Signature, symptom: Symptom) -> Signature:
         return signature._replace(key=f"{used}s", detail=expected)
     if symptom.kind == "nothing_wanted":
         return signature._replace(note="the task wanted nothing done")
-    if symptom.mode in _STAND_INS:
+    if symptom.mode in STAND_IN_MODES:
         needed = _text(evidence, "expected_tool")
         return signature._replace(tool=symptom.tool or "", detail=needed, argument="")
     if CAUSES[signature.cause].by_error:
