@@ -283,3 +283,5 @@ class Trajectory(Record, frozen=True):
     displaced: dict[str, dict[str, Any]] = {}
     """Under `references` and `outcomes`: the log's own value, as JSON, of each field that a
     separate file has set. It comes back if that file is replaced or removed."""
+    expected_patch: str | None = None
+    """The diff that the task's data set accepts as its fix."""

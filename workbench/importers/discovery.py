@@ -62,7 +62,7 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
         near = _nearest(file, catalogues) if loose is logs and not options.tools else ()
         used.update(near)
         judge = (verdicts[file],) if file in verdicts else ()
-        read = (*attempt.logs, *attempt.beside) if attempt else companions[file]
+        read = attempt.files if attempt else companions[file]
         told = (run if options.runs else "", attempt and (attempt.trial, attempt.said))
         state = fingerprint([file, *read, *near, *judge], (shared, told))
         source = Source(file, known.name, known.holds, run, file.size, state, near, known.version)

@@ -65,7 +65,7 @@ def job_notes(jobs: list[Job], claimed: dict[Route, int]) -> list[Note]:
 
 def _unread(jobs: list[Job], claimed: dict[Route, int]) -> Counter[int]:
     members = (member for job in jobs for member in job.members)
-    read = {f.parts for m in members for f in (m.file, *m.attempt.logs, *m.attempt.beside)}
+    read = {f.parts for m in members for f in (m.file, *m.attempt.files)}
     return Counter(index for parts, index in claimed.items() if parts not in read)
 
 

@@ -17,7 +17,7 @@ from workbench.importers.formats.registry import format_named
 from workbench.importers.health import with_gaps
 from workbench.importers.layouts.survey import read_attempt
 from workbench.importers.side_files.joining import Join
-from workbench.importers.side_files.loading import load_catalogue, load_sidecars
+from workbench.importers.side_files.loading import load_catalogue, load_references, load_sidecars
 from workbench.importers.side_files.verdicts import load_verdicts
 from workbench.importers.sources import Source
 from workbench.masking import mask, may_hold_secrets
@@ -62,6 +62,8 @@ def read(source: Source, options: ImportOptions) -> Iterator[Kept]:
     elif source.catalogues:
         entries = _with_tools(entries, load_catalogue(source.catalogues), source, insist=False)
     indexes = (*sidecars.indexes, *map(load_verdicts, source.verdicts))
+    if source.attempt and source.attempt.references and not options.references:
+        indexes = (load_references(source.attempt.references), *indexes)
     joins = [Join(index, source.run) for index in indexes]
     trajectories = calls = 0
     for entry in entries:

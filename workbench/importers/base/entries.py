@@ -81,6 +81,7 @@ Entry = Trajectory | Catalogue | Task | BadRecord | Note
 
 
 EXAMPLES = 3
+NO_LOG = "The attempt left no readable conversation"
 
 
 def merge_notes(notes: Iterable[Note]) -> list[Note]:

@@ -85,6 +85,11 @@ class LogFile(Record, frozen=True):
             )
         return os.stat(self.path).st_size  # noqa: PTH116
 
+    @property
+    def written(self) -> float:
+        """When it, or the archive that holds it, was last written."""
+        return Path(self.path).stat().st_mtime
+
     def relative(self, path: str) -> "LogFile | None":
         """The file at a path from this one's folder, if there is one."""
         if not self.inner:

@@ -40,6 +40,11 @@ def no_patch() -> Grader:
     return grader("no_submission", "No patch was submitted")
 
 
+def not_applied(cause: str) -> Grader:
+    """The evidence where the harness could not apply the patch, with what it printed."""
+    return grader("none_fixed", "The patch did not apply", [FailedCheck("patch", cause)])
+
+
 def _bare(test: str) -> str:
     """A test's own name: runners differ in how much of its path and class they print."""
     return re.split(r"::|\.py:", test.partition(" (")[0])[-1]

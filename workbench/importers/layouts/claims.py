@@ -1,13 +1,13 @@
 """What a layout makes of a folder."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from classifiers.records import Record, Trajectory
 from workbench.errors import WorkbenchError
-from workbench.importers.base.entries import BadRecord, Entry
+from workbench.importers.base.entries import NO_LOG, BadRecord, Entry, Note
 from workbench.importers.base.shapes import Json
 from workbench.importers.files.containers import FileError
 from workbench.importers.files.logfile import LogFile
@@ -16,7 +16,7 @@ Route = tuple[str, ...]
 """The names on an absolute path."""
 
 
-NO_LOG = "The attempt left no readable conversation"
+_COPYING_SECONDS = 20
 
 
 class Attempt(Record, frozen=True):
@@ -36,6 +36,15 @@ class Attempt(Record, frozen=True):
     """What the job's own files say of tasks, such as `resolved`, by task id."""
     model: str = ""
     """The model, if the job's own files name it."""
+    patches: tuple[LogFile, ...] = ()
+    """Files of predictions, which hold the patches that were submitted."""
+    references: tuple[LogFile, ...] = ()
+    """Data sets that lie with the job, and say what its tasks expect."""
+
+    @property
+    def files(self) -> tuple[LogFile, ...]:
+        """All that reading it consults."""
+        return (*self.logs, *self.beside, *self.patches, *self.references)
 
 
 class Member(NamedTuple):
@@ -102,6 +111,25 @@ def small_document(file: LogFile | None) -> Json:
     except (WorkbenchError, EOFError, OSError):
         return {}
     return document if isinstance(document, dict) else {}
+
+
+def damaged(files: Iterable[LogFile]) -> Iterator[Note]:
+    """A note on each JSON file of results that cannot be read."""
+    for file in (file for file in files if file.name.endswith(".json")):
+        try:
+            file.document()
+        except FileError as error:
+            yield Note(file.label, f"It gives no outcome: {error.cause}.")
+
+
+def ungraded(results: LogFile, logs: dict[str, LogFile], listed: Container[str]) -> set[str]:
+    """The tasks whose logs were finished after a file of results was written.
+
+    Copying a folder gives its files new times in any order, so a log must also be later than
+    every one that the results do list.
+    """
+    graded = max([results.written, *(log.written for task, log in logs.items() if task in listed)])
+    return {task for task, log in logs.items() if log.written > graded + _COPYING_SECONDS}
 
 
 def crashed(cause: str = "") -> Trajectory:

@@ -17,7 +17,15 @@ from workbench.importers.files.format import Format, refusing
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.formats.recognition import Found
 from workbench.importers.formats.registry import FORMATS
-from workbench.importers.layouts.claims import Attempt, Job, Member, Route, Tree, or_crashed
+from workbench.importers.layouts.claims import (
+    Attempt,
+    Job,
+    Member,
+    Route,
+    Tree,
+    damaged,
+    or_crashed,
+)
 from workbench.importers.layouts.result_files import (
     has_result,
     is_summary,
@@ -213,6 +221,7 @@ def _best(copies: list[Found]) -> Found:
 def read(attempt: Attempt, known: Format, options: ImportOptions) -> Iterator[Entry]:
     """An attempt's trajectory, with what its folder and the small files there say."""
     log = attempt.logs[0] if attempt.logs else None
+    yield from damaged(attempt.beside)
     entries = known.read(log, options) if log else ()
     for entry in or_crashed(entries) if attempt.beside else entries:
         if isinstance(entry, Trajectory):

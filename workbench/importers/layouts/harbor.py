@@ -35,6 +35,7 @@ from workbench.importers.layouts.claims import (
     Member,
     Route,
     Tree,
+    damaged,
     or_crashed,
     small_document,
 )
@@ -64,12 +65,15 @@ def find_jobs(tree: Tree) -> list[Job]:
             tree.get(folder, name) or anchor.relative(up + name)
             for name in (*_RESULTS, "config.json")
         )
-        record = next(filter(None, found), None)
-        facts = fold(small_document(record))
+        records = list(filter(None, found))
+        record = next(iter(records), None)
+        # A result that is cut off leaves the configuration to tell the trial by.
+        facts = fold(next(filter(None, map(small_document, records)), None))
         ours = (
             "taskname" in facts and facts.keys() & {"trialname", "verifierresult"}
         ) or facts.keys() >= {"trialname", "task"}
-        if record is None or not ours:
+        is_cut = not facts and tree.get(folder, "agent", "trajectory.json")
+        if record is None or not (ours or is_cut):
             continue
         job = jobs.setdefault(folder[:-1], Job("Harbor job", folder[:-1]))
         job.covers.append(folder)
@@ -164,6 +168,9 @@ def read(attempt: Attempt, known: Format, options: ImportOptions) -> Iterator[En
     """A trial's trajectory, with what its result and its verifier say."""
     record, *checked = attempt.beside
     result = fold(small_document(record))
+    if not result:
+        yield from damaged([record])
+        result = fold(small_document(record.relative("config.json")))
     for entry in or_crashed(_log_entries(attempt.logs, known, options)):
         if isinstance(entry, Trajectory):
             entry = _with_task(entry, result, attempt.task_id, record.parts[-2])

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
@@ -13,16 +13,16 @@ from msgspec.structs import replace
 from classifiers.records import Trajectory
 from classifiers.text.literals import as_text
 from workbench.errors import WorkbenchError
-from workbench.importers.base.entries import Entry
+from workbench.importers.base.entries import NO_LOG, Entry
 from workbench.importers.base.limits import MEGABYTE
 from workbench.importers.base.options import ImportOptions
-from workbench.importers.base.shapes import first, fold, listed, objects
+from workbench.importers.base.shapes import Json, first, fold, objects
 from workbench.importers.files.format import Format
-from workbench.importers.files.logfile import LogFile
+from workbench.importers.files.logfile import LogFile, fingerprint
 from workbench.importers.formats.agents.coding import patch_in, suite_of
 from workbench.importers.formats.recognition import recognise_file
 from workbench.importers.graders.evidence import text_of
-from workbench.importers.graders.swe_report import no_patch, of_report
+from workbench.importers.graders.swe_report import no_patch, not_applied, of_report
 from workbench.importers.graders.verdicts import grader
 from workbench.importers.layouts.claims import (
     Attempt,
@@ -31,16 +31,20 @@ from workbench.importers.layouts.claims import (
     Route,
     Tree,
     crashed,
+    damaged,
     or_crashed,
     small_document,
+    ungraded,
 )
+from workbench.importers.side_files.loading import holds_patches
 
 NAME = "swe-bench"
 _TRAJECTORY = re.compile(r"(.+)\.traj(\.json)?")
 _PREDICTIONS = ("preds.json", "all_preds.jsonl")
-_EVIDENCE = ("report.json", "test_output.txt")
+_EVIDENCE = ("report.json", "test_output.txt", "run_instance.log", "patch.diff")
 # A run's report lists ids under these keys. Where an id is under two, the later one holds.
 _LISTS = {
+    "unresolved": "unresolved",
     "unresolved_ids": "unresolved",
     "error_ids": "error",
     "infra_failure_ids": "error",
@@ -50,6 +54,7 @@ _LISTS = {
     "resolved_ids": "resolved",
 }
 _LARGEST_REPORT = 8 * MEGABYTE
+_NOT_APPLIED = "Patch Apply Failed"
 
 
 def find_jobs(tree: Tree) -> list[Job]:
@@ -63,7 +68,10 @@ def find_jobs(tree: Tree) -> list[Job]:
             logs[parts[:-1]][""] = file
     reports: dict[str, list[LogFile]] = defaultdict(list)
     for parts, file in tree.files.items() if logs else ():
-        if parts[-1] == "report.json":
+        # An evaluation that stopped early leaves its log and no report.
+        if parts[-1] == _EVIDENCE[0] or (
+            parts[-1] == _EVIDENCE[2] and not tree.get(parts[:-1], _EVIDENCE[0])
+        ):
             reports[parts[-2]].append(file)
     tops = [
         folder
@@ -109,39 +117,57 @@ def _job(
         filter(None, (tree.get(folder, *sub, n) for sub in ((), ("trajs",)) for n in _PREDICTIONS)),
         None,
     )
-    model, unsubmitted = _predictions(predictions)
+    model, patches = _predictions(predictions)
     mine = partial(_is_mine, folder, tops, model.replace("/", "__"))
-    said = _run_report(tree, job, mine)
+    said = _run_report(tree, job, mine, logs)
     graded = {
         task: found[-1]
         for task, files in reports.items()
-        if (found := _preferred(files, folder, mine))
+        if (found := _preferred(files, folder, mine)) and found[-1].parts[:-1] != folder
     }
-    for task, log in logs.items():
-        if (
-            task
-            and task not in graded
-            and (report := log.relative(f"../../logs/{task}/report.json"))
-        ):
+    for task in logs.keys() - graded.keys() - {""}:
+        if report := logs[task].relative(f"../../logs/{task}/report.json"):
             graded[task] = report  # Only the trajectories were named.
+    empty = {task: "empty" for task, patch in patches.items() if not patch}
     if graded or said:
-        said = dict.fromkeys(logs, "graded") | dict.fromkeys(unsubmitted, "empty") | said
+        said = dict.fromkeys([*logs, *graded], "graded") | empty | said
     else:
         job.notes.append("No report of the SWE-bench harness lies with it, so it has no outcomes.")
+    shared = Attempt(
+        NAME,
+        model=model,
+        patches=(predictions,) if predictions else (),
+        references=_data_sets(tree, job),
+    )
+
+    def member(file: LogFile, tasks: list[str], **fields: Any) -> Member:
+        beside = tuple(f for t in tasks if t in graded for f in _evidence(tree, graded[t]))
+        job.covers += [f.parts[:-1] for f in beside if f.parts[: len(folder)] != folder]
+        words = tuple((t, word) for t in tasks if (word := said.get(t) or empty.get(t)))
+        return Member(file, format_name, replace(shared, beside=beside, said=words, **fields))
+
     for task, log in logs.items():
-        tasks = [task] if task else list(graded.keys() | said.keys())
-        beside = tuple(
-            file for t in sorted(tasks) if t in graded for file in _evidence(tree, graded[t])
-        )
-        job.covers += [file.parts[:-1] for file in beside if file.parts[: len(folder)] != folder]
-        words = tuple((t, said[t]) for t in sorted(tasks) if t in said)
-        job.members.append(
-            Member(log, format_name, Attempt(NAME, (log,), beside, task, None, words, model))
-        )
-    if predictions and "" not in logs and (lost := sorted(unsubmitted - logs.keys())):
-        words = tuple((task, "empty") for task in lost)
-        job.members.append(Member(predictions, format_name, Attempt(NAME, said=words, model=model)))
+        tasks = [task] if task else sorted(graded.keys() | said.keys())
+        job.members.append(member(log, tasks, logs=(log,), task_id=task))
+    lost = sorted(
+        t
+        for t in (said | empty).keys() - logs.keys()
+        if t not in graded or suite_of(t) or t in patches or _report(t, graded[t])
+    )
+    if lost and "" not in logs:
+        told = predictions or next((graded[t] for t in lost if t in graded), None)
+        job.members.append(member(told or tree.files[job.covers[1]], lost))
     return job
+
+
+def _data_sets(tree: Tree, job: Job) -> tuple[LogFile, ...]:
+    """The files of gold patches in the job's folder, or else in the nearest one above."""
+    for depth in range(len(job.folder), 0, -1):
+        near = (f for f in tree.files_in(job.folder[:depth]) if ".traj" not in f.name)
+        if found := tuple(filter(holds_patches, islice(near, 50))):
+            job.covers += [file.parts for file in found]
+            return found
+    return ()
 
 
 def _is_mine(folder: Route, tops: list[Route], model: str, file: LogFile) -> bool:
@@ -162,27 +188,34 @@ def _preferred(
 
 
 def _evidence(tree: Tree, report: LogFile) -> list[LogFile]:
-    output = tree.get(report.parts[:-1], _EVIDENCE[1])
-    return [report, output] if output else [report]
+    found = (tree.get(report.parts[:-1], name) for name in _EVIDENCE)
+    return list(dict.fromkeys([report, *filter(None, found)]))
 
 
-def _predictions(file: LogFile | None) -> tuple[str, set[str]]:
-    """The model, and the instances for which there is no patch."""
+def _predictions(file: LogFile | None) -> tuple[str, dict[str, str]]:
+    """The model, and each instance's patch, which is empty where there is none."""
+    return _read_predictions(file, fingerprint([file])) if file else ("", {})
+
+
+@lru_cache(maxsize=4)
+def _read_predictions(file: LogFile, state: str) -> tuple[str, dict[str, str]]:
     rows: list[Any] = []
     with suppress(WorkbenchError):
-        rows = file.values() if file else []
+        rows = file.values()
     if len(rows) == 1 and isinstance(rows[0], dict) and "instance_id" not in rows[0]:
         rows = [
             {"instance_id": key, **row} for key, row in rows[0].items() if isinstance(row, dict)
         ]
-    entries = objects(rows)
-    empty = {
-        as_text(e.get("instanceid")) for e in entries if not patch_in(as_text(e.get("modelpatch")))
+    entries = [entry for entry in objects(rows) if entry.get("instanceid")]
+    patches = {
+        as_text(e["instanceid"]): patch_in(as_text(e.get("modelpatch"))) or "" for e in entries
     }
-    return as_text(entries[0].get("modelnameorpath")) if entries else "", empty - {""}
+    return as_text(entries[0].get("modelnameorpath")) if entries else "", patches
 
 
-def _run_report(tree: Tree, job: Job, mine: Callable[[LogFile], bool]) -> dict[str, str]:
+def _run_report(
+    tree: Tree, job: Job, mine: Callable[[LogFile], bool], logs: dict[str, LogFile]
+) -> dict[str, str]:
     """What the report on the whole run says of each instance."""
     folder, said = job.folder, dict[str, str]()
     near = [
@@ -196,45 +229,73 @@ def _run_report(tree: Tree, job: Job, mine: Callable[[LogFile], bool]) -> dict[s
         report = small_document(file) if file.size < _LARGEST_REPORT and mine(file) else {}
         if isinstance(first(report, "resolved_ids", "resolved"), list):
             job.covers.append(file.parts)
-            said |= {
-                as_text(t): word for key, word in _LISTS.items() for t in listed(report.get(key))
-            }
+            lists = {key: ids for key in _LISTS if isinstance(ids := report.get(key), list)}
+            told = {as_text(task): _LISTS[key] for key, ids in lists.items() for task in ids}
+            if "unresolved" not in map(_LISTS.get, lists):
+                later = ungraded(file, logs, told)
+                said = dict.fromkeys(logs.keys() - later, "unresolved") | said
+                if later:
+                    job.notes.append(
+                        f"{len(later):,} attempts are newer than {file.name}, and have no outcome."
+                    )
+            said |= told
     return said
 
 
 def read(attempt: Attempt, known: Format, options: ImportOptions) -> Iterator[Entry]:
     """The trajectories of a file, each with the harness's verdict and evidence."""
-    said = dict(attempt.said)
-    if not attempt.logs:
-        for task in said:
-            lost = replace(crashed(), task_id=task, suite=suite_of(task), model=attempt.model)
-            yield replace(lost, grader=no_patch(), patch="")
-        return
+    said, seen = dict(attempt.said), set()
     files = {(file.parts[-2], file.name): file for file in attempt.beside}
-    entries = known.read(attempt.logs[0], options)
+    _, patches = _predictions(next(iter(attempt.patches), None))
+
+    def judged(trajectory: Trajectory, task: str) -> Trajectory:
+        evidence = [files.get((task, name)) for name in _EVIDENCE]
+        applied = patch_in(text_of(evidence[3])) if evidence[3] and not trajectory.patch else None
+        named = replace(
+            trajectory,
+            task_id=task,
+            task_derived=False,
+            suite=trajectory.suite or suite_of(task),
+            model=trajectory.model or attempt.model,
+            patch=trajectory.patch or applied or patches.get(task, trajectory.patch),
+        )
+        # What is said of no task holds for the rest of a file of many attempts.
+        named = _judged(named, said.get(task) or said.get(""), *evidence[:3])
+        return replace(named, error=None) if named.outcome and named.error == NO_LOG else named
+
+    entries = known.read(attempt.logs[0], options) if attempt.logs else ()
     for entry in or_crashed(entries) if attempt.task_id else entries:
         if isinstance(entry, Trajectory):
-            task = attempt.task_id or entry.task_id
-            entry = replace(
-                entry,
-                task_id=task,
-                task_derived=False,
-                suite=entry.suite or suite_of(task),
-                model=entry.model or attempt.model,
-            )
-            entry = _judged(entry, said.get(task), *(files.get((task, name)) for name in _EVIDENCE))
+            seen.add(task := attempt.task_id or entry.task_id)
+            entry = judged(entry, task)
         yield entry
+    for task in (task for task in said if task not in seen and task):
+        yield judged(replace(crashed(), outcome=None), task)
+    yield from damaged(attempt.beside)
 
 
-def _judged(trajectory: Trajectory, said: str | None, *evidence: LogFile | None) -> Trajectory:
-    document, output = small_document(evidence[0]), evidence[1]
-    report = fold(document.get(trajectory.task_id, document))
+def _report(task: str, file: LogFile | None) -> Json:
+    document = small_document(file if file and file.name == _EVIDENCE[0] else None)
+    return fold(document.get(task, document))
+
+
+def _judged(
+    trajectory: Trajectory,
+    said: str | None,
+    report_file: LogFile | None,
+    output: LogFile | None,
+    log: LogFile | None,
+) -> Trajectory:
+    report = _report(trajectory.task_id, report_file)
     if isinstance(resolved := report.get("resolved"), bool):
         found = None if resolved else of_report(report, text_of(output) if output else "")
         found = no_patch() if found and trajectory.patch == "" else found
         return replace(trajectory, outcome=resolved, grader=found)
     if said == "empty" or (said and said != "resolved" and trajectory.patch == ""):
         return replace(trajectory, outcome=False, grader=no_patch())
+    if log and said != "resolved" and _NOT_APPLIED in (text := text_of(log)):
+        cause = text.partition(_NOT_APPLIED)[2].strip(": \n")
+        return replace(trajectory, outcome=False, grader=not_applied(cause))
     if said == "error":
         broke = grader("grader_broke", "The harness could not evaluate the patch")
         return replace(trajectory, outcome=False, grader=broke)

@@ -1,6 +1,7 @@
 """Load the files given beside a log: its tools, its references and its outcomes."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,6 +18,7 @@ from workbench.importers.files.sampling import take_sample
 from workbench.importers.formats.recognition import Found, recognise
 from workbench.importers.formats.registry import sniff
 from workbench.importers.formats.tables import formats as tables
+from workbench.importers.formats.tables.rows import open_table
 from workbench.importers.side_files.joining import Index
 from workbench.importers.side_files.tasks import read_tasks
 
@@ -24,12 +26,12 @@ _FIELDS = {
     "outcomes": ("outcome", "reward"),
     "references": (
         *("references", "expected_outputs", "expected_answer", "milestones", "minefields"),
-        *("match", "policy"),
+        *("match", "policy", "expected_patch"),
     ),
 }
 _NEEDS = {
     "outcomes": "a task id with a pass or fail, or a reward",
-    "references": "a task id or a request, with expected calls",
+    "references": "a task id or a request, with expected calls or a patch",
 }
 _BLANK = Trajectory(())
 
@@ -54,6 +56,27 @@ def load_sidecars(options: ImportOptions) -> Sidecars:
 def load_catalogue(files: tuple[LogFile, ...]) -> Catalogue:
     """One catalogue of the tools that some files define, or that the logs among them list."""
     return _catalogue(files, fingerprint(files))
+
+
+def holds_patches(file: LogFile) -> bool:
+    """Whether a file is a data set of coding tasks, each with the patch that fixes it."""
+    with suppress(WorkbenchError):
+        if ".json" in file.name or file.name.endswith(".parquet"):
+            table = open_table(take_sample(file))
+            row = getattr(next(table.rows(), None), "value", {}) if table else {}
+            return {"instance_id", "patch"} <= row.keys() and "model_name_or_path" not in row
+    return False
+
+
+def load_references(files: tuple[LogFile, ...]) -> Index:
+    """The references of some data sets that lie with a job."""
+    return _references(files, fingerprint(files))
+
+
+@lru_cache(maxsize=4)
+def _references(files: tuple[LogFile, ...], state: str) -> Index:
+    tasks = (t for file in files for t in _tasks("references", Found(file, False, None), []))
+    return Index("references", files[0].label, tasks)
 
 
 @lru_cache(maxsize=1)

@@ -57,6 +57,8 @@ def _mapping(table: Table, kind: str) -> Mapping:
             numeric = all(type(value) in (int, float) for value in values)
             columns["reward" if numeric else "success"] = VALUE_COLUMN
         return Mapping({f: c for f, c in columns.items() if not f.startswith("expected")})
+    if "patch" in column_values(table.head):
+        columns.setdefault("expected_patch", "patch")
     if not columns.keys() & {"expected_tool_calls", "expected_tool"}:
         if "[]" in columns.get("tool", ""):
             columns["calls"] = columns["tool"].partition("[]")[0]
@@ -77,7 +79,7 @@ def _task(rows: list[Json], mapping: Mapping, table: Table, kind: str) -> Task:
         record["metadata"] = {
             key: value
             for key, value in record["metadata"].items()
-            if key.partition(".")[0] not in expectations.KEYS
+            if key.partition(".")[0] not in expectations.KEYS and "\n" not in str(value)
         }
     values = read_labels(record)
     request = str(next(iter(assembly.values("request")), ""))

@@ -54,6 +54,7 @@ FULL = Trajectory(
     setup=Setup("You want a room.", ("A room is booked.",), "Be brief.", "u"),
     metadata={"site": "north", "floor": 3, "urgent": True, "a.b": 0.5},
     grader=Grader("regression", "One test broke.", (FailedCheck("test_a", "1 != 2"),)),
+    expected_patch="diff --git b",
     patch="",
     started=1.7e9,
     task_derived=True,
@@ -175,3 +176,9 @@ def test_a_faulty_key_is_named(keys, cause, tmp_path):
     result = load(saved(tmp_path / "run.jsonl", [booking("a"), booking("b", **keys)]))
     assert [bad.line for bad in result.bad] == [2]
     assert cause in result.bad[0].cause
+
+
+def test_a_record_with_an_outcome_and_no_messages_counts(tmp_path):
+    rows = [{"messages": [], "success": False}, {"task_id": "b", "reward": 0}]
+    result = load(saved(tmp_path / "run.jsonl", rows))
+    assert [(t.outcome, t.messages) for t in result.trajectories] == [(False, ())] * 2

@@ -1,3 +1,6 @@
+import os
+import time
+
 import pytest
 
 from classifiers.records import FailedCheck
@@ -72,3 +75,47 @@ def test_an_openhands_evaluation_is_read_once(tmp_path):
 
     first, second = load(tmp_path).trajectories
     assert (first.outcome, second.outcome, second.grader.kind) == (True, False, "none_fixed")
+
+
+def test_a_graded_task_with_no_trajectory_counts(tmp_path):
+    put(tmp_path / f"{A}/{A}.traj.json", mini(A))
+    for task, report in ((A, swe_report(["t"])), (B, swe_report(unfixed=["t"]))):
+        put(tmp_path / f"logs/{task}/report.json", report)
+    put(tmp_path / "small.run.json", {"resolved_ids": [A, C], "unresolved_ids": [B]})
+    found = {t.task_id: (t.outcome, bool(t.messages)) for t in load(tmp_path).trajectories}
+    assert found == {A: (True, True), B: (False, False), C: (True, False)}
+
+
+def test_a_report_that_is_cut_off_is_named_and_gives_no_outcome(tmp_path):
+    put(tmp_path / f"{A}/{A}.traj.json", mini(A))
+    put(tmp_path / f"logs/{A}/report.json", '{"resolved": tr')
+    result = load(tmp_path)
+    assert [t.outcome for t in result.trajectories] == [None]
+    assert "It gives no outcome" in result.notes
+
+
+def test_a_list_of_passes_fails_the_attempts_that_it_saw(tmp_path):
+    for task in (A, B, C):
+        put(tmp_path / f"{task}/{task}.traj.json", mini(task))
+    put(tmp_path / "final.json", {"resolved": [A]})
+    os.utime(tmp_path / f"{C}/{C}.traj.json", (time.time() + 600,) * 2)
+    assert [t.outcome for t in load(tmp_path).trajectories] == [True, False, None]
+
+
+def test_a_patch_that_did_not_apply_is_the_agents_failure(tmp_path):
+    for task, log in ((A, ">>>>> Patch Apply Failed:\nmalformed patch"), (B, "no space left")):
+        put(tmp_path / f"job/{task}/{task}.traj.json", mini(task))
+        put(tmp_path / f"logs/run_evaluation/r/m/{task}/run_instance.log", log)
+    put(tmp_path / "m.r.json", {"resolved_ids": [], "error_ids": [A, B]})
+    assert [t.grader.kind for t in load(tmp_path).trajectories] == ["none_fixed", "grader_broke"]
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_an_attempt_has_its_patch_and_the_gold_one(tmp_path, given):
+    put(tmp_path / f"job/{A}/{A}.traj.json", mini(A, ""))
+    put(tmp_path / "job/preds.json", {A: {"model_patch": PATCH}})
+    tasks = saved(tmp_path / "tasks.jsonl", [{"instance_id": A, "patch": "diff --git gold"}])
+    result = load(tmp_path / "job", references=tasks) if given else load(tmp_path)
+    assert [(t.patch, t.expected_patch) for t in result.trajectories] == [
+        (PATCH, "diff --git gold")
+    ]

@@ -5,7 +5,6 @@ from typing import Any
 
 from classifiers.records import Role, Setup, Trajectory
 from classifiers.text.literals import as_text
-from workbench.importers.base.entries import RecordError
 from workbench.importers.base.shapes import Json, fold, objects, word
 from workbench.importers.base.values import as_id
 from workbench.importers.dialects.chat import ROLES
@@ -15,7 +14,7 @@ from workbench.importers.dialects.parts import content_text
 from workbench.importers.files.format import Format, each
 from workbench.importers.files.sampling import Sample
 from workbench.importers.formats.agents.coding import exit_code_in
-from workbench.importers.formats.chats.native import with_labels
+from workbench.importers.formats.chats.native import read_native, with_labels
 
 _LISTS = ("history", "chathistory", "messages", "conversation")
 _QUALIFIED = re.compile(r"(.+?)\s*\((.*)\)\s*", re.DOTALL)
@@ -59,7 +58,7 @@ def _sniff(sample: Sample) -> bool:
 def _trajectory(record: Json) -> Trajectory:
     key, turns = _history(record)
     if not turns:
-        raise RecordError("it holds no messages")
+        return read_native(record)
     folded = fold(record)
     prompts = folded.get("systemprompt")
     prompts = prompts if isinstance(prompts, dict) else {}

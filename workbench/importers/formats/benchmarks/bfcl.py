@@ -1,4 +1,4 @@
-"""The Berkeley Function Calling Leaderboard's single-turn results, in its own folder layout."""
+"""The Berkeley Function Calling Leaderboard's results, in its own folder layout."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from classifiers.records import Catalogue, ExpectedCall, Policy, Reference, Trajectory, Usage
+from classifiers.records import (
+    Catalogue,
+    ExpectedCall,
+    FailedCheck,
+    Grader,
+    Policy,
+    Reference,
+    Trajectory,
+    Usage,
+)
 from classifiers.text.call_syntax.objects import calls_in
 from classifiers.text.call_syntax.replies import Reply, parse_reply
 from classifiers.text.call_syntax.written import Tools, properties
@@ -23,6 +32,12 @@ from workbench.importers.files.containers import FileError
 from workbench.importers.files.format import Format, each
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.sampling import Sample
+from workbench.importers.formats.benchmarks.bfcl_turns import (
+    definition_files,
+    read_classes,
+    read_turns,
+)
+from workbench.importers.graders.verdicts import grader
 
 _FILE_NAME = re.compile(r"(BFCL_v\d+_(.+?))(_result|_score)?", re.IGNORECASE)
 _SINGLE_TURN = re.compile(
@@ -73,7 +88,8 @@ def _layout(file: LogFile) -> _Layout:
 
 def _companions(file: LogFile) -> list[LogFile]:
     layout = _layout(file)
-    return [found for found in (layout.questions, layout.answers, layout.scores) if found]
+    found = (layout.questions, layout.answers, layout.scores, *definition_files(layout.questions))
+    return list(filter(None, found))
 
 
 def _sniff(sample: Sample) -> bool:
@@ -82,24 +98,55 @@ def _sniff(sample: Sample) -> bool:
 
 def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:
     layout = _layout(file)
-    if not _SINGLE_TURN.fullmatch(layout.category):
+    is_multi_turn = layout.category.startswith("multi_turn")
+    if not (is_multi_turn or _SINGLE_TURN.fullmatch(layout.category)):
         raise FileError(
             file.label,
-            f"BFCL's category {layout.category} is not read: only the single-turn categories are"
-            " (simple, multiple, parallel, relevance, irrelevance and their live forms)",
+            f"BFCL's category {layout.category} is not read: only multi_turn and the"
+            " single-turn categories are (simple, multiple, parallel, relevance, irrelevance and"
+            " their live forms)",
         )
     questions, answers = _by_id(layout.questions), _by_id(layout.answers)
     failed = _failures(layout.scores, file)
+    classes = read_classes(layout.questions) if is_multi_turn else {}
     yield from (Note(file.label, text) for text in _notes(layout, scored=failed is not None))
 
     def parse(record: Any) -> Trajectory:
         task_id = as_text(record["id"])
         if questions and task_id not in questions:
             raise RecordError(f"the question file has no task {task_id}")
-        trajectory = _trajectory(layout, record, questions.get(task_id, {}), answers.get(task_id))
-        return replace(trajectory, outcome=None if failed is None else task_id not in failed)
+        told = (record, questions.get(task_id, {}), answers.get(task_id))
+        trajectory = read_turns(*told, classes) if is_multi_turn else _trajectory(layout, *told)
+        verdict = fold((failed or {}).get(task_id)) if is_multi_turn else {}
+        return replace(
+            trajectory,
+            task_id=task_id,
+            suite="bfcl",
+            model=layout.model,
+            outcome=None if failed is None else task_id not in failed,
+            grader=_evidence(verdict) if verdict else None,
+            usage=Usage(
+                total(_flat(record.get("input_token_count"))),
+                total(_flat(record.get("output_token_count"))),
+                seconds=sum(filter(None, map(as_number, _flat(record.get("latency"))))) or None,
+            ),
+            metadata={"category": layout.category},
+        )
 
     yield from each(file, parse)
+
+
+def _flat(counts: Any) -> list[Any]:
+    """A figure for the reply, or one for each step of each turn."""
+    return [count for turn in listed(counts) for count in listed(turn)]
+
+
+def _evidence(verdict: Json) -> Grader:
+    message = " ".join(map(as_text, listed(verdict.get("errormessage"))))
+    details = as_text(verdict.get("details")) or message
+    return grader(
+        "checks_failed", message, [FailedCheck(as_text(verdict.get("errortype")), details)]
+    )
 
 
 def _notes(layout: _Layout, *, scored: bool) -> Iterator[str]:
@@ -117,12 +164,12 @@ def _by_id(file: LogFile | None) -> dict[str, Json]:
     return {as_text(row.get("id")): row for row in objects(file.values())} if file else {}
 
 
-def _failures(scores: LogFile | None, results: LogFile) -> set[str] | None:
+def _failures(scores: LogFile | None, results: LogFile) -> Json | None:
     """A score file lists failures only, so the rest passed only if it covers every result."""
     rows = objects(scores.values()) if scores else []
     if not rows or as_number(rows[0].get("totalcount")) != sum(1 for _ in results.items()):
         return None
-    return {as_text(row.get("id")) for row in rows[1:] if not row.get("valid")}
+    return {as_text(row.get("id")): row.get("error") for row in rows[1:] if not row.get("valid")}
 
 
 def _trajectory(layout: _Layout, record: Json, question: Json, answer: Json | None) -> Trajectory:
@@ -143,21 +190,12 @@ def _trajectory(layout: _Layout, record: Json, question: Json, answer: Json | No
     elif layout.category.endswith("irrelevance"):
         references = (Reference(),)
     return conversation.trajectory(
-        task_id=as_text(record["id"]),
-        suite="bfcl",
-        model=layout.model,
         error=record["result"] if crashed else None,
         executed=False,
         catalogue=catalogue if typed else _untyped(tools),
         references=references,
         match="calls",
         policy=_POLICY if typed else replace(_POLICY, coerce_types=True),
-        usage=Usage(
-            total(listed(record.get("input_token_count"))),
-            total(listed(record.get("output_token_count"))),
-            seconds=as_number(record.get("latency")),
-        ),
-        metadata={"category": layout.category},
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from classifiers.records import Scalar, Setup, Trajectory
 from classifiers.text.literals import as_text
-from workbench.importers.base.entries import Entry, Note, RecordError
+from workbench.importers.base.entries import NO_LOG, Entry, Note, RecordError
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.base.shapes import dig, fold, listed, objects, word
 from workbench.importers.base.values import outcome_of, scores
@@ -40,8 +40,6 @@ def _trajectory(summary: LogFile, raw: Any) -> Trajectory:
     crash = as_text(row.get("traceback") or row.get("exceptiontype")).strip().rpartition("\n")[2]
     request = fold(_document(summary, name, "openai_request.json"))
     entries = _document(summary, name, "conversation.json") or request.get("messages")
-    if not entries and not crash:
-        raise RecordError(f"trajectories/{name} holds no conversation")
     conversation = read_messages(listed(entries), text_calls=False)
     _flag_exceptions(conversation, _document(summary, name, "execution_context.json"))
     model, user_model = _models(summary)
@@ -52,7 +50,7 @@ def _trajectory(summary: LogFile, raw: Any) -> Trajectory:
         model=model,
         outcome=outcome_of(logged.get("similarity")),
         reward=logged.get("similarity"),
-        error=crash or None,
+        error=crash or (None if entries else NO_LOG),
         executed=True,
         catalogue=read_catalogue(request.get("tools")),
         scores=logged,

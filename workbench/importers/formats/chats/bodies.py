@@ -24,7 +24,8 @@ from workbench.importers.dialects.tools import prompt_catalogue, read_catalogue
 from workbench.importers.files.format import Format, each
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.sampling import Sample
-from workbench.importers.formats.chats.native import with_labels
+from workbench.importers.formats.chats.labels import read_labels
+from workbench.importers.formats.chats.native import read_native, with_labels
 
 _REQUEST_KEYS = ("request", "responsescreateparams", "requestbody", "body", "params")
 _RESPONSE_KEYS = ("response", "responsebody", "result")
@@ -87,7 +88,10 @@ def _trajectory(raw: Any) -> Trajectory:
     entries = _history(request) or request_entries(request or fold(raw).get("input"))
     entries = [*entries, *(response_entries(response) if response else [])]
     if not entries:
-        raise RecordError(_failure(response or fold(raw)) or "it holds no messages")
+        failure = _failure(response or fold(raw))
+        if read_labels(labels := _labels(raw, is_response=False)).get("outcome") is None:
+            raise RecordError(failure or "it holds no messages")
+        return read_native(labels)
     catalogue = read_catalogue(offered_tools(request) or offered_tools(response))
     conversation = read_messages(entries, catalogue, text_calls=_has_episode(entries) or None)
     if response and conversation.messages[-1].role == "assistant":

@@ -17,7 +17,7 @@ T = TypeVar("T", bound=msgspec.Struct)
 
 KEYS = frozenset(
     {"expected_tool_calls", "references", "match", "policy", "expected_outputs"}
-    | {"expected_answer", "milestones", "minefields", "setup"}
+    | {"expected_answer", "milestones", "minefields", "setup", "expected_patch"}
 )
 _NAMES = re.compile(r"[\w\s.:/,;-]*")
 _MATCHES = get_args(Match)
@@ -44,6 +44,8 @@ def read_expectations(record: Json) -> dict[str, Any]:
         values["expected_outputs"] = tuple(map(as_text, listed(decoded(outputs))))
     if (answer := record.get("expected_answer")) is not None:
         values["expected_answer"] = as_text(answer)
+    if patch := record.get("expected_patch"):
+        values["expected_patch"] = as_text(patch)
     if record.get("milestones") or record.get("minefields"):
         values["milestones"] = _milestones(record.get("milestones"), "milestone")
         values["minefields"] = _milestones(record.get("minefields"), "minefield")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from classifiers.records import Call, Catalogue, Message, Reference, Tool, Trajectory
 from classifiers.text.literals import as_text
-from workbench.importers.base.entries import RecordError
+from workbench.importers.base.entries import NO_LOG, RecordError
 from workbench.importers.base.shapes import Json, decoded, word
 from workbench.importers.dialects.messages import is_message, read_messages
 from workbench.importers.dialects.metering import usage_of
@@ -31,6 +31,7 @@ _PLAIN_FIELDS = (
         "metadata",
         "grader",
         "patch",
+        "expected_patch",
         "started",
         "task_derived",
         "under_way",
@@ -48,7 +49,9 @@ def read_native(record: Any) -> Trajectory:
     if entries and not isinstance(entries, list):
         raise RecordError("`messages` is not a list")
     if not entries and "error" not in values and "indexed_calls" not in record:
-        raise RecordError("it has no `messages`, and no `error` to say why")
+        if values.get("outcome") is None:
+            raise RecordError("it has no `messages`, and no outcome or `error`")
+        values["error"] = None if values["outcome"] else NO_LOG
     if (system := record.get("system")) and "setup" not in values:
         values |= read_labels({"setup": {"instructions": content_text(system)}})
     catalogue = _catalogue(record)
@@ -166,7 +169,8 @@ def _sniff(sample: Sample) -> bool:
         messages = record.get("messages")
         if isinstance(messages, list) and any(map(is_message, messages[:5])):
             return True
-        crashed = record.get("error") and not messages and "messages" in record
+        ended = record.get("error") or record.keys() & {"success", "reward"}
+        crashed = ended and not messages and "messages" in record
         if crashed or "indexed_calls" in record:
             return True
     keys = [set(map(word, record)) for record in sample.objects]

@@ -27,7 +27,7 @@ from workbench.importers.formats.tables.speakers import speaker_roles
 
 _COPIED = (
     *("task_id", "trial", "model", "suite", "error", "tools", "match", "milestones", "minefields"),
-    *("expected_tool_calls", "expected_outputs", "expected_answer"),
+    *("expected_tool_calls", "expected_outputs", "expected_answer", "expected_patch"),
 )
 _USAGE = ("input_tokens", "output_tokens", "cost", "seconds")
 _STEP = (
@@ -52,7 +52,7 @@ class Assembly:
         """Raises `RecordError` or ValueError with the cause if the rows make none."""
         record = self.labels()
         record["messages"] = self._messages()
-        if not record["messages"] and "error" not in record:
+        if not record["messages"] and not record.keys() & {"error", "success", "reward"}:
             raise RecordError("it has no request, message or call")
         return read_native(record)
 

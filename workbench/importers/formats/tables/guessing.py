@@ -25,7 +25,16 @@ _STEP_FIELDS = ("arguments", "result", "call_id", "call_error", "thought", "step
 # Where two fields share a column name, the earlier one has the first claim.
 _TASK_FIELDS = (
     *("expected_tool_calls", "expected_tool", "expected_arguments", "expected_outputs"),
-    *("expected_answer", "match", "milestones", "minefields", "tools", "task_id", "trajectory_id"),
+    *(
+        "expected_answer",
+        "expected_patch",
+        "match",
+        "milestones",
+        "minefields",
+        "tools",
+        "task_id",
+        "trajectory_id",
+    ),
     *("trial", "model", "suite", "success", "reward", "error", "system", "request", "answer"),
     *("input_tokens", "output_tokens", "cost", "seconds"),
 )

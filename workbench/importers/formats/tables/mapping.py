@@ -128,6 +128,7 @@ FIELDS = {
         "Expected",
         "expectedanswer referenceanswer goldanswer expectedoutput expectedresponse groundtruth",
     ),
+    "expected_patch": Field("Accepted patch", "Expected", "expectedpatch goldpatch referencepatch"),
     "match": Field("Match", "Expected", "match"),
     "milestones": Field("Milestones", "Expected", "milestones"),
     "minefields": Field("Minefields", "Expected", "minefields"),

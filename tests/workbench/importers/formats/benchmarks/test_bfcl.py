@@ -67,9 +67,34 @@ def test_irrelevance_expects_no_call(tmp_path):
     assert (trajectory.references, trajectory.calls) == ((Reference(),), ())
 
 
-def test_a_multi_turn_category_is_refused_by_name(tmp_path):
-    with pytest.raises(WorkbenchError, match="multi_turn_base is not read"):
-        read_entries(lay_out(tmp_path, [["x"]], "BFCL_v3_multi_turn_base"))
+def test_an_agentic_category_is_refused_by_name(tmp_path):
+    with pytest.raises(WorkbenchError, match="web_search is not read"):
+        read_entries(lay_out(tmp_path, [["x"]], "BFCL_v4_web_search"))
+
+
+def test_a_multi_turn_result_has_its_calls_results_and_reference(tmp_path):
+    name = "BFCL_v3_multi_turn_base"
+    write_json(tmp_path / f"data/{name}.json", {"id": "a", "involved_classes": ["SkyAPI"]})
+    write_json(tmp_path / "data/multi_turn_func_doc/sky_api.json", WEATHER)
+    truth = {"id": "a", "ground_truth": [["forecast('Oslo')"], []]}
+    write_json(tmp_path / f"data/possible_answer/{name}.json", truth)
+    decoded = {"role": "handler_log", "model_response_decoded": ["forecast(city='Bern')"]}
+    turn = {
+        "begin_of_turn_query": [said("user", "Oslo?")],
+        "step_0": [said("assistant", "[...]"), decoded, said("tool", "Rain")],
+        "step_1": [said("handler_log", "Model has been forced to quit after 20 steps.")],
+    }
+    result = {"id": "a", "result": [["[...]"]], "inference_log": [[], turn]}
+    write_json(tmp_path / f"result/alpha/{name}_result.json", result)
+    verdict = {"id": "a", "error": {"error_message": "States differ.", "error_type": "state"}}
+    write_json(tmp_path / f"score/alpha/{name}_score.json", {"total_count": 1}, verdict)
+
+    (trajectory,) = read_entries(tmp_path)
+
+    assert calls_of(trajectory) == [("forecast", {"city": "Bern"}, "Rain")]
+    assert trajectory.references[0].calls[0].arguments == {"city": "Oslo"}
+    assert (trajectory.outcome, trajectory.grader.summary) == (False, "States differ.")
+    assert trajectory.error == "Step limit reached after 20 steps"
 
 
 def test_results_without_their_questions_say_what_is_missing(tmp_path):
