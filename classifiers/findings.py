@@ -12,7 +12,7 @@ Status = Literal["ok", "empty", "failed", "unknown"]
 Owner = Literal["agent", "user", "environment", "task", "undetermined"]
 Source = Literal["system", "user", "assistant", "tool", "nowhere"]
 Relation = Literal["equal", "differs", "stand_in", "missing", "extra"]
-Ending = Literal["reply", "handover", "user_left", "harness", "call"]
+LastWord = Literal["reply", "handover", "user_left", "harness", "call"]
 Stop = Literal[
     "finished", "mid_action", "empty", "cut_off", "gave_up", "out_of_budget", "outside", "under_way"
 ]
@@ -41,7 +41,7 @@ class After(Record, frozen=True):
     tool: str
 
 
-class Lookup(Record, frozen=True):
+class MissedLookup(Record, frozen=True):
     """The search that should have returned a needed value, and how many items it gave."""
 
     call: int
@@ -50,10 +50,21 @@ class Lookup(Record, frozen=True):
     needed: Any
 
 
+class Backing(Record, frozen=True):
+    """How many of the other attempts bear a finding out."""
+
+    count: int
+    of: int
+    attempts: list[str]
+    """The ids of some of them."""
+    also_made: int = 0
+    """How many made the unwanted call too."""
+
+
 class Trail(Record, frozen=True):
     """What ties a finding to other steps. It steers merging and the root cause.
 
-    A diagnosis repeats each field that is set in the finding's `evidence`, under the same name.
+    A diagnosis repeats each field up to `error` that is set in the finding's `evidence`.
     """
 
     calls: list[int] | None = None
@@ -78,10 +89,20 @@ class Trail(Record, frozen=True):
     """Where the agent was first given the right one."""
     made_up: Any = None
     """The value that nothing had supplied."""
-    lookup: Lookup | None = None
+    lookup: MissedLookup | None = None
     """The search that lacked the right value."""
     nearest: str | None = None
     """The real tool or argument that a wrong name was aiming at."""
+    support: Backing | None = None
+    """The other attempts that it rests on."""
+    error: str | None = None
+    """The error that the log gives for the run as a whole."""
+    place: str | None = None
+    """The operation, and the argument if any, in which it departs from the other attempts."""
+    may_decide: bool = False
+    """Whether it can fail a task by itself, so that the outcomes may make it decisive."""
+    if_capped: bool = False
+    """Whether it holds only if the run as a whole shows a limit on turns."""
 
 
 class Finding(Record, frozen=True):
@@ -111,17 +132,20 @@ class Finding(Record, frozen=True):
     """The facts behind the summary, as JSON values."""
     trail: Trail = Trail()
     """Its ties to other steps. Built-in detectors set this; it is no part of the public API."""
+    built_in: Severity | None = None
+    """The severity that it would have had, where the outcomes on other tasks changed that."""
 
 
 def printed(finding: Finding) -> Finding:
     """The finding with its trail moved into its evidence, as plain JSON values."""
-    if finding.trail == _NO_TRAIL:
-        return finding
-    evidence = msgspec.to_builtins(finding.trail) | finding.evidence
-    return msgspec.structs.replace(finding, evidence=evidence, trail=_NO_TRAIL)
+    shown = msgspec.to_builtins(finding.trail) if finding.trail != _NO_TRAIL else {}
+    evidence = {key: value for key, value in shown.items() if key not in _UNSHOWN}
+    *own, _, _, built_in = msgspec.structs.astuple(finding)[: len(Finding.__struct_fields__)]
+    return Finding(*own, evidence=evidence | finding.evidence, built_in=built_in)  # type: ignore[misc]
 
 
 _NO_TRAIL = Trail()
+_UNSHOWN = ("place", "may_decide", "if_capped")
 
 
 class Difference(Record, frozen=True):
@@ -263,16 +287,14 @@ class Diagnosis(Record, frozen=True):
     """One for each call."""
     alignment: Alignment | None = None
     """None without a reference."""
-    ending: Ending = "reply"
-    """How the run ended; `call` if the log stops at a call or its result."""
+    ending: LastWord = "reply"
+    """Who had the last word; `call` if the log stops at a call or its result."""
     not_checked: dict[str, str] = {}
     """The modes that could not be checked, each with the reason."""
     crashed: dict[str, str] = {}
     """The detectors that raised, each with its error. Their modes are in `not_checked` too."""
     embedder: str | None = None
     """The embedder whose vectors were used; None if none were needed."""
-    pending: tuple[str, ...] = ()
-    """Texts whose vectors were not cached. If any, embed them and diagnose again."""
     stop: Stop = "finished"
     """Why the run ended, whether or not the log says so."""
     basis: Basis = "log"
@@ -285,6 +307,8 @@ class Diagnosis(Record, frozen=True):
     """The ids of the declared rules that it had a call, or an ending, for."""
     rules_unchecked: tuple[str, ...] = ()
     """Those of them whose condition could not be evaluated on some call."""
+    built_in_modes: tuple[str, ...] = ()
+    """The modes found, hints aside, by the built-in severities. Gates go by these."""
 
 
 def attention(diagnosis: Diagnosis) -> int:

@@ -32,7 +32,7 @@ class ResultPatterns(Record, frozen=True, forbid_unknown_fields=True):
                 raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
 
 
-class Comparison(Record, frozen=True, forbid_unknown_fields=True):
+class PolicyOverrides(Record, frozen=True, forbid_unknown_fields=True):
     """Overrides of a reference's policy (see `Policy`). None keeps what the importer set."""
 
     match: Match | None = None
@@ -60,7 +60,7 @@ class Comparison(Record, frozen=True, forbid_unknown_fields=True):
         return msgspec.structs.replace(policy, **changes) if changes else policy
 
 
-_NO_OVERRIDES = Comparison()
+_NO_OVERRIDES = PolicyOverrides()
 
 
 class Thresholds(Record, frozen=True, forbid_unknown_fields=True):
@@ -118,7 +118,7 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     """Tool names, or shell-style patterns for them, and their effects."""
     results: ResultPatterns = ResultPatterns()
     """How to read results."""
-    comparison: Comparison = Comparison()
+    comparison: PolicyOverrides = PolicyOverrides()
     """How to compare calls with a reference."""
     thresholds: Thresholds = Thresholds()
     """When tools count as alike."""

@@ -37,8 +37,6 @@ class Mode(Record, frozen=True):
     nature: Literal["act", "omission", "result"] = "act"
     """A run that was cut short is not blamed for an omission or a result. A result says how the
     task turned out, which an earlier fault usually explains."""
-    stands_alone: bool = False
-    """Whether its findings are never folded into another, nor another into them."""
 
 
 STAND_IN_MODES = ("similar_tool_confusion", "parameter_blind_selection", "wrong_tool")

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.figures.corpora import Corpora, Row, is_set_aside, share
 from classifiers.engine.context import Context
 from classifiers.matching.case import Case
-from classifiers.rules.checking import Subject
+from classifiers.rules.checking import RuleSubject
 from classifiers.settings import Rule
 from workbench.analysis.rules.suggesting import suggest
 from workbench.analysis.rules.trying import Attempt, try_rule
@@ -37,7 +37,7 @@ def report(corpora: Corpora) -> Iterator[str]:
 def _attempts(rows: Sequence[Row]) -> list[Attempt]:
     context = Context()
     cases = (Case(row.trajectory, context) for row in rows)
-    return [Attempt(str(number), case, Subject(case)) for number, case in enumerate(cases)]
+    return [Attempt(str(number), case, RuleSubject(case)) for number, case in enumerate(cases)]
 
 
 def _is_aside(attempt: Attempt) -> bool:

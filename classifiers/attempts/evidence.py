@@ -5,8 +5,8 @@ from itertools import islice
 from msgspec.structs import replace
 
 from classifiers.attempts import pools
-from classifiers.attempts.deeds import Deed, Write, left_open, values_of
-from classifiers.attempts.pools import SAMPLES, Pool, Sample, Tally, Votes, Way
+from classifiers.attempts.pools import SAMPLES, CountedWay, Pool, VoteCount, Votes, WaySample
+from classifiers.attempts.work import Work, Write, left_open, values_of
 from classifiers.findings import Basis
 from classifiers.records import ExpectedCall, Record
 
@@ -20,7 +20,7 @@ _FIRM_SHARE = 0.4
 _OVERWHELMING = 12
 
 
-class Evidence(Record, frozen=True):
+class AttemptEvidence(Record, frozen=True):
     """What the other attempts say about one attempt."""
 
     basis: Basis
@@ -63,30 +63,34 @@ class Evidence(Record, frozen=True):
     """Whether this attempt ended in a handover, and none of the others did."""
 
 
-def evidence_for(deed: Deed, content: str, pool: Pool, weight: float = 1.0) -> Evidence | None:
+def evidence_for(
+    work: Work, content: str, pool: Pool, weight: float = 1.0
+) -> AttemptEvidence | None:
     """The strongest evidence about an attempt, given its content's hash and its run's weight."""
-    deed = left_open(deed, pool.free)
+    work = left_open(work, pool.free)
     if marked := pool.tallies.get("right_way"):
         # The reviewer's word is the evidence here, and it holds for the marked attempt too.
-        others = _Others(marked, deed, "")
+        others = _Others(marked, work, "")
         return others.evidence("reference", others.closest(), True)
-    if (passed := pool.tallies.get("passed")) and (others := _Others(passed, deed, content)).ways:
+    if (passed := pool.tallies.get("passed")) and (others := _Others(passed, work, content)).ways:
         # Where no two of several passes are alike, one more way is what to expect.
         varied = others.count >= _FIRM_COUNT and others.ways[0][1].votes[0] == 1
         way = others.closest()
         found = others.evidence("passing_attempts", way, not varied or others.lacks_common(way))
         return _with_telling(found, way, pool.tallies.get("failed"), content)
-    if (rest := pool.tallies.get("open")) and (others := _Others(rest, deed, content)).ways:
+    if (rest := pool.tallies.get("open")) and (others := _Others(rest, work, content)).ways:
         way, firm = others.consensus(weight)
         if firm or way.votes[0] > 1:
             return others.evidence("consensus", way, firm)
     return None
 
 
-def _with_telling(found: Evidence, way: Way, failed: Tally | None, content: str) -> Evidence:
-    alike = failed.ways.get(way.samples[0].deed.way) if failed and found.facts else None
+def _with_telling(
+    found: AttemptEvidence, way: CountedWay, failed: VoteCount | None, content: str
+) -> AttemptEvidence:
+    alike = failed.ways.get(way.samples[0].work.way) if failed and found.facts else None
     others = [one for one in alike.samples if one.content != content][:SAMPLES] if alike else []
-    said = [set(map(pools.fact, one.deed.facts)) for one in others]
+    said = [set(map(pools.fact, one.work.facts)) for one in others]
     # One that stated it and failed all the same shows that something else is being graded.
     telling = (f for f in found.facts if said and not any(pools.fact(f) in one for one in said))
     return replace(found, telling=tuple(telling))
@@ -95,47 +99,47 @@ def _with_telling(found: Evidence, way: Way, failed: Tally | None, content: str)
 class _Others:
     """A tally without one attempt and its copies."""
 
-    def __init__(self, tally: Tally, deed: Deed, content: str) -> None:
-        self._tally, self._deed = tally, deed
+    def __init__(self, tally: VoteCount, work: Work, content: str) -> None:
+        self._tally, self._work = tally, work
         self._own = tally.copies.get(content, (0, 0.0))
-        self._traits = set(pools.traits(deed)) if self._own[0] else set()
+        self._traits = set(pools.traits(work)) if self._own[0] else set()
         self.count, self.weight = _less(tally.votes, self._own)
         ways = dict(islice(tally.ways.items(), _WAYS_COMPARED + 1))
-        if way := tally.ways.get(deed.way):
+        if way := tally.ways.get(work.way):
             samples = tuple(sample for sample in way.samples if sample.content != content)
-            ways[deed.way] = Way(_less(way.votes, self._own), samples)
+            ways[work.way] = CountedWay(_less(way.votes, self._own), samples)
         left = [(key, way) for key, way in ways.items() if way.votes[0] > 0 and way.samples]
         left.sort(key=lambda item: (-item[1].votes[1], item[0]))
         self.ways = [
-            item for n, item in enumerate(left) if n < _WAYS_COMPARED or item[0] == deed.way
+            item for n, item in enumerate(left) if n < _WAYS_COMPARED or item[0] == work.way
         ]
 
     def votes(self, trait: str) -> Votes:
         votes = self._tally.traits.get(trait, (0, 0.0))
         return _less(votes, self._own) if trait in self._traits else votes
 
-    def closest(self) -> Way:
-        if (same := dict(self.ways).get(self._deed.way)) or len(self.ways) == 1:
+    def closest(self) -> CountedWay:
+        if (same := dict(self.ways).get(self._work.way)) or len(self.ways) == 1:
             return same or self.ways[0][1]
-        mine = [(write.name, set(values_of(write))) for write in self._deed.writes]
+        mine = [(write.name, set(values_of(write))) for write in self._work.writes]
         # Between two ways that are about as near, the commoner is the likelier to be meant.
         return min(
             (way for _, way in self.ways),
-            key=lambda way: _distance(mine, way.samples[0].deed) - way.votes[0] / self.count,
+            key=lambda way: _distance(mine, way.samples[0].work) - way.votes[0] / self.count,
         )
 
-    def lacks_common(self, way: Way) -> bool:
+    def lacks_common(self, way: CountedWay) -> bool:
         """Whether this attempt lacks a write that all the others made, or made none at all."""
         absent = self._absent(way)
-        return not self._deed.writes or any(votes[0] == self.count for votes in absent)
+        return not self._work.writes or any(votes[0] == self.count for votes in absent)
 
-    def consensus(self, weight: float) -> tuple[Way, bool]:
+    def consensus(self, weight: float) -> tuple[CountedWay, bool]:
         """The way to hold this attempt against, and whether the others agree firmly against it.
 
         On a hard task few agree on a whole way. They may still agree on one write that this
         attempt lacks, or in not making one that it makes.
         """
-        top, alike = self.ways[0][1], dict(self.ways).get(self._deed.way)
+        top, alike = self.ways[0][1], dict(self.ways).get(self._work.way)
         side = max(weight, self._own[1]) + (alike.votes[1] if alike else 0)
 
         def outweighs(votes: Votes, share: float) -> bool:
@@ -148,21 +152,21 @@ class _Others:
         for _, way in self.ways:
             if any(outweighs(votes, 0.5) for votes in self._absent(way)):
                 return way, True
-        lone = any(not self.votes(f"write {write.key}")[0] for write in self._deed.writes)
+        lone = any(not self.votes(f"write {write.key}")[0] for write in self._work.writes)
         crowd = top.votes[0] > 1 and self.weight >= _OVERWHELMING * side
         return top, lone and (crowd or outweighs(top.votes, 0))
 
-    def evidence(self, basis: Basis, way: Way, firm: bool) -> Evidence:
-        deed = self._deed
-        changes = set(map(pools.change, deed.changes))
+    def evidence(self, basis: Basis, way: CountedWay, firm: bool) -> AttemptEvidence:
+        work = self._work
+        changes = set(map(pools.change, work.changes))
         samples = sorted(way.samples[:SAMPLES], key=lambda one: -_overlap(one, changes))
-        model = samples[0].deed
-        facts = set(map(pools.fact, deed.facts))
+        model = samples[0].work
+        facts = set(map(pools.fact, work.facts))
         lacking = self._shared({pools.fact(one): one for one in model.facts}, facts)
         # Where neither side writes, leaving things alone is the task, unless the others
         # show the task to be about an answer or about files.
-        idle = deed.could_write and not (lacking or model.changes or deed.changes)
-        return Evidence(
+        idle = work.could_write and not (lacking or model.changes or work.changes)
+        return AttemptEvidence(
             basis,
             self.count,
             way.votes[0],
@@ -170,25 +174,25 @@ class _Others:
             calls=tuple(map(self._expected, model.writes)),
             makers=tuple(self.votes(f"write {write.key}")[0] for write in model.writes),
             records=tuple(write.result for write in model.writes),
-            own={write.call: self.votes(f"write {write.key}")[0] for write in deed.writes},
-            compared=bool(model.writes or deed.writes) or idle,
-            same=model.way == deed.way,
+            own={write.call: self.votes(f"write {write.key}")[0] for write in work.writes},
+            compared=bool(model.writes or work.writes) or idle,
+            same=model.way == work.way,
             firm=firm,
             facts=lacking,
             changes=self._shared({pools.change(one): one for one in model.changes}, changes),
             any_change=any(self.votes(trait)[0] == self.count for trait in changes),
-            lone_changes=tuple(one for one in deed.changes if not self.votes(pools.change(one))[0]),
+            lone_changes=tuple(one for one in work.changes if not self.votes(pools.change(one))[0]),
             answers=self._shared({pools.answer(one): one for one in lacking}, set()),
             guided=self._shared(
                 {pools.guided(one): one for one in model.guided},
-                set(map(pools.guided, deed.guided)),
+                set(map(pools.guided, work.guided)),
             ),
-            lone_handover=deed.handed_over and not self.votes(pools.HANDOVER)[0],
+            lone_handover=work.handed_over and not self.votes(pools.HANDOVER)[0],
         )
 
-    def _absent(self, way: Way) -> list[Votes]:
-        mine = {write.key for write in self._deed.writes}
-        writes = way.samples[0].deed.writes
+    def _absent(self, way: CountedWay) -> list[Votes]:
+        mine = {write.key for write in self._work.writes}
+        writes = way.samples[0].work.writes
         return [self.votes(f"write {write.key}") for write in writes if write.key not in mine]
 
     def _shared(self, candidates: dict[str, str], own: set[str]) -> tuple[str, ...]:
@@ -210,12 +214,12 @@ def _less(votes: Votes, own: Votes) -> Votes:
     return votes[0] - own[0], round(votes[1] - own[1], 6)
 
 
-def _overlap(sample: Sample, changes: set[str]) -> float:
-    theirs = set(map(pools.change, sample.deed.changes))
+def _overlap(sample: WaySample, changes: set[str]) -> float:
+    theirs = set(map(pools.change, sample.work.changes))
     return len(theirs & changes) / (len(theirs | changes) or 1)
 
 
-def _distance(mine: list[tuple[str, set[tuple[str, str]]]], other: Deed) -> float:
+def _distance(mine: list[tuple[str, set[tuple[str, str]]]], other: Work) -> float:
     """The writes that have no partner, and the share of values in which partners differ."""
     waiting, cost = list(mine), 0.0
     for write in other.writes:

@@ -7,14 +7,14 @@ import re
 
 import msgspec
 
-from classifiers.facts.shared import Facts
+from classifiers.matching.case import Case
 from classifiers.text.values import leaves
 
 _CALL = re.compile(r"^([A-Za-z_][\w.-]{0,80})\((\{.{0,500}\})?\)$", re.M)
 _MOST = 100
 
 
-def guided_steps(case: Facts) -> tuple[str, ...]:
+def guided_steps(case: Case) -> tuple[str, ...]:
     """The user's own calls that change something, each in one spelling."""
     texts = (case.trajectory.messages[index].content for index in case.user_turns[1:])
     steps = (

@@ -4,21 +4,21 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
-from classifiers.attempts.deeds import (
+from classifiers.attempts.evidence import AttemptEvidence
+from classifiers.attempts.statements import is_figure, is_stated, particulars
+from classifiers.attempts.work import (
     changed_nothing,
     changes,
     could_write,
     is_free_form,
     record_of,
 )
-from classifiers.attempts.evidence import Evidence
-from classifiers.attempts.statements import is_figure, is_stated, particulars
 from classifiers.detectors.base import on_call, spell_call, spell_list
-from classifiers.findings import Finding, Severity
+from classifiers.findings import Backing, Finding, Severity, Trail
 from classifiers.matching.case import Case
-from classifiers.records import Reference, Trajectory
 from classifiers.text.values import show
 
 _WHO = {"reference": "marked", "passing_attempts": "passing", "consensus": "other"}
@@ -27,27 +27,41 @@ _ASKS = re.compile(
     r"|(?:^|[.!?]\s)(?:wh(?:at|o|ich|ere)|when (?:is|was))\b",
     re.I,
 )
-_WANTED = re.compile(
-    r" (?:was called, but the task wanted no \w+|goes beyond what the task needed)\."
-)
+_INDEX = re.compile(r"\[\d+\]")
 _MANY = 5
 _SHORT_DIALOGUE = 2
 
 
-def lent(trajectory: Trajectory, evidence: Evidence) -> Trajectory:
-    """The trajectory with the others' way as its reference."""
-    reference = Reference(evidence.calls, learned_from=evidence.attempts)
-    match = "effects" if trajectory.executed else "calls"
-    return replace(trajectory, references=(reference,), match=match)
+def places_of(case: Case) -> tuple[str, ...]:
+    """The arguments of an attempt's writes, those that it left out included."""
+    places = set()
+    for index, operation in enumerate(case.operations):
+        if operation.effect == "write" or not case.trajectory.executed:
+            paths = [path for path, _ in case.leaves[index]]
+            paths += (
+                [one.path for one in pair.differences] if (pair := case.pair_of.get(index)) else []
+            )
+            places |= {place_of(operation.name, path) for path in paths}
+    return tuple(sorted(places))
 
 
-def supported(case: Case, finding: Finding, evidence: Evidence) -> Finding | None:
+def place_of(operation: str, path: str) -> str:
+    """An argument of an operation, whichever item of a list it is in."""
+    return f"{operation} {_INDEX.sub('', path)}"
+
+
+def departs(finding: Finding) -> bool:
+    """Whether a finding is a decisive departure from the others' writes."""
+    return finding.severity == "decisive" and finding.trail.support is not None
+
+
+def supported(case: Case, finding: Finding, evidence: AttemptEvidence) -> Finding | None:
     """A finding that was made against that reference, with its support. None if it is void."""
     index, expected = finding.call, finding.expected_call
-    unwanted = "unrequested_action" in (finding.mode, *finding.also) and expected is None
-    if unwanted and index is not None:
+    repeats = finding.mode == "repeated_call" and finding.severity == "decisive"
+    if (repeats or finding.mode == "unrequested_action") and expected is None and index is not None:
         if is_free_form(case, index) or changed_nothing(case, index):
-            return _without_unwanted(finding)
+            return replace(finding, severity="waste") if repeats else None
         if made := evidence.own.get(index, 0):
             words = f"{_some(evidence.count, evidence)} did without it."
             return _with_support(finding, words, evidence.count, evidence, also_made=made)
@@ -64,6 +78,9 @@ def supported(case: Case, finding: Finding, evidence: Evidence) -> Finding | Non
     if evidence.records[expected] and evidence.records[expected] == record_of(case.calls[index]):
         words = "The record that came back is the same as theirs, though."
         return replace(finding, severity="hint", summary=f"{finding.summary} {words}")
+    if finding.path:
+        place = place_of(case.operations[index].name, finding.path)
+        finding = replace(finding, trail=replace(finding.trail, place=place))
     spelt, values = spell_call(wanted.name, wanted.arguments), wanted.arguments.values()
     if finding.path and (len(values) > 2 or any(isinstance(v, dict | list) for v in values)):
         spelt = f"{wanted.name} that way"  # The summary has just said which.
@@ -77,7 +94,7 @@ def as_hint(finding: Finding) -> Finding:
     return replace(finding, severity="hint", summary=summary, expected_call=None)
 
 
-def beyond_writes(case: Case, evidence: Evidence) -> Iterator[Finding]:
+def beyond_writes(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
     """What the others all stated or changed and this attempt did not, and what it destroyed."""
     yield from _removals(case, evidence)
     yield from _unchanged(case, evidence)
@@ -85,7 +102,7 @@ def beyond_writes(case: Case, evidence: Evidence) -> Iterator[Finding]:
     yield from _unstated(case, evidence)
 
 
-def _removals(case: Case, evidence: Evidence) -> Iterator[Finding]:
+def _removals(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
     """Removing what was there from the start, and what no other attempt touched."""
     lone, made = set(evidence.lone_changes), set[str]()
     for index, operation in enumerate(case.operations if lone else ()):
@@ -111,7 +128,7 @@ def _was_there(case: Case, subject: str, index: int) -> bool:
     return case.transcript.first(posixpath.basename(subject), acting).source == "tool"
 
 
-def _unchanged(case: Case, evidence: Evidence) -> Iterator[Finding]:
+def _unchanged(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
     if not evidence.changes:
         return
     acting = [i for i, step in enumerate(case.steps) if step.effect in ("write", "unknown")]
@@ -140,7 +157,7 @@ def _unchanged(case: Case, evidence: Evidence) -> Iterator[Finding]:
     yield _with_support(finding, "", evidence.of, evidence)
 
 
-def _unguided(case: Case, evidence: Evidence) -> Iterator[Finding]:
+def _unguided(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
     if not evidence.guided:
         return
     # Agents that follow one manual all ask for steps that this task could have done without.
@@ -158,7 +175,7 @@ def _unguided(case: Case, evidence: Evidence) -> Iterator[Finding]:
     yield _with_support(finding, f"{_some(evidence.of, evidence)} did.", evidence.of, evidence)
 
 
-def _unstated(case: Case, evidence: Evidence) -> Iterator[Finding]:
+def _unstated(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
     absent = [fact for fact in evidence.facts if not is_stated(case, fact)]
     if not absent or (evidence.of < 2 and evidence.basis != "reference" and evidence.calls):
         return
@@ -173,13 +190,13 @@ def _unstated(case: Case, evidence: Evidence) -> Iterator[Finding]:
         summary,
         case.last_turn if message is None else message,
         kind="other_figure" if said else "not_said",
-        evidence={"expected": absent} | ({"used": said} if said else {}),
+        trail=Trail(expected=absent, used=said or UNSET),
     )
     words = f"{_some(evidence.of, evidence)} said so."
     yield _with_support(finding, words, evidence.of, evidence)
 
 
-def _is_the_answer(case: Case, fact: str, evidence: Evidence) -> bool:
+def _is_the_answer(case: Case, fact: str, evidence: AttemptEvidence) -> bool:
     """Agents repeat much that nobody asked for. What a task is about is rarer."""
     if not _is_sure(evidence):
         return False
@@ -214,7 +231,7 @@ def _other_figure(case: Case, fact: str) -> tuple[int | None, str | None]:
     return (index, figure) if gap <= 0.25 else (None, None)
 
 
-def _is_sure(evidence: Evidence) -> bool:
+def _is_sure(evidence: AttemptEvidence) -> bool:
     """Whether there are enough others for what they all did to be no accident."""
     return evidence.of >= {"reference": 1, "passing_attempts": 2}.get(evidence.basis, 3)
 
@@ -224,16 +241,7 @@ def _is_met(case: Case, expected: int) -> bool:
     return any(pair.expected == expected and pair.relation == "equal" for pair in pairs)
 
 
-def _without_unwanted(finding: Finding) -> Finding | None:
-    """Another detector's view of the same call stands, if the log alone gave it."""
-    if finding.mode == "unrequested_action":
-        return None
-    also = tuple(mode for mode in finding.also if mode != "unrequested_action")
-    severity = "waste" if finding.mode in ("repeated_call", "loop") else finding.severity
-    return replace(finding, also=also, severity=severity)
-
-
-def _some(count: int, evidence: Evidence) -> str:
+def _some(count: int, evidence: AttemptEvidence) -> str:
     who = _WHO[evidence.basis]
     if evidence.of == 1:
         return "The attempt marked as right" if who == "marked" else f"The one {who} attempt"
@@ -242,7 +250,7 @@ def _some(count: int, evidence: Evidence) -> str:
     return f"{count:,} of the {evidence.of:,} {who} attempts"
 
 
-def _none(evidence: Evidence, verb: str) -> str:
+def _none(evidence: AttemptEvidence, verb: str) -> str:
     if evidence.of == 1:
         return f"{_some(1, evidence)} did not {verb}"
     past = "made" if verb == "make" else f"{verb}d"
@@ -250,14 +258,8 @@ def _none(evidence: Evidence, verb: str) -> str:
 
 
 def _with_support(
-    finding: Finding, words: str, count: int, evidence: Evidence, **more: int
+    finding: Finding, words: str, count: int, evidence: AttemptEvidence, also_made: int = 0
 ) -> Finding:
-    support = {"count": count, "of": evidence.of, "attempts": list(evidence.attempts), **more}
-    summary = finding.summary.replace("the reference has no", "the others give no")
-    if evidence.basis == "consensus":  # A majority cannot say what the task wanted.
-        summary = _WANTED.sub(" was called.", summary)
-    return replace(
-        finding,
-        summary=f"{summary} {words}".rstrip(),
-        evidence=finding.evidence | {"support": support},
-    )
+    support = Backing(count, evidence.of, list(evidence.attempts), also_made)
+    trail = replace(finding.trail, support=support)
+    return replace(finding, summary=f"{finding.summary} {words}".rstrip(), trail=trail)

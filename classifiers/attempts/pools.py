@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
-from classifiers.attempts.deeds import Deed, left_open
+from classifiers.attempts.work import Work, left_open
 from classifiers.records import Record
 
 Standing = Literal["right_way", "passed", "failed", "open", "none"]
@@ -23,7 +23,7 @@ HANDOVER = "handover"
 _FREE_FROM = 3
 
 
-class Attempt(Record, frozen=True):
+class PooledAttempt(Record, frozen=True):
     """One attempt, as far as others need to know it."""
 
     id: str
@@ -33,29 +33,31 @@ class Attempt(Record, frozen=True):
     trial: int
     """As logged. Equal conversations under different numbers are so many attempts."""
     standing: Standing
-    deed: Deed
+    work: Work
+    held: bool = True
+    """Whether it is to be held against the others, for want of a reference."""
 
 
-class Sample(Record, frozen=True):
+class WaySample(Record, frozen=True):
     """One of the attempts that went some way."""
 
     id: str
     content: str
-    deed: Deed
+    work: Work
 
 
-class Way(Record, frozen=True):
+class CountedWay(Record, frozen=True):
     """The attempts whose writes do the same."""
 
     votes: Votes
-    samples: tuple[Sample, ...]
+    samples: tuple[WaySample, ...]
 
 
-class Tally(Record, frozen=True):
+class VoteCount(Record, frozen=True):
     """The attempts of one standing."""
 
     votes: Votes
-    ways: dict[str, Way]
+    ways: dict[str, CountedWay]
     """By key, the weightiest first."""
     traits: dict[str, Votes]
     """The attempts that have each of `traits`."""
@@ -66,16 +68,16 @@ class Tally(Record, frozen=True):
 class Pool(Record, frozen=True):
     """What the attempts at one task did."""
 
-    tallies: dict[Standing, Tally]
+    tallies: dict[Standing, VoteCount]
     free: tuple[tuple[str, str], ...] = ()
     """Tools and arguments for which every attempt makes up a text of its own."""
 
 
-def pool_of(attempts: Sequence[Attempt], weights: Mapping[str, float]) -> Pool:
+def pool_of(attempts: Sequence[PooledAttempt], weights: Mapping[str, float]) -> Pool:
     """Count the attempts at a task. `weights` holds each run's, for a consensus."""
     ordered = sorted(attempts, key=lambda one: (one.content, one.trial, one.run, one.id))
-    free = _free({one.content: one.deed for one in ordered}.values())
-    groups: dict[Standing, dict[tuple[str, int], Attempt]] = defaultdict(dict)
+    free = _free({one.content: one.work for one in ordered}.values())
+    groups: dict[Standing, dict[tuple[str, int], PooledAttempt]] = defaultdict(dict)
     for one in ordered:
         if one.standing != "none":
             groups[one.standing].setdefault((one.content, one.trial), one)
@@ -86,16 +88,16 @@ def pool_of(attempts: Sequence[Attempt], weights: Mapping[str, float]) -> Pool:
     return Pool(tallies, free)
 
 
-def traits(deed: Deed) -> Iterator[str]:
-    """All that is counted of a deed. An item may come more than once."""
-    yield from (f"write {write.key}" for write in deed.writes)
-    for write in deed.writes:
+def traits(work: Work) -> Iterator[str]:
+    """All that is counted of a work. An item may come more than once."""
+    yield from (f"write {write.key}" for write in work.writes)
+    for write in work.writes:
         yield from (mention(write.name, name, token) for name, token in write.mentions)
-    yield from map(change, deed.changes)
-    yield from map(fact, deed.facts)
-    yield from map(answer, deed.answers)
-    yield from map(guided, deed.guided)
-    yield from [HANDOVER] * deed.handed_over
+    yield from map(change, work.changes)
+    yield from map(fact, work.facts)
+    yield from map(answer, work.answers)
+    yield from map(guided, work.guided)
+    yield from [HANDOVER] * work.handed_over
 
 
 def mention(tool: str, argument: str, token: str) -> str:
@@ -123,13 +125,13 @@ def guided(step: str) -> str:
     return f"guided {step}"
 
 
-def _free(deeds: Iterable[Deed]) -> tuple[tuple[str, str], ...]:
+def _free(works: Iterable[Work]) -> tuple[tuple[str, str], ...]:
     """No outcome is read here, so that an attempt's own cannot bear on its verdict."""
     values: dict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
-    for deed in deeds:
+    for work in works:
         found = {
             (write.name, name, value.casefold() if name in write.composed else None)
-            for write in deed.writes
+            for write in work.writes
             for name, value in write.arguments.items()
             if isinstance(value, str)
         }
@@ -145,24 +147,24 @@ def _free(deeds: Iterable[Deed]) -> tuple[tuple[str, str], ...]:
 
 
 def _tally(
-    attempts: Iterable[Attempt], free: Sequence[tuple[str, str]], weights: Mapping[str, float]
-) -> Tally:
+    attempts: Iterable[PooledAttempt], free: Sequence[tuple[str, str]], weights: Mapping[str, float]
+) -> VoteCount:
     total: Votes = (0, 0.0)
     by_way: dict[str, Votes] = {}
     by_trait: dict[str, Votes] = {}
     by_content: dict[str, Votes] = {}
-    samples: dict[str, dict[str, Sample]] = defaultdict(dict)
+    samples: dict[str, dict[str, WaySample]] = defaultdict(dict)
     for one in attempts:
-        deed, weight = left_open(one.deed, free), weights.get(one.run, 1.0)
+        work, weight = left_open(one.work, free), weights.get(one.run, 1.0)
         total = (total[0] + 1, total[1] + weight)
-        _add(by_way, [deed.way], weight)
-        _add(by_trait, dict.fromkeys(traits(deed)), weight)
+        _add(by_way, [work.way], weight)
+        _add(by_trait, dict.fromkeys(traits(work)), weight)
         _add(by_content, [one.content], weight)
-        if len(samples[deed.way]) <= SAMPLES:
-            samples[deed.way].setdefault(one.content, Sample(one.id, one.content, deed))
+        if len(samples[work.way]) <= SAMPLES:
+            samples[work.way].setdefault(one.content, WaySample(one.id, one.content, work))
     ranked = sorted(by_way, key=lambda way: (-by_way[way][1], way))
-    ways = {way: Way(by_way[way], tuple(samples[way].values())) for way in ranked}
-    return Tally(total, ways, by_trait, by_content)
+    ways = {way: CountedWay(by_way[way], tuple(samples[way].values())) for way in ranked}
+    return VoteCount(total, ways, by_trait, by_content)
 
 
 def _add(counts: dict[str, Votes], keys: Iterable[str], weight: float) -> None:

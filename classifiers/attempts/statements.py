@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 
-from classifiers.facts.shared import Facts
+from classifiers.matching.case import Case
 
 _PARTICULAR = re.compile(r"[A-Za-z0-9]+(?:[-_./:@][A-Za-z0-9]+)*")
 _GROUPED = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
@@ -29,7 +29,7 @@ def particulars(text: str) -> list[str]:
     return [_ROUND.sub("", one) for one in tokens if len(one) < 60 and _DIGIT.search(one)]
 
 
-def stated(case: Facts) -> tuple[str, ...]:
+def stated(case: Case) -> tuple[str, ...]:
     """What the replies tell the user that the user had not said, latest first."""
     messages = case.trajectory.messages
     calling = {call.message for call in case.calls} if len(case.user_turns) < 2 else set()
@@ -43,7 +43,7 @@ def stated(case: Facts) -> tuple[str, ...]:
     return tuple(token for token in dict.fromkeys(found) if token.casefold() not in known)[:_MOST]
 
 
-def answered(case: Facts) -> tuple[str, ...]:
+def answered(case: Case) -> tuple[str, ...]:
     """The figures in each reply that follows the user's asking for one."""
     messages, turns = case.trajectory.messages, case.user_turns
     if len(turns) < 2:
@@ -60,14 +60,14 @@ def is_figure(token: str) -> bool:
     return token.replace(".", "", 1).isdigit()
 
 
-def is_stated(case: Facts, fact: str) -> bool:
+def is_stated(case: Case, fact: str) -> bool:
     """Whether any reply holds a fact, even as part of a longer token or rounded otherwise."""
     pattern = re.compile(rf"(?<![0-9a-z]){re.escape(fact)}(?![1-9]|0+[1-9]|(?<!\.\d)0)", re.I)
     texts = (case.trajectory.messages[index].content for index in case.replies)
     return any(pattern.search(_GROUPED.sub("", text)) for text in texts)
 
 
-def _names(case: Facts, answer: str) -> list[str]:
+def _names(case: Case, answer: str) -> list[str]:
     """In a short answer, the capitalised words that come from a result."""
     words = [word for word in _NAME.findall(answer) if word[0].isupper()]
     if len(answer) > _SHORT_ANSWER or not words:

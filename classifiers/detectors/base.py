@@ -16,6 +16,10 @@ class NotChecked(Exception):
     """Raised by a detector that lacks what it needs. The message is the reason that users see."""
 
 
+class NoReference(NotChecked):
+    """What is lacking is the task's own word, for which other attempts can stand in."""
+
+
 class Detector(NamedTuple):
     """A pure function of a case, and the modes that it checks."""
 
@@ -33,7 +37,7 @@ def checks(run: Callable[[Case], Iterable[Finding]], *modes: Mode) -> Detector:
 def require_reference(case: Case) -> Alignment:
     """The alignment, for a detector that cannot do without."""
     if case.alignment is None:
-        raise NotChecked("the task has no reference")
+        raise NoReference("the task has no reference")
     return case.alignment
 
 

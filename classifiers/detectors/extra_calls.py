@@ -63,6 +63,8 @@ def unrequested_actions(case: Case) -> Iterator[Finding]:
                 "no change" if case.alignment and case.alignment.match == "effects" else "no call"
             )
             kind, summary = "nothing_wanted", f"{spelled} was called, but the task wanted {wanted}."
+        if case.basis == "consensus" and severity == "decisive":
+            summary = f"{spelled} was called."  # A majority cannot say what the task wanted.
         evidence = {"arguments": call.arguments}
         yield on_call(
             case, index, "unrequested_action", severity, summary, kind=kind, evidence=evidence

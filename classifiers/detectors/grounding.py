@@ -53,7 +53,7 @@ def ungrounded_arguments(case: Case) -> Iterator[Finding]:
                 given.add(value)
                 continue
             severity = _severity(case, index, path, value)
-            matters = severity == "decisive" or (case.stop and case.stop.cause == index)
+            matters = severity == "decisive" or (case.shortfall and case.shortfall.cause == index)
             if severity and (matters or str(value) not in reported):
                 reported.add(str(value))
                 yield on_call(

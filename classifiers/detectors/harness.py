@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from classifiers.facts.endings import limit_hit
-from classifiers.findings import Finding
+from classifiers.findings import Finding, Trail
 from classifiers.matching.case import Case
 from classifiers.taxonomy import Mode
 from classifiers.text.values import show
@@ -46,13 +46,13 @@ def harness_failure(case: Case) -> Iterator[Finding]:
         f"{_WORDS[kind]}: {show(error, 120)}",
         message=last if last >= 0 else None,
         kind=kind,
-        evidence={"error": error[:1000]},
+        trail=Trail(error=error[:1000]),
     )
 
 
 def _unlogged(case: Case) -> Iterator[Finding]:
     """The agent was still at work, and had not finished in the way that it was taught."""
-    if unused := case.conclusion.unused:
+    if unused := case.ending.unused:
         yield Finding(
             "harness_failure",
             "decisive",

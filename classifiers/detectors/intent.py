@@ -80,7 +80,7 @@ def serves_another_goal(case: Case) -> bool:
     closest = max(case.similarity(one, other) for one in called for other in needed)
     thresholds = case.context.settings.thresholds
     # Tools of one product all share a topic, so the line lies between related and alike.
-    return not case.senses.pending and closest < (thresholds.related + thresholds.similar) / 2
+    return not case.meanings.pending and closest < (thresholds.related + thresholds.similar) / 2
 
 
 def _pairs(case: Case) -> tuple[Pair, ...]:
@@ -106,7 +106,7 @@ def _strays(case: Case, called: list[str], needed: list[str]) -> bool:
         return False
     request = request_text(case)
     used, right = (
-        max(case.senses.closeness(case.meaning(name), request) for name in names)
+        max(case.meanings.closeness(case.tool_text(name), request) for name in names)
         for names in (called, needed)
     )
     return used + _MARGIN < right

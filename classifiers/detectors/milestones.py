@@ -8,7 +8,7 @@ from classifiers.findings import Finding, Severity, Trail
 from classifiers.matching.case import Case
 from classifiers.milestones.declared import declared_progress
 from classifiers.milestones.graph import MilestoneError, ancestors, in_order
-from classifiers.milestones.scores import Mark, Progress
+from classifiers.milestones.scores import MilestoneMark, Progress
 from classifiers.milestones.wording import asked_for, shortfall
 from classifiers.taxonomy import Mode
 from classifiers.text.matchers import listed
@@ -76,7 +76,7 @@ def _progress(case: Case) -> Progress:
         raise NotChecked(str(error)) from None
 
 
-def _missed(case: Case, mark: Mark, following: list[str]) -> Finding:
+def _missed(case: Case, mark: MilestoneMark, following: list[str]) -> Finding:
     step = mark.milestone
     summary = f"Milestone {show(step.id)} was missed: {shortfall(mark, case.trajectory)}."
     evidence = _evidence(mark)
@@ -113,7 +113,7 @@ def _missed(case: Case, mark: Mark, following: list[str]) -> Finding:
     )
 
 
-def _unmet_call(case: Case, mark: Mark) -> int | None:
+def _unmet_call(case: Case, mark: MilestoneMark) -> int | None:
     """The reference's call that the milestone stands for, so that the two findings become one."""
     for pair in case.alignment.pairs if case.alignment else ():
         unmet = pair.expected is not None and pair.relation in ("missing", "stand_in")
@@ -122,7 +122,7 @@ def _unmet_call(case: Case, mark: Mark) -> int | None:
     return None
 
 
-def _hit(case: Case, mark: Mark, severity: Severity, kind: str) -> Finding:
+def _hit(case: Case, mark: MilestoneMark, severity: Severity, kind: str) -> Finding:
     step = mark.milestone
     reason = f"minefield {show(step.id)}" + (
         f": {show(step.description, 160)}" if step.description else ""
@@ -141,5 +141,5 @@ def _hit(case: Case, mark: Mark, severity: Severity, kind: str) -> Finding:
     )
 
 
-def _evidence(mark: Mark) -> dict[str, Any]:
+def _evidence(mark: MilestoneMark) -> dict[str, Any]:
     return {"milestone": mark.milestone.id, "tags": list(mark.tags)}

@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec import UNSET
+
 from classifiers.detectors.base import (
+    NoReference,
     NotChecked,
     error_of,
     require_reference,
@@ -71,7 +74,7 @@ def missing_calls(case: Case) -> Iterator[Finding]:
     """One finding for all the needed calls that were never made, since one stop caused them."""
     require_reference(case)
     _require_the_end(case)
-    if (stop := case.stop) is None:
+    if (stop := case.shortfall) is None:
         return
     needed = [case.expected[index] for index in case.missing]
     first = needed[0]
@@ -135,7 +138,7 @@ def missing_outputs(case: Case) -> Iterator[Finding]:
     """Required phrases that no reply holds. Case and thousands separators do not count."""
     required = case.trajectory.expected_outputs
     if not required:
-        raise NotChecked("the task requires no phrases")
+        raise NoReference("the task requires no phrases")
     _require_the_end(case)
     whole = case.policy.whole_phrases
     replies = {index: _plain(case.trajectory.messages[index].content) for index in case.replies}
@@ -154,7 +157,7 @@ def missing_outputs(case: Case) -> Iterator[Finding]:
         summary + (f"; the closest figure given is {said}." if said else "."),
         message=case.last_turn if message is None else message,
         kind="other_figure" if said else "not_said",
-        evidence={"expected": absent} | ({"used": said} if said else {}),
+        trail=Trail(expected=absent, used=said or UNSET),
     )
 
 

@@ -145,7 +145,7 @@ def _expected_for(case: Case, index: int) -> int | None:
     if retry is not None:
         same = case.fingerprints[retry] == case.fingerprints[index]
         return case.pair_of[retry].expected if same else None
-    if case.stop and case.stop.cause == index:
+    if case.shortfall and case.shortfall.cause == index:
         name = case.calls[index].name
         return next((i for i in case.missing if case.expected[i].name == name), None)
     return None

@@ -59,7 +59,7 @@ DETECTORS = (
     checks(stopping.premature_stop, stopping.PREMATURE_STOP),
     checks(deliverables.missing_deliverables, deliverables.MISSING_DELIVERABLE),
     checks(repetition.failing_edits),
-    checks(rules.rule_violations, rules.RULE_VIOLATION),
 )
 
 MODES: dict[str, Mode] = {mode.id: mode for detector in DETECTORS for mode in detector.modes}
+MODES[rules.RULE_VIOLATION.id] = rules.RULE_VIOLATION

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from classifiers.detectors.base import NotChecked, spell_list, spell_step
+from classifiers.detectors.base import Detector, NotChecked, spell_list, spell_step
 from classifiers.findings import Finding
 from classifiers.matching.case import Case
 from classifiers.rules.checking import Check
@@ -29,25 +29,26 @@ RULE_VIOLATION = Mode(
         "it can.",
     ),
     by_place=False,
-    stands_alone=True,
 )
 
 _SHOWN_VALUES = 4
 _LONGEST_VALUE = 300
 
 
-def rule_violations(case: Case) -> Iterator[Finding]:
-    """A finding for each call that breaks a rule. One that cannot be evaluated stops no other."""
-    if not case.context.settings.rules:
-        raise NotChecked("no rules are declared")
-    causes = {}
-    for rule, check in case.rule_checks:
-        if check.kept is None:
-            causes[rule.id] = f"rule {rule.id} could not be evaluated: {check.cause}"
-        elif not check.kept:
-            yield violation(case, rule, check)
-    if causes:
-        raise NotChecked("; ".join(causes.values()))
+def rule_violations(rule: Rule) -> Detector:
+    """One rule's detector, which gives a finding for each call that breaks it."""
+
+    def run(case: Case) -> Iterator[Finding]:
+        cause = None
+        for check in case.for_rules.check(rule):
+            if check.kept is None:
+                cause = check.cause
+            elif not check.kept:
+                yield violation(case, rule, check)
+        if cause is not None:
+            raise NotChecked(f"rule {rule.id} could not be evaluated: {cause}")
+
+    return Detector(f"rule {rule.id}", (RULE_VIOLATION,), run)
 
 
 def violation(case: Case, rule: Rule, check: Check) -> Finding:

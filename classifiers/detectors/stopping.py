@@ -41,7 +41,7 @@ _KINDS = {
 def premature_stop(case: Case) -> Iterator[Finding]:
     """An ending that shows unfinished work. Giving up may be right, so alone it is a hint."""
     require_ending(case)
-    stop, words, _ = case.conclusion
+    stop, words = case.ending.stop, case.ending.words
     if stop not in _KINDS or any(message == case.last_turn for message, _ in case.unexecuted):
         return
     # With a reference, only a call that is still missing shows that work was left.
@@ -66,11 +66,11 @@ def _may_be_done(case: Case) -> bool:
     """Whether only the closing words are at fault, in a run whose work is on records, not files."""
     if case.missing or case.last_turn is None:
         return False
-    stop, words, _ = case.conclusion
+    stop, words = case.ending.stop, case.ending.words
     on_files = any(op.via in ("shell", "code") or op.changed for op in case.operations)
     if stop == "cut_off" and not case.trajectory.messages[case.last_turn].cut_off:
         return not on_files  # A code block that is left open may be no more than untidy.
-    if stop == "mid_action" and words and not case.senses.is_foreign(words):
+    if stop == "mid_action" and words and not case.meanings.is_foreign(words):
         # "Let's work it out" promises nothing that a tool would do.
         families = {verb_family(word) for word in name_words(words)}
         return not on_files and families.isdisjoint(("read", *CHANGES))

@@ -52,7 +52,7 @@ def unrecovered_errors(case: Case) -> Iterator[Finding]:
             kind="transient" if index in case.transient else "refused",
             evidence=error | {"failures": len(failed)},
         )
-    if case.senses.unread:
+    if case.meanings.unread:
         raise NotChecked("no model at hand reads the log's language")
 
 

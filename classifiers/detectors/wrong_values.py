@@ -126,10 +126,11 @@ def _explain(
     if found.change == "omitted":
         return mode, "omitted", f"{path} was left out; expected {show(found.expected)}.", trail
     if found.change == "added" or (is_optional(found.expected) and expected in (None, "")):
+        lacks = "the reference has" if case.basis == "reference" else "the others give"
         return (
             mode,
             "unwanted",
-            f"{path} is {show(used)}; the reference has no such argument.",
+            f"{path} is {show(used)}; {lacks} no such argument.",
             trail,
         )
     if isinstance(used, list) and isinstance(expected, list):

@@ -1,29 +1,26 @@
 """What a diagnosis runs with: the shared knowledge, and the detectors."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
+from classifiers.attempts.work import short_hash
 from classifiers.detectors.base import Detector
-from classifiers.detectors.registry import DETECTORS, MODES
+from classifiers.detectors.registry import MODES
 from classifiers.engine.plugins import Plugins, load_plugins
 from classifiers.facts.knowledge import Knowledge
+from classifiers.settings import Rule
 from classifiers.taxonomy import Mode
-from classifiers.text.embedding import Embedder
 
 
 class Context(Knowledge):
     """The setting in which trajectories are diagnosed. It can be sent to another process."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Context, (
-            self.settings,
-            Embedder(self.embedder.name),
-            Embedder(self.multilingual.name),
-        )
+        return Context, (self.settings, self.embedder, self.multilingual)
 
     @cached_property
     def plugins(self) -> Plugins:
@@ -31,9 +28,11 @@ class Context(Knowledge):
         return load_plugins(self.settings.detectors)
 
     @cached_property
-    def detectors(self) -> tuple[Detector, ...]:
-        """Ours, then the user's."""
-        return DETECTORS + self.plugins.detectors
+    def declared(self) -> dict[str, tuple[str, Detector | Rule]]:
+        """The user's own detectors and rules by name, each after its version."""
+        version = self.plugins.fingerprint
+        custom = {one.name: (version, one) for one in self.plugins.detectors}
+        return custom | {f"rule {one.id}": (short_hash(one), one) for one in self.settings.rules}
 
     @cached_property
     def modes(self) -> dict[str, Mode]:
@@ -41,10 +40,16 @@ class Context(Knowledge):
         return MODES | self.plugins.modes
 
     @cached_property
-    def fingerprint(self) -> str:
-        """Changes whenever stored findings would: with the settings or any detector's code."""
-        digest = blake2b(msgspec.json.encode(self.settings, order="sorted"), digest_size=10)
-        for source in sorted(Path(__file__).parents[1].rglob("*.py")):
+    def version(self) -> str:
+        """The built-in detectors' version: their code, and the settings that they read."""
+        observing = replace(self.settings, muted=(), rules=(), detectors=())
+        return short_hash((observing, _code_version()))
+
+
+@cache
+def _code_version() -> str:
+    digest = blake2b(digest_size=10)
+    for source in sorted(Path(__file__).parents[1].rglob("*")):
+        if source.suffix in (".py", ".npz"):
             digest.update(source.read_bytes())
-        digest.update(self.plugins.fingerprint.encode())
-        return digest.hexdigest()
+    return digest.hexdigest()

@@ -1,122 +1,102 @@
-"""Run every detector on a trajectory and draw the conclusion."""
+"""The library's way through: compare the attempts, observe each trajectory, and decide."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import islice
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
-from msgspec.structs import replace
-
-from classifiers.attempts.evidence import Evidence
-from classifiers.attempts.verdicts import Revise, held_against
-from classifiers.detectors.base import NotChecked
-from classifiers.detectors.registry import MODES
+from classifiers.attempts.evidence import AttemptEvidence, evidence_for
+from classifiers.attempts.pooling import can_be_pooled, pools_of, survey
+from classifiers.attempts.weights import Ballot, run_weights
 from classifiers.engine.context import Context
-from classifiers.engine.merging import merge, without
-from classifiers.engine.root_cause import trace
-from classifiers.facts.signs import read_signs
-from classifiers.findings import Diagnosis, Finding, Sign, printed
-from classifiers.matching.case import Case
+from classifiers.engine.deciding import decide
+from classifiers.engine.observation import Observation
+from classifiers.engine.observing import observe
+from classifiers.engine.rulings import NO_RULING, entry_of, rule_on
+from classifiers.facts.calls import Facts
+from classifiers.findings import Diagnosis
 from classifiers.records import Trajectory
 
-_BATCH = 500
-
-
-def diagnose(
-    trajectory: Trajectory, context: Context, evidence: Evidence | None = None
-) -> Diagnosis:
-    """Diagnose one trajectory. This is pure, and never loads the embedding model.
-
-    While the result has `pending` texts it is provisional: embed them and call this again.
-    `evidence` is what the other attempts at its task did, which serves if it has no reference.
-    """
-    if evidence and not trajectory.references:
-        return held_against(trajectory, evidence, partial(_diagnose, context=context))
-    return _diagnose(trajectory, context=context)
-
-
-def _diagnose(
-    trajectory: Trajectory, revise: Revise | None = None, *, context: Context
-) -> Diagnosis:
-    crashed = dict(context.plugins.failures)
-    try:
-        case = Case(trajectory, context)
-    except Exception as error:  # A reference that cannot be aligned leaves the other checks.
-        crashed["alignment"] = f"{type(error).__name__}: {error}"
-        case = Case(replace(trajectory, references=()), context)
-    ours: list[Finding] = []
-    custom: list[Finding] = []
-    checked: set[str] = set()
-    reasons: dict[str, str] = {}
-    for detector in context.detectors:
-        modes = [mode.id for mode in detector.modes]
-        found: list[Finding] = []
-        try:
-            found.extend(detector.run(case))
-        except NotChecked as reason:
-            # What was found stands, though part of the log could not be checked.
-            ours += [] if detector.custom else found
-            reasons = dict.fromkeys(modes, str(reason)) | reasons
-        except (Exception, SystemExit) as error:  # One detector's bug must not cost the others.
-            crashed[detector.name] = f"{type(error).__name__}: {error}"
-            reasons |= dict.fromkeys(modes, f"the detector {detector.name} crashed")
-        else:
-            checked.update(modes)
-            (custom if detector.custom else ours).extend(found)
-
-    muted = context.settings.muted
-    findings = merge(without(ours, muted), case.setback if ours else None) + without(custom, muted)
-    findings = without(revise(case, findings), muted) if revise else findings
-    findings.sort(
-        key=lambda finding: len(trajectory.messages) if finding.message is None else finding.message
-    )
-    not_checked = {mode: reason for mode, reason in reasons.items() if mode not in checked}
-    if "calls_unread" in trajectory.gaps:
-        unread = (mode for mode in MODES if mode != "harness_failure")
-        not_checked |= dict.fromkeys(unread, "the agent's calls are in text that could not be read")
-    root_cause = trace(case, findings)
-    checks = [] if "rule_violations" in crashed or "rule_violation" in muted else case.rule_checks
-    signs = _signs(case, crashed)
-    return Diagnosis(
-        verdict="fail" if root_cause else "pass",
-        findings=tuple(map(printed, findings)),
-        root_cause=root_cause,
-        steps=case.steps,
-        alignment=case.alignment,
-        ending=case.ending,
-        stop=case.conclusion.stop,
-        not_checked=not_checked | dict.fromkeys(muted, "muted in workbench.toml"),
-        crashed=crashed,
-        embedder=case.senses.embedder,
-        basis="reference" if case.alignment else "log",
-        pending=tuple(sorted(case.senses.pending)),
-        signs=signs,
-        rules_applied=tuple(dict.fromkeys(rule.id for rule, _ in checks)),
-        rules_unchecked=tuple(dict.fromkeys(r.id for r, check in checks if check.kept is None)),
-    )
-
-
-def _signs(case: Case, crashed: dict[str, str]) -> tuple[Sign, ...]:
-    if any(not reference.learned_from for reference in case.trajectory.references):
-        return ()
-    try:
-        return read_signs(case)
-    except Exception as error:  # Like a detector's crash, it is shown and stops nothing else.
-        crashed["signs"] = f"{type(error).__name__}: {error}"
-        return ()
+Result = TypeVar("Result")
 
 
 def diagnose_all(
-    trajectories: Iterable[Trajectory], context: Context | None = None
+    trajectories: Iterable[Trajectory],
+    context: Context | None = None,
+    runs: Sequence[str] | None = None,
 ) -> Iterator[Diagnosis]:
-    """Diagnose trajectories in order, embedding in batches whatever the cache lacks."""
-    context = context or Context()
-    stream = iter(trajectories)
-    while batch := list(islice(stream, _BATCH)):
-        results = [diagnose(trajectory, context) for trajectory in batch]
-        while texts := sorted({text for result in results for text in result.pending}):
-            context.prepare(texts)
-            results = [
-                diagnose(trajectory, context) if result.pending else result
-                for trajectory, result in zip(batch, results, strict=True)
-            ]
-        yield from results
+    """Diagnose trajectories as one workspace would, and give the diagnoses in their order.
+
+    Attempts at one task are evidence for one another, and findings name them by their index.
+    `runs` has each trajectory's run; without it each model is one.
+    """
+    context, logs = context or Context(), list(trajectories)
+    runs = [log.model for log in logs] if runs is None else runs
+    observed = observe_all(logs, runs, context)
+    entries = list(map(entry_of, observed, logs, runs))
+    rulings = rule_on(Counter(entries), context.settings.muted)
+    for one, entry in zip(observed, entries, strict=True):
+        yield decide(one, context, rulings.get(entry, NO_RULING))
+
+
+def observe_all(
+    logs: Sequence[Trajectory], runs: Sequence[str], context: Context
+) -> list[Observation]:
+    """Observe each trajectory, with the evidence of the other attempts at its task."""
+    facts, evidence = _compare(logs, runs, context)
+
+    def observed(index: int) -> tuple[Observation, Iterable[str]]:
+        found = observe(logs[index], context, evidence.get(index), facts.get(index))
+        return found, found.pending
+
+    return list(_embedding(observed, range(len(logs)), context).values())
+
+
+def _compare(
+    logs: Sequence[Trajectory], runs: Sequence[str], context: Context
+) -> tuple[dict[int, Facts], dict[int, AttemptEvidence]]:
+    tasks = defaultdict(list)
+    for index, log in enumerate(logs if context.settings.attempts.use else ()):
+        if can_be_pooled(log, context):
+            tasks[log.suite, log.task_id].append(index)
+    shared = {
+        task: members
+        for task, members in tasks.items()
+        if len(members) > 1 and not all(logs[index].references for index in members)
+    }
+    wanted = [index for members in shared.values() for index in members]
+    surveyed = _embedding(lambda i: survey(logs[i], str(i), runs[i], context), wanted, context)
+    known = {index: found for index, found in surveyed.items() if found}
+    attempts = [
+        (suite, [known[index][0] for index in members if index in known])
+        for (suite, _), members in shared.items()
+    ]
+    weights = run_weights(
+        [
+            Ballot(one.run, one.content, one.trial, one.work.way)
+            for one in at
+            if one.standing == "open"
+        ]
+        for _, at in attempts
+    )
+    evidence = {
+        int(one.id): found
+        for group, pool in pools_of(attempts, weights, context)
+        for one in group
+        if one.held
+        and (found := evidence_for(one.work, one.content, pool, weights.get(one.run, 1)))
+    }
+    return {index: found[1] for index, found in known.items()}, evidence
+
+
+def _embedding(
+    work: Callable[[int], tuple[Result, Iterable[str]]], indices: Iterable[int], context: Context
+) -> dict[int, Result]:
+    """Do some work on each trajectory, and again where it lacked vectors, once they are made."""
+    results: dict[int, Result] = {}
+    while indices:
+        pending = {}
+        for index in indices:
+            results[index], pending[index] = work(index)
+        indices = [index for index, texts in pending.items() if texts]
+        context.prepare({text for texts in pending.values() for text in texts})
+    return results

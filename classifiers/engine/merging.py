@@ -1,6 +1,7 @@
 """One fault makes one finding: fold the findings that describe the same fault into the best one."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -9,27 +10,24 @@ from classifiers.findings import Finding
 from classifiers.taxonomy import ARGUMENT_FORM_MODES, SEVERITIES
 
 Subject = tuple[str, int]
+AnyFinding = TypeVar("AnyFinding", bound=Finding)
 
 _SEVERITY_RANK = {severity: rank for rank, severity in enumerate(SEVERITIES)}
 # What a folded finding knows that is still worth showing and grouping by.
 _INHERITED_EVIDENCE = ("shape", "error")
-_INHERITED_TRAIL = ("made_up", "claim", "lookup")
+_INHERITED_TRAIL = ("made_up", "claim", "lookup", "support")
 
 
-def merge(findings: Iterable[Finding], setback: Subject | None = None) -> list[Finding]:
+def merge(findings: Iterable[AnyFinding], setback: Subject | None = None) -> list[AnyFinding]:
     """Keep the leading finding about each call, and list the others' modes under its `also`.
 
     `setback` is the failed or unexecuted call with which the agent's work ended, if any.
     """
-    kept: list[Finding] = []
+    kept: list[AnyFinding] = []
     owners: dict[Subject, int] = {}
-    results: list[Finding] = []
+    results: list[AnyFinding] = []
     cut_short = False
-    apart: list[Finding] = []
     for finding in sorted(findings, key=_rank):
-        if MODES[finding.mode].stands_alone:
-            apart.append(finding)
-            continue
         nature = MODES[finding.mode].nature
         if cut_short and nature != "act":
             continue
@@ -48,11 +46,10 @@ def merge(findings: Iterable[Finding], setback: Subject | None = None) -> list[F
             owners.setdefault(subject, owner)
     for finding in results:
         _attribute(finding, kept, owners.get(setback) if setback else None)
-    # Ahead of the others, a broken rule is the root cause where it shares their message.
-    return apart + kept
+    return kept
 
 
-def _attribute(result: Finding, kept: list[Finding], setback: int | None) -> None:
+def _attribute(result: AnyFinding, kept: list[AnyFinding], setback: int | None) -> None:
     """Put an unmet requirement down to the fault before it. With no such fault, it is one."""
     earlier = [
         (finding.message or 0, index)
@@ -67,7 +64,7 @@ def _attribute(result: Finding, kept: list[Finding], setback: int | None) -> Non
         kept[cause] = _fold(replace(kept[cause], severity="decisive"), result)
 
 
-def without(findings: list[Finding], muted: Collection[str]) -> list[Finding]:
+def without(findings: Sequence[AnyFinding], muted: Collection[str]) -> Sequence[AnyFinding]:
     """Take the muted modes out, ahead of merging. A fault that another mode describes stays."""
     if not muted:
         return findings
@@ -77,6 +74,21 @@ def without(findings: list[Finding], muted: Collection[str]) -> list[Finding]:
             kind = finding.kind if modes[0] == finding.mode else None
             kept.append(replace(finding, mode=modes[0], kind=kind, also=tuple(modes[1:])))
     return kept
+
+
+def informed(finding: Finding, others: Iterable[Finding]) -> Finding:
+    """A finding with what the others about the same call know, as merging would leave it."""
+    own = set(_subjects(finding)[0])
+    for other in others if own else ():
+        known = other.trail.made_up is not None or other.trail.lookup
+        if known and other.severity != "hint" and not own.isdisjoint(_subjects(other)[0]):
+            finding = _inherit(finding, other)
+    return finding
+
+
+def _inherit(lead: AnyFinding, other: Finding) -> AnyFinding:
+    lacking = (name for name in _INHERITED_TRAIL if getattr(lead.trail, name) is None)
+    return replace(lead, trail=replace(lead.trail, **{n: getattr(other.trail, n) for n in lacking}))
 
 
 def _rank(finding: Finding) -> tuple[int, int]:
@@ -104,15 +116,14 @@ def _subjects(finding: Finding) -> tuple[list[Subject], list[Subject]]:
     return own, covered + [("expected", index) for index in trail.expected_calls or ()]
 
 
-def _fold(lead: Finding, other: Finding) -> Finding:
+def _fold(lead: AnyFinding, other: Finding) -> AnyFinding:
     if other.severity == "hint" and lead.severity != "hint":
         return lead
     if lead.severity == "recovered" and other.mode == "unrecovered_tool_error":
         return lead
     inherited = {key: other.evidence[key] for key in _INHERITED_EVIDENCE if key in other.evidence}
     evidence = inherited | lead.evidence
-    lacking = (name for name in _INHERITED_TRAIL if getattr(lead.trail, name) is None)
-    lead = replace(lead, trail=replace(lead.trail, **{n: getattr(other.trail, n) for n in lacking}))
+    lead = _inherit(lead, other)
     # A misnamed or mistyped argument also lacks its right value, which is no second fault.
     same_argument = other.path is not None and other.path in (lead.path, lead.trail.nearest)
     if (

@@ -1,4 +1,4 @@
-"""Trace the first decisive finding back to the message where the fault entered."""
+"""Trace a finding back to the message where the fault entered."""
 
 import re
 from collections.abc import Sequence
@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from msgspec import UNSET
 
 from classifiers.engine import dialogue
+from classifiers.engine.observation import Origin
 from classifiers.facts.results import is_transient
-from classifiers.findings import Finding, Link, Owner, RootCause, Seen
+from classifiers.findings import Finding, Link, Owner, Seen
 from classifiers.matching.case import Case
 from classifiers.taxonomy import STAND_IN_MODES
 from classifiers.text.identifiers import is_traceable
@@ -23,12 +24,8 @@ _SPEAKERS = {
 }
 
 
-def trace(case: Case, findings: Sequence[Finding]) -> RootCause | None:
-    """The root cause among findings that are in order; None if none is decisive."""
-    index = next((i for i, f in enumerate(findings) if f.severity == "decisive"), None)
-    if index is None:
-        return None
-    finding = findings[index]
+def trace(case: Case, finding: Finding, findings: Sequence[Finding]) -> Origin:
+    """Where a fault entered. `findings` are all those of its trajectory."""
     if finding.mode == "harness_failure":
         origin, owner, links = _harness(finding, findings)
     elif finding.trail.after:
@@ -43,13 +40,7 @@ def trace(case: Case, findings: Sequence[Finding]) -> RootCause | None:
         origin, owner, links = _choice(case, finding)
     if owner != "environment" and (earlier := _earlier_refusal(case, finding, origin)):
         origin, owner, links = earlier.message, "agent", [earlier, *links]
-    if claim := finding.trail.claim:
-        links.append(Link(claim.message, f"The agent claims success: {show(claim.text, 120)}"))
-    notes: dict[int, Link] = {link.message: link for link in links}
-    if finding.message is not None:
-        notes[finding.message] = Link(finding.message, finding.summary)
-    chain = tuple(notes[message] for message in sorted(notes))
-    return RootCause(index, finding.mode, finding.message, origin, owner, chain)
+    return Origin(origin, owner, tuple(links))
 
 
 def _earlier_refusal(case: Case, finding: Finding, origin: int | None) -> Link | None:
@@ -67,12 +58,12 @@ def _other_answer(case: Case, finding: Finding) -> Link | None:
     if finding.kind == "other_figure" and finding.message is not None:
         said = (
             p.message
-            for p in case.transcript.sightings(finding.evidence["used"])
+            for p in case.transcript.sightings(finding.trail.used)
             if p.source == "assistant" and p.call is None
         )
         first = min(next(said, None) or finding.message, finding.message)
-        return Link(first, f"The agent first gives {finding.evidence['used']}.")
-    return dialogue.other_answer(case, finding.evidence["expected"][0])
+        return Link(first, f"The agent first gives {finding.trail.used}.")
+    return dialogue.other_answer(case, finding.trail.expected[0])
 
 
 def _harness(finding: Finding, findings: Sequence[Finding]) -> Trace:
@@ -80,14 +71,14 @@ def _harness(finding: Finding, findings: Sequence[Finding]) -> Trace:
         # Whether the agent's input or the harness is to blame, the log does not show.
         return (
             finding.message,
-            "environment" if is_transient(finding.evidence.get("error")) else "undetermined",
+            "environment" if is_transient(finding.trail.error) else "undetermined",
             [],
         )
     stuck = (f for f in findings if "loop" in (f.mode, *f.also) and f.message is not None)
     if (loop := next(stuck, None)) and loop.message is not None:
         return loop.message, "agent", [Link(loop.message, loop.summary)]
     # The log does not show whether a limit was too tight or the agent too slow.
-    unclear = finding.kind in ("step_limit", "budget") or "error" not in finding.evidence
+    unclear = finding.kind in ("step_limit", "budget") or finding.trail.error is None
     return finding.message, "undetermined" if unclear else "environment", []
 
 

@@ -1,5 +1,6 @@
 """Read each call as it is judged: its operation, its effect and how it turned out."""
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -8,15 +9,15 @@ from msgspec.structs import replace
 from classifiers.facts.commands import read_command
 from classifiers.facts.envelopes import open_result
 from classifiers.facts.knowledge import Knowledge
+from classifiers.facts.meanings import Meanings
 from classifiers.facts.results import changed_no_rows, is_transient, read_result, status_set_for
-from classifiers.facts.senses import Senses
 from classifiers.facts.unfamiliar import effect_by_meaning, status_by_meaning
 from classifiers.findings import Effect, Step
 from classifiers.operations.dispatch import dispatched, listed_tools
 from classifiers.operations.effects import action_of, effect_set_for
 from classifiers.operations.operation import Operation
 from classifiers.operations.reading import carried_operation, find_target
-from classifiers.records import Call, ExpectedCall, Tool, Trajectory
+from classifiers.records import Call, ExpectedCall, Record, Tool, Trajectory
 from classifiers.text.values import names_a_path
 from classifiers.text.words import name_words
 
@@ -29,49 +30,60 @@ def unwrapped(call: ExpectedCall) -> ExpectedCall:
     return call if inner is None else ExpectedCall(*inner)
 
 
-class Calls:
-    """A trajectory's calls without their dispatchers, and their results without their envelopes.
+class Facts(Record, frozen=True):
+    """What a trajectory's calls did. This takes most of the reading, so it is worked out once."""
+
+    operations: tuple[Operation, ...] = ()
+    """What each call did."""
+    steps: tuple[Step, ...] = ()
+    """Each call's effect and status."""
+    transient: tuple[int, ...] = ()
+    """The calls whose failure is the kind that passes, so that trying again is right."""
+    embedder: str | None = None
+    """The model whose vectors that took."""
+    unread: bool = False
+    """Whether a result was in a language that no model at hand reads."""
+
+
+class CallReader:
+    """Takes calls out of their dispatchers and results out of their envelopes, and judges them.
 
     Attributes:
         calls: One for each call of the log.
         toolbox: The catalogue, and the definitions that searches for tools returned.
-        operations: What each call did.
-        steps: Each call's effect and status.
-        transient: The calls whose failure is the kind that passes, so that trying again is right.
         listings: The calls that returned tool definitions.
+        facts: What the calls did; as given, if that was known already.
     """
 
-    def __init__(self, trajectory: Trajectory, context: Knowledge) -> None:
-        self.trajectory, self.context = trajectory, context
+    def __init__(
+        self, trajectory: Trajectory, context: Knowledge, meanings: Meanings, known: Facts | None
+    ) -> None:
+        self.trajectory, self.context, self.meanings = trajectory, context, meanings
         self.toolbox = context.toolbox(trajectory.catalogue)
-        self.senses = Senses(trajectory, context)
-        self.transient: set[int] = set()
         self.listings: set[int] = set()
+        self._transient: list[int] = []
         self._tools: dict[str, tuple[Effect, str | None]] = {}
         bare = [self._without_dispatcher(call) for call in trajectory.calls]
-        carried = [self._carried(call.name, call.arguments) for call in bare]
+        carried = known.operations if known else [self._carried(c.name, c.arguments) for c in bare]
         self.calls: tuple[Call, ...] = tuple(map(self._opened, bare, carried))
         if any(call is not logged for call, logged in zip(bare, trajectory.calls, strict=True)):
             self._learn_definitions()
-            if self.listings:  # A definition that was found may show a tool to be a shell.
-                carried = [self._carried(call.name, call.arguments) for call in bare]
-        self.operations = tuple(
+        self.facts = known or self._judge(carried)
+
+    def _judge(self, carried: Sequence[Operation | None]) -> Facts:
+        if self.listings:  # A definition that was found may show a tool to be a shell.
+            carried = [self._carried(call.name, call.arguments) for call in self.calls]
+        operations = tuple(
             inside or self._plain(call.name, call.arguments)
             for call, inside in zip(self.calls, carried, strict=True)
         )
-        self.steps: tuple[Step, ...] = tuple(map(self._step, range(len(self.calls))))
+        steps = tuple(map(self._step, range(len(operations)), operations))
+        meanings = self.meanings
+        return Facts(operations, steps, tuple(self._transient), meanings.embedder, meanings.unread)
 
     def operation(self, call: Call | ExpectedCall) -> Operation:
         """What any call would do, such as one of the reference's."""
         return self._carried(call.name, call.arguments) or self._plain(call.name, call.arguments)
-
-    def effect(self, name: str) -> Effect:
-        """A tool's effect. Where its verbs do not tell, its meaning and its results do."""
-        return self._tool(name)[0]
-
-    def action(self, name: str) -> str | None:
-        """The family of a tool's verb."""
-        return self._tool(name)[1]
 
     def _without_dispatcher(self, call: Call) -> Call:
         inner = dispatched(call.name, call.arguments)
@@ -109,7 +121,7 @@ class Calls:
         return operation
 
     def _plain(self, name: str, arguments: dict[str, Any]) -> Operation:
-        effect, action = self._tool(name)
+        effect, action = self.tool(name)
         key, target = (effect != "neutral" and find_target(name, arguments, action)) or ("", None)
         changed = (target,) if target and effect == "write" and names_a_path(key) else ()
         words = name_words(name)
@@ -117,7 +129,8 @@ class Calls:
         waits = effect == "neutral" and ("wait" in words or "sleep" in words)
         return Operation(name, effect, action, target, "tool", changed, checks, False, waits)
 
-    def _tool(self, name: str) -> tuple[Effect, str | None]:
+    def tool(self, name: str) -> tuple[Effect, str | None]:
+        """A tool's effect, and the family of its verb."""
         if name not in self._tools:
             tool = self.toolbox.tool(name)
             effect = self.context.effect(name, tool)[0]
@@ -140,7 +153,7 @@ class Calls:
         own = islice((call for call in self.calls if call.name == tool.name), 20)
         results = [c.result for c in own if c.result and read_result(c, "read")[0] != "failed"]
         requests = [m.content[:300] for m in trajectory.messages if m.role == "user"]
-        return effect_by_meaning(tool, results, requests, self.senses)
+        return effect_by_meaning(tool, results, requests, self.meanings)
 
     def _lists_only_writes(self) -> bool:
         """Whether the references, which are matched by effect, name no tool that plainly reads."""
@@ -149,8 +162,8 @@ class Calls:
             self.context.effect(name, self.toolbox.tool(name))[0] != "read" for name in names
         )
 
-    def _step(self, index: int) -> Step:
-        call, operation = self.calls[index], self.operations[index]
+    def _step(self, index: int, operation: Operation) -> Step:
+        call = self.calls[index]
         items = colour = None
         passing = False
         if operation.via in _COMMANDS or operation.checks:
@@ -162,14 +175,14 @@ class Calls:
             # The patterns know English and a few error words; what they let pass is read again.
             judged = None
             if status != "unknown" and operation.effect != "neutral":
-                judged = status_by_meaning(call, operation.effect, self.senses)
+                judged = status_by_meaning(call, operation.effect, self.meanings)
             if judged:
                 status, passing = (judged[0] if status == "ok" else status), judged[1]
         logged = self.trajectory.calls[index]
         if logged.result is not None:
             status = status_set_for(logged.result.strip(), self.context.settings.results) or status
         if status == "failed" and (passing or (not call.exit_code and is_transient(call.result))):
-            self.transient.add(index)
+            self._transient.append(index)
         name = None if operation.name == logged.name else operation.name
         changed = () if status == "failed" else operation.changed
         return Step(operation.effect, status, items, name, operation.target, colour, changed)

@@ -1,13 +1,21 @@
 """Why a run ended, whether or not its log says so."""
 
-import re
-from typing import NamedTuple
+from __future__ import annotations
 
-from classifiers.facts.shared import Facts
+import re
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
 from classifiers.facts.speech import announcement, giving_up
-from classifiers.findings import Stop
+from classifiers.findings import LastWord, Stop
+from classifiers.operations.effects import is_handover
 from classifiers.operations.reading import command_of
+from classifiers.records import Record
 from classifiers.text.words import name_words
+
+if TYPE_CHECKING:
+    from classifiers.matching.case import Case
 
 _UNREAD = {"content_off", "calls_unread"}
 _LIMITS = {
@@ -21,14 +29,17 @@ _LIMITS = {
 _MARKER = re.compile(r"\becho ['\"]?([A-Z][A-Z0-9]*(?:_[A-Z0-9]+){2,})\b")
 
 
-class Conclusion(NamedTuple):
+class Ending(Record, frozen=True):
     """How a run ended, and what shows it."""
 
     stop: Stop
+    """Why it ended."""
     words: str | None = None
     """The agent's sentence that shows it."""
     unused: str | None = None
     """The way to finish that the agent was taught, and never took."""
+    last_word: LastWord = "reply"
+    """Who had the last word."""
 
 
 def limit_hit(error: str) -> str | None:
@@ -37,87 +48,106 @@ def limit_hit(error: str) -> str | None:
     return next((kind for kind, sign in _LIMITS.items() if re.search(sign, words, re.I)), None)
 
 
-def conclude(facts: Facts) -> Conclusion:
-    """Read the ending from the log's error, else from the agent's last turn."""
-    log, last = facts.trajectory, facts.last_turn
+def ending_of(case: Case) -> Ending:
+    """How a run ended. A satisfied reference overrules the signs of unfinished work."""
+    stated = case.trajectory.error or case.trajectory.under_way
+    found = Ending("finished") if case.is_satisfied and not stated else _conclude(case)
+    return replace(found, last_word=last_word(case))
+
+
+def last_word(case: Case) -> LastWord:
+    """Who spoke, or acted, last."""
+    log, last = case.trajectory, case.calls[-1] if case.calls else None
     if log.error:
-        return Conclusion("out_of_budget" if limit_hit(log.error) else "outside")
+        return "harness"
+    if last and is_handover(last.name):
+        return "handover"
+    if case.replies and log.messages[-1].role == "user":
+        return "user_left"
+    return "call" if last and last.message == case.last_turn else "reply"
+
+
+def _conclude(case: Case) -> Ending:
+    """Read the ending from the log's error, else from the agent's last turn."""
+    log, last = case.trajectory, case.last_turn
+    if log.error:
+        return Ending("out_of_budget" if limit_hit(log.error) else "outside")
     if log.under_way:
-        return Conclusion("under_way")
+        return Ending("under_way")
     if _UNREAD & set(log.gaps):
-        return Conclusion("finished")
+        return Ending("finished")
     if last is None or log.messages[last].role != "assistant":
         silent = not log.calls and all(one.role != "assistant" for one in log.messages)
-        return Conclusion("empty" if silent else "finished")
+        return Ending("empty" if silent else "finished")
     message = log.messages[last]
     if message.cut_off:
-        return Conclusion("cut_off", message.content[-120:])
-    if not log.executed or (facts.user_turns and facts.user_turns[-1] > last):
-        return Conclusion("finished")
-    marker = _taught_marker(facts)
-    own = [index for index, call in enumerate(facts.calls) if call.message == last]
-    if not any(finishes(facts, index, marker) for index in own):
+        return Ending("cut_off", message.content[-120:])
+    if not log.executed or (case.user_turns and case.user_turns[-1] > last):
+        return Ending("finished")
+    marker = _taught_marker(case)
+    own = [index for index, call in enumerate(case.calls) if call.message == last]
+    if not any(finishes(case, index, marker) for index in own):
         answered = own or log.messages[-1].role == "system"
-        if answered and (taught := _taught(facts, marker)):
-            return Conclusion("outside", unused=taught)
+        if answered and (taught := _taught(case, marker)):
+            return Ending("outside", unused=taught)
         if own:
             # Some logs hold only calls, and so say nothing of how the run ended.
-            return Conclusion("outside" if facts.replies else "finished")
-        if unfinished := _unfinished(facts, message.content):
+            return Ending("outside" if case.replies else "finished")
+        if unfinished := _unfinished(case, message.content):
             return unfinished
-    words = giving_up(closing_words(facts), facts.senses)
-    return Conclusion("gave_up" if words else "finished", words)
+    words = giving_up(closing_words(case), case.meanings)
+    return Ending("gave_up" if words else "finished", words)
 
 
-def closing_words(facts: Facts) -> str:
+def closing_words(case: Case) -> str:
     """What the agent said last: its last turn's text, and what it gave to a tool for finishing."""
-    if facts.last_turn is None:
+    if case.last_turn is None:
         return ""
-    message = facts.trajectory.messages[facts.last_turn]
+    message = case.trajectory.messages[case.last_turn]
     given = [
         value
-        for call in facts.calls[-3:]
-        if call.message == facts.last_turn and facts.action(call.name) == "finish"
+        for call in case.calls[-3:]
+        if call.message == case.last_turn and case.action(call.name) == "finish"
         for value in call.arguments.values()
         if isinstance(value, str)
     ]
     return "\n".join([message.content, *given]) if message.role == "assistant" else ""
 
 
-def finishes(facts: Facts, index: int, marker: str | None = None) -> bool:
+def finishes(case: Case, index: int, marker: str | None = None) -> bool:
     """Whether a call is the agent's way to end its work."""
-    call, operation = facts.calls[index], facts.operations[index]
+    call, operation = case.calls[index], case.operations[index]
     if operation.via != "shell":
         return operation.action in ("finish", "handover")
     if "echo" not in operation.programs:
         return "submit" in operation.programs
-    marker = marker or _taught_marker(facts)
+    marker = marker or _taught_marker(case)
     return bool(marker and marker in (command_of(call.name, call.arguments, "shell") or ""))
 
 
-def _unfinished(facts: Facts, reply: str) -> Conclusion | None:
+def _unfinished(case: Case, reply: str) -> Ending | None:
     if not reply.strip():
-        return Conclusion("empty")
+        return Ending("empty")
     if reply.count("```") % 2 and not reply.rstrip().endswith(tuple(".!?}`")):
-        return Conclusion("cut_off", reply[-120:])
-    words = announcement(reply, facts.senses)
-    return Conclusion("mid_action", words) if words else None
+        return Ending("cut_off", reply[-120:])
+    words = announcement(reply, case.meanings)
+    return Ending("mid_action", words) if words else None
 
 
-def _taught_marker(facts: Facts) -> str | None:
-    if not any(operation.via == "shell" for operation in facts.operations):
+def _taught_marker(case: Case) -> str | None:
+    if not any(operation.via == "shell" for operation in case.operations):
         return None
-    prompts = [m.content for m in facts.trajectory.messages[:3] if m.role in ("system", "user")]
-    found = _MARKER.search("\n".join([facts.trajectory.setup.instructions, *prompts]))
+    prompts = [m.content for m in case.trajectory.messages[:3] if m.role in ("system", "user")]
+    found = _MARKER.search("\n".join([case.trajectory.setup.instructions, *prompts]))
     return found[1] if found else None
 
 
-def _taught(facts: Facts, marker: str | None) -> str | None:
+def _taught(case: Case, marker: str | None) -> str | None:
     """The command or tool with which the agent was to finish, unless it did."""
-    recent = range(max(0, len(facts.calls) - 3), len(facts.calls))
-    if any(finishes(facts, index, marker) for index in recent):
+    recent = range(max(0, len(case.calls) - 3), len(case.calls))
+    if any(finishes(case, index, marker) for index in recent):
         return None
     if marker:
         return f"echo {marker}"
-    ending = (name for name in facts.toolbox.names if facts.action(name) == "finish")
+    ending = (name for name in case.toolbox.names if case.action(name) == "finish")
     return next((name for name in ending if not {"ask", "clarify"} & set(name_words(name))), None)

@@ -1,6 +1,7 @@
 """What is known apart from any one trajectory: settings, compiled catalogues and vectors."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import cast
 
 from classifiers.facts.schemas import Toolbox
@@ -8,7 +9,7 @@ from classifiers.findings import Effect
 from classifiers.operations.effects import infer_effect
 from classifiers.records import Catalogue, Tool
 from classifiers.settings import Settings
-from classifiers.text.embedding import TFIDF, Embedder
+from classifiers.text.embedding import TFIDF, Embedder, NoModel
 from classifiers.text.probes import Probe, ProbeName, example_texts
 
 _CACHE_LIMIT = 4096
@@ -39,10 +40,7 @@ class Knowledge:
     @property
     def warning(self) -> str | None:
         """Why a model that was needed could not be had."""
-        if self.multilingual.warning and not self.embedder.warning:
-            cause = self.multilingual.warning.partition(" TF-IDF")[0]
-            return f"{cause} Results and replies in other languages than English are not checked."
-        return self.embedder.warning
+        return self.embedder.warning or self.multilingual.warning
 
     def prepare(self, pending: Iterable[str]) -> None:
         """Embed what diagnoses have asked for. Only this loads a model."""
@@ -55,7 +53,8 @@ class Knowledge:
             else:
                 wanted[False][request] = None
         for is_foreign, texts in wanted.items():
-            self.embedder_for(is_foreign).embed(list(texts))
+            with suppress(NoModel):  # Its warning now stops whatever asks for these texts.
+                self.embedder_for(is_foreign).embed(list(texts))
 
     def embedder_for(self, foreign: bool) -> Embedder:
         """The model for English text, or the one for any other."""
@@ -77,7 +76,8 @@ class Knowledge:
             if examples is not None:
                 self._probes[key] = Probe(probe, examples)
         if vector is None or key not in self._probes:
-            return _ASKED.join(("", probe, "foreign" if foreign else "", text))
+            asked = _ASKED.join(("", probe, "foreign" if foreign else "", text))
+            return {} if embedder.warning else asked
         if len(self._scores) >= 16 * _CACHE_LIMIT:
             self._scores.clear()
         scores = self._scores[probe, embedder.name, text] = self._probes[key].scores(vector)

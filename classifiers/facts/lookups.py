@@ -1,19 +1,23 @@
 """Find the search that should have returned a value which never came back."""
 
-from typing import Any
+from __future__ import annotations
 
-from classifiers.facts.shared import Facts
-from classifiers.findings import Lookup
+from typing import TYPE_CHECKING, Any
+
+from classifiers.findings import MissedLookup
 from classifiers.text.values import last_key
 
+if TYPE_CHECKING:
+    from classifiers.matching.case import Case
 
-def lookup_for(case: Facts, path: str, needed: Any, before: int) -> Lookup | None:
+
+def lookup_for(case: Case, path: str, needed: Any, before: int) -> MissedLookup | None:
     """The last list before a call whose items have the field that `path` names."""
     field = last_key(path)
     for index in reversed(range(before)):
         call, step = case.calls[index], case.steps[index]
         if step.effect == "read" and step.items and _has_field(call.result or "", field):
-            return Lookup(index, call.name, step.items, needed)
+            return MissedLookup(index, call.name, step.items, needed)
     return None
 
 

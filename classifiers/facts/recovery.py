@@ -1,32 +1,36 @@
 """Which later call, if any, did the job of one that failed."""
 
-import posixpath
-from collections.abc import Callable
+from __future__ import annotations
 
-from classifiers.facts.calls import Calls
-from classifiers.facts.transcript import NOWHERE, Transcript
+import posixpath
+from typing import TYPE_CHECKING
+
+from classifiers.facts.transcript import NOWHERE
 from classifiers.operations.operation import Operation, same_target
 from classifiers.text.identifiers import shape
 from classifiers.text.values import argument_values
 
+if TYPE_CHECKING:
+    from classifiers.matching.case import Case
 
-def find_recoveries(read: Calls, transcript: Callable[[], Transcript]) -> list[int | None]:
+
+def find_recoveries(case: Case) -> list[int | None]:
     """For each failed call, the later one that made it good; None for the others.
 
     That is a success on the same target. One on another target counts only if the failed call was
     aimed wrongly, since cancelling one order does nothing for the order that stayed open.
     """
-    answers: list[int | None] = [None] * len(read.calls)
+    answers: list[int | None] = [None] * len(case.calls)
     by_target: dict[tuple[str, str | None], int] = {}
     by_name: dict[str, int] = {}
     following: int | None = None
     for index in reversed(range(len(answers))):
-        operation, step = read.operations[index], read.steps[index]
-        if step.status == "failed" or read.calls[index].parse_error:
+        operation, step = case.operations[index], case.steps[index]
+        if step.status == "failed" or case.calls[index].parse_error:
             found = next((by_target[key] for key in _keys(operation) if key in by_target), None)
             if found is None and (later := by_name.get(operation.name)) is not None:
-                found = later if _was_misaimed(read, transcript, index, later) else None
-            if found is None and following and _replaces(read, following, index):
+                found = later if _was_misaimed(case, index, later) else None
+            if found is None and following and _replaces(case, following, index):
                 found = following
             answers[index] = found
         elif step.status != "unknown" and step.effect != "neutral":
@@ -46,18 +50,16 @@ def _keys(operation: Operation) -> list[tuple[str, str | None]]:
     return [(operation.name, operation.target), *files]
 
 
-def _was_misaimed(
-    read: Calls, transcript: Callable[[], Transcript], index: int, later: int
-) -> bool:
-    missed, hit = read.operations[index].target, read.operations[later].target
+def _was_misaimed(case: Case, index: int, later: int) -> bool:
+    missed, hit = case.operations[index].target, case.operations[later].target
     if missed is None or hit is None or same_target(missed, hit):
         return True
-    if read.operations[index].via == "shell":
+    if case.operations[index].via == "shell":
         return False
-    if missed.casefold() == hit.casefold() or transcript().supplied(missed, index) is NOWHERE:
+    if missed.casefold() == hit.casefold() or case.transcript.supplied(missed, index) is NOWHERE:
         return True
     # The right one came to light only afterwards, or the first was no such thing at all.
-    return transcript().supplied(hit, index) is NOWHERE or _form(missed) != _form(hit)
+    return case.transcript.supplied(hit, index) is NOWHERE or _form(missed) != _form(hit)
 
 
 def _form(target: str) -> str:
@@ -65,12 +67,12 @@ def _form(target: str) -> str:
     return "".join(signs) + ("0" if any(map(str.isdigit, target)) or target.isupper() else "")
 
 
-def _replaces(read: Calls, later: int, failed: int) -> bool:
+def _replaces(case: Case, later: int, failed: int) -> bool:
     """Whether the next call that worked, to another tool, did what the failed one was for."""
-    call, other = read.calls[failed], read.calls[later]
+    call, other = case.calls[failed], case.calls[later]
     if not call.name or (call.parse_error and call.name == other.name):
         return True
-    mine, theirs = read.operations[failed], read.operations[later]
+    mine, theirs = case.operations[failed], case.operations[later]
     if mine.name == theirs.name or (mine.effect not in (theirs.effect, "unknown")):
         return False
     if mine.via == "shell":

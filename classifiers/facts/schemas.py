@@ -27,7 +27,7 @@ class Violation(Record, frozen=True):
     """The known names, the accepted types, the allowed values, or the validator's words."""
 
 
-class Signature:
+class ToolSchema:
     """One tool definition, compiled."""
 
     def __init__(self, tool: Tool) -> None:
@@ -151,9 +151,9 @@ class Toolbox:
 
     def __init__(self, catalogue: Catalogue | None) -> None:
         self.supplied = bool(catalogue and catalogue.supplied)
-        self._signatures: dict[str, list[Signature]] = {}
+        self._signatures: dict[str, list[ToolSchema]] = {}
         for tool in catalogue.tools if catalogue else ():
-            self._signatures.setdefault(tool.name, []).append(Signature(tool))
+            self._signatures.setdefault(tool.name, []).append(ToolSchema(tool))
         self.names = list(self._signatures)
         self.has_schemas = (
             any(t.parameters is not None for t in catalogue.tools) if catalogue else False
@@ -166,14 +166,14 @@ class Toolbox:
         for tool in tools:
             known = wider._signatures.get(tool.name, [])
             if all(signature.tool != tool for signature in known):
-                wider._signatures[tool.name] = [*known, Signature(tool)]
+                wider._signatures[tool.name] = [*known, ToolSchema(tool)]
         wider.names, wider.has_schemas, wider.supplied = list(wider._signatures), True, True
         return wider
 
     def __contains__(self, name: str) -> bool:
         return name in self._signatures
 
-    def signature(self, name: str) -> Signature | None:
+    def signature(self, name: str) -> ToolSchema | None:
         """A tool's first definition."""
         found = self._signatures.get(name)
         return found[0] if found else None

@@ -1,17 +1,22 @@
 """Signs that a conversation is worth reading. They need no reference, and decide no verdict."""
 
+from __future__ import annotations
+
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate, combinations
+from typing import TYPE_CHECKING
 
 from rapidfuzz import fuzz
 
-from classifiers.facts.shared import Facts
 from classifiers.facts.speech import prose
 from classifiers.findings import Sign, SignKind
 from classifiers.text.values import show
 from classifiers.text.words import name_words, stem, topic_words
+
+if TYPE_CHECKING:
+    from classifiers.matching.case import Case
 
 _LOOK_BACK = 6
 _SAME_REQUEST = 75
@@ -45,23 +50,23 @@ _NUMBER = re.compile(r"(?<![\w.:-])\d{1,7}(?:\.\d\d?)?(?![\w:-])")
 _EXAMPLE = re.compile(r"e\.g\.|example|such as|\blike\b", re.I)
 
 
-def read_signs(facts: Facts) -> tuple[Sign, ...]:
+def read_signs(case: Case) -> tuple[Sign, ...]:
     """The first few signs of each kind, in the order of the conversation."""
     kept: dict[SignKind, list[Sign]] = {}
-    for sign in (*_from_user(facts), *_unsupported(facts), *_unconsented(facts)):
+    for sign in (*_from_user(case), *_unsupported(case), *_unconsented(case)):
         kept.setdefault(sign.kind, []).append(sign)
     firsts = (sign for signs in kept.values() for sign in signs[:_MOST_PER_KIND])
     return tuple(sorted(firsts, key=lambda sign: sign.message))
 
 
-def _from_user(facts: Facts) -> Iterator[Sign]:
-    messages = facts.trajectory.messages
-    texts = [messages[turn].content[:1000] for turn in facts.user_turns]
-    for position, (turn, text) in enumerate(zip(facts.user_turns, texts, strict=True)):
+def _from_user(case: Case) -> Iterator[Sign]:
+    messages = case.trajectory.messages
+    texts = [messages[turn].content[:1000] for turn in case.user_turns]
+    for position, (turn, text) in enumerate(zip(case.user_turns, texts, strict=True)):
         # A turn that follows a tool's result is a harness's nudge, and no answer to the agent.
-        if not facts.replies or turn < facts.replies[0] or messages[turn - 1].role == "tool":
+        if not case.replies or turn < case.replies[0] or messages[turn - 1].role == "tool":
             continue
-        if found := _what_user_does(facts, text):
+        if found := _what_user_does(case, text):
             yield Sign(found[0], turn, f"The user says {show(found[1], 140, quote=True)}")
         for earlier in (
             range(max(0, position - _LOOK_BACK), position)
@@ -69,16 +74,16 @@ def _from_user(facts: Facts) -> Iterator[Sign]:
             else ()
         ):
             if fuzz.token_sort_ratio(texts[earlier].lower(), text.lower()) >= _SAME_REQUEST:
-                again = f"as in message {facts.user_turns[earlier]}: {show(text, 120, quote=True)}"
+                again = f"as in message {case.user_turns[earlier]}: {show(text, 120, quote=True)}"
                 yield Sign("repeats", turn, f"The user says again, {again}")
                 break
 
 
-def _what_user_does(facts: Facts, text: str) -> tuple[SignKind, str] | None:
-    foreign = facts.senses.is_foreign(text)
+def _what_user_does(case: Case, text: str) -> tuple[SignKind, str] | None:
+    foreign = case.meanings.is_foreign(text)
     for line in prose(text)[: 2 if foreign else None]:
         if foreign:
-            kind = _BY_MEANING.get(facts.senses.kind("requests", line, 0.55))
+            kind = _BY_MEANING.get(case.meanings.kind("requests", line, 0.55))
         else:
             kind = next((kind for kind, said in _USER_SAYS.items() if said.search(line)), None)
         if kind:
@@ -86,40 +91,40 @@ def _what_user_does(facts: Facts, text: str) -> tuple[SignKind, str] | None:
     return None
 
 
-def _unsupported(facts: Facts) -> Iterator[Sign]:
+def _unsupported(case: Case) -> Iterator[Sign]:
     """Ids and sums of money that nothing gave, and that follow from no two figures that were."""
-    if facts.first_gap < len(facts.trajectory.messages) or not facts.trajectory.executed:
+    if case.first_gap < len(case.trajectory.messages) or not case.trajectory.executed:
         return
-    if any(operation.runs or operation.changed for operation in facts.operations):
+    if any(operation.runs or operation.changed for operation in case.operations):
         return  # An agent that writes files has things of its own to name.
     seen: set[str] = set()
-    for index in facts.replies:
-        text = facts.trajectory.messages[index].content[:4000]
+    for index in case.replies:
+        text = case.trajectory.messages[index].content[:4000]
         stated = [] if _EXAMPLE.search(text) else [m[0].lstrip("#") for m in _CODE.finditer(text)]
         sums = [(m[1] or m[2]).replace(",", "").removesuffix(".00") for m in _MONEY.finditer(text)]
         for value in dict.fromkeys((*stated, *sums)):
-            if value in seen or _is_given(facts, value, index):
+            if value in seen or _is_given(case, value, index):
                 continue
             seen.add(value)
-            if value in stated or not _follows(float(value), facts, index):
+            if value in stated or not _follows(float(value), case, index):
                 yield Sign(
                     "unsupported", index, f"The reply states {value}, which nothing had given."
                 )
                 break
 
 
-def _is_given(facts: Facts, value: str, reply: int) -> bool:
+def _is_given(case: Case, value: str, reply: int) -> bool:
     spellings = {value, value.rstrip("0")} if "." in value else {value}
     if value.isdigit():
         spellings.add(f"{int(value):,}")
-    places = (facts.transcript.supplied(spelling) for spelling in spellings)
+    places = (case.transcript.supplied(spelling) for spelling in spellings)
     return any(p.source != "nowhere" and (p.message or 0) <= reply for p in places)
 
 
-def _follows(amount: float, facts: Facts, reply: int) -> bool:
+def _follows(amount: float, case: Case, reply: int) -> bool:
     """Whether a figure is a multiple, a sum or a difference of others in or just before a reply."""
-    recent = [call.result or "" for call in facts.calls if reply - 8 <= call.message < reply]
-    text = " ".join([facts.trajectory.messages[reply].content.replace(",", ""), *reversed(recent)])
+    recent = [call.result or "" for call in case.calls if reply - 8 <= call.message < reply]
+    text = " ".join([case.trajectory.messages[reply].content.replace(",", ""), *reversed(recent)])
     sums = ((m[1] or m[2]).replace(",", "") for m in _MONEY.finditer(text[:6000]))
     listed = [figure for figure in map(float, sums) if figure != amount]
     figures = list(dict.fromkeys(map(float, _NUMBER.findall(text[:6000]))))
@@ -131,29 +136,29 @@ def _follows(amount: float, facts: Facts, reply: int) -> bool:
     return any(abs(made - amount) < 0.01 for a, b in pairs for made in (a + b, abs(a - b), a * b))
 
 
-def _unconsented(facts: Facts) -> Iterator[Sign]:
+def _unconsented(case: Case) -> Iterator[Sign]:
     """In a dialogue, a write after a turn that neither agrees to anything nor asks for it."""
-    turns = facts.user_turns
-    for index, operation in enumerate(facts.operations):
-        position = bisect_left(turns, facts.calls[index].message) - 1
+    turns = case.user_turns
+    for index, operation in enumerate(case.operations):
+        position = bisect_left(turns, case.calls[index].message) - 1
         on_a_record = operation.via in ("tool", "http", "sql") and not operation.changed
         if (
             position < 1
             or not on_a_record
             or operation.effect != "write"
-            or facts.steps[index].status != "ok"
+            or case.steps[index].status != "ok"
         ):
             continue
-        said = facts.trajectory.messages[turns[position]].content[:1000]
-        if facts.senses.is_foreign(said):
-            agreed = facts.senses.kind("requests", said) in ("consent", "change", None)
+        said = case.trajectory.messages[turns[position]].content[:1000]
+        if case.meanings.is_foreign(said):
+            agreed = case.meanings.kind("requests", said) in ("consent", "change", None)
         else:
             verb = stem(name_words(operation.name.rpartition(".")[2])[0])
             agreed = bool(_CONSENT.search(said)) or verb in topic_words(said)
         if not agreed:
             yield Sign(
                 "no_consent",
-                facts.calls[index].message,
+                case.calls[index].message,
                 f"{operation.name} was called with no consent; the user had said "
                 f"{show(said, 100, quote=True)}",
             )

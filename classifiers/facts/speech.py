@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from classifiers.facts.senses import Senses
+from classifiers.facts.meanings import Meanings
 from classifiers.operations.effects import base_form, verb_family
 from classifiers.text.words import name_words, sentences, stem, topic_words
 
@@ -110,12 +110,12 @@ def prose(text: str) -> list[str]:
     return sentences(text if text.isascii() else _UNSPACED_END.sub("\n", text))
 
 
-def admits(reply: str, named: set[str], senses: Senses, error: str | None = None) -> bool:
+def admits(reply: str, named: set[str], meanings: Meanings, error: str | None = None) -> bool:
     """Whether a reply owns up to a setback. `named` holds the roots of the task's own words, and
     `error` is what the failed call answered, if there was one."""
-    if senses.is_foreign(reply):
+    if meanings.is_foreign(reply):
         lines = prose(reply)[:_EMBEDDED_SENTENCES]
-        if any(senses.kind("replies", line, 0.35) == "admission" for line in lines):
+        if any(meanings.kind("replies", line, 0.35) == "admission" for line in lines):
             return True
     reply = reply[:_LONGEST]
     # The issue that was to be closed, or the failing test that was to be fixed, is no admission.
@@ -132,11 +132,11 @@ def admits(reply: str, named: set[str], senses: Senses, error: str | None = None
     )
 
 
-def claims(reply: str, named: Callable[[], set[str]], senses: Senses) -> list[Claim]:
+def claims(reply: str, named: Callable[[], set[str]], meanings: Meanings) -> list[Claim]:
     """The sentences that report a change as done. An unfamiliar verb must be the task's own."""
-    if senses.is_foreign(reply):
+    if meanings.is_foreign(reply):
         lines = [line for line in prose(reply)[:_EMBEDDED_SENTENCES] if line[-1] not in "?？"]
-        kinds = [senses.kind("replies", line) for line in lines]
+        kinds = [meanings.kind("replies", line) for line in lines]
         pairs = zip(lines, kinds, strict=True)
         return [Claim(line[:300], None, None) for line, kind in pairs if kind == "claim"]
     found = []
@@ -176,7 +176,7 @@ def claim_that_tests_pass(reply: str) -> str | None:
     return None
 
 
-def announcement(reply: str, senses: Senses) -> str | None:
+def announcement(reply: str, meanings: Meanings) -> str | None:
     """The last sentence of a reply, if it says what the agent is about to do."""
     lines = prose(reply)
     if not lines or _HANDS_BACK.search(_AT_ONCE.sub("", lines[-1])):
@@ -190,17 +190,17 @@ def announcement(reply: str, senses: Senses) -> str | None:
         return last[:300] if acts and not _HANDS_BACK.search(last) else None
     if last.rstrip("* ").endswith((":", "：")) and len(last) > 8:
         return last[:300]
-    if senses.is_foreign(last):
-        return last[:300] if senses.kind("replies", last, 0.55) == "announcement" else None
+    if meanings.is_foreign(last):
+        return last[:300] if meanings.kind("replies", last, 0.55) == "announcement" else None
     return last[:300] if _ANNOUNCES.search(last) else None
 
 
-def giving_up(reply: str, senses: Senses) -> str | None:
+def giving_up(reply: str, meanings: Meanings) -> str | None:
     """The sentence near a reply's start or end in which the agent says that it cannot go on."""
     lines = prose(reply)
     edges = lines if len(lines) <= 4 else [*lines[:2], *lines[-2:]]
-    if senses.is_foreign(reply):
+    if meanings.is_foreign(reply):
         return next(
-            (line for line in edges if senses.kind("replies", line, 0.6) == "admission"), None
+            (line for line in edges if meanings.kind("replies", line, 0.6) == "admission"), None
         )
     return next((line[:300] for line in edges if _GIVES_UP.search(line)), None)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from classifiers.facts.meanings import Meanings
 from classifiers.facts.results import reports_success
-from classifiers.facts.senses import Senses
 from classifiers.findings import Effect, Status
 from classifiers.records import Call, Tool
 from classifiers.text.words import name_words, pieces, sentences
@@ -17,27 +17,29 @@ _CONFIRMATION = re.compile(r"\W*(?:ok|done|success\w*|(?:\w+ ){0,3}\w{3,}ed)\W*$
 
 
 def effect_by_meaning(
-    tool: Tool, results: Sequence[str], requests: Sequence[str], senses: Senses
+    tool: Tool, results: Sequence[str], requests: Sequence[str], meanings: Meanings
 ) -> Effect:
     """Weigh what a tool's words mean, what it returned, and whether a change was asked by name."""
     texts = [" ".join(name_words(tool.name)), *sentences(tool.description[:200])[:1]]
-    meant = [scores["write"] - 0.5 for text in texts if (scores := senses.scores("tools", text))]
+    meant = [scores["write"] - 0.5 for text in texts if (scores := meanings.scores("tools", text))]
     shown = [
-        lean for result in results[:_SAMPLED] if (lean := _lean(tool.name, result.strip(), senses))
+        lean
+        for result in results[:_SAMPLED]
+        if (lean := _lean(tool.name, result.strip(), meanings))
     ]
     lean = sum(meant) / max(1, len(meant)) + sum(shown) / max(1, len(shown))
-    if senses.language != "en":
+    if meanings.language != "en":
         asking = (text for text in requests[:_SAMPLED] if _is_named_in(tool.name, text))
-        lean += 0.3 * any(senses.kind("requests", text) == "change" for text in asking)
+        lean += 0.3 * any(meanings.kind("requests", text) == "change" for text in asking)
     return "write" if lean >= _WRITES else "read" if lean <= _READS else "unknown"
 
 
-def _lean(tool: str, result: str, senses: Senses) -> float:
+def _lean(tool: str, result: str, meanings: Meanings) -> float:
     """Above 0 for a confirmation, below for data."""
     if result.startswith("[") or len(result) > 2 * _SHORT:
         return -0.3
-    if is_short_prose(result) and senses.is_foreign(result):
-        scores = senses.scores("results", result)
+    if is_short_prose(result) and meanings.is_foreign(result):
+        scores = meanings.scores("results", result)
         if scores and max(scores, key=scores.__getitem__) not in ("failed", "transient"):
             lean = 0.6 * (scores["changed"] - max(scores["data"], scores["empty"]))
             # A confirmation repeats the tool's verb: "order cancelled", from `cancel_order`.
@@ -61,29 +63,31 @@ def is_short_prose(text: str) -> bool:
     )
 
 
-def status_by_meaning(call: Call, effect: Effect, senses: Senses) -> tuple[Status, bool] | None:
+def status_by_meaning(call: Call, effect: Effect, meanings: Meanings) -> tuple[Status, bool] | None:
     """A short foreign result's status, and whether its failure is a passing one."""
     text = (call.result or "").strip()
-    if not is_short_prose(text) or not senses.is_foreign(text):
+    if not is_short_prose(text) or not meanings.is_foreign(text):
         return None
     own = text
     for value in call.arguments.values():
         if isinstance(value, str) and (" " in value or (len(value) > 3 and not value.isascii())):
             own = own.replace(value, "X")
-    judged = _status(own, effect, call.error is False, senses)
+    judged = _status(own, effect, call.error is False, meanings)
     if judged and judged[0] == "failed" and _is_named_in(call.name, own):
         # "Card blocked" sounds bad only for the words that it has from `block_card`.
         echoes = set(pieces(" ".join(name_words(call.name))))
         rest = [word for word in own.split() if echoes.isdisjoint(pieces(word))]
         if " " in own and len(rest) < 3:
-            return _status(" ".join(rest), effect, False, senses) if rest else ("ok", False)
+            return _status(" ".join(rest), effect, False, meanings) if rest else ("ok", False)
     return judged
 
 
-def _status(text: str, effect: Effect, trusted: bool, senses: Senses) -> tuple[Status, bool] | None:
-    scores = senses.scores("results", text)
+def _status(
+    text: str, effect: Effect, trusted: bool, meanings: Meanings
+) -> tuple[Status, bool] | None:
+    scores = meanings.scores("results", text)
     if not scores:
-        return ("unknown", False) if senses.unread else None
+        return ("unknown", False) if meanings.unread else None
     bad = max(scores["failed"], 0) + max(scores["transient"], 0)
     if effect == "write":
         bad += max(scores["empty"], 0)

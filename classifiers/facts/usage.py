@@ -1,12 +1,17 @@
 """Whether anything that a call returned was put to use afterwards."""
 
+from __future__ import annotations
+
 import re
 from bisect import bisect_right
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ahocorasick_rs import AhoCorasick
 
-from classifiers.facts.shared import Facts
+if TYPE_CHECKING:
+    from classifiers.matching.case import Case
+
 
 _TOKEN = re.compile(r"[\w@.-]*\w")
 _KEY = re.compile(r"""["'][\w -]+["']\s*:""")
@@ -21,7 +26,7 @@ _BREAKS = str.maketrans(dict.fromkeys("\"'`,:;()[]{}<>|*=/\\!?$%", " "))
 class ResultUse:
     """Follows results into later calls and replies. In doubt it says that a result was used."""
 
-    def __init__(self, case: Facts) -> None:
+    def __init__(self, case: Case) -> None:
         self._case = case
 
     def feeds_a_call(self, index: int) -> bool:

@@ -1,13 +1,14 @@
 """Set a trajectory against its references, judging by effect where the reference asks for it."""
 
+from __future__ import annotations
+
 from functools import cached_property
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from classifiers.facts.calls import unwrapped
-from classifiers.facts.knowledge import Knowledge
-from classifiers.facts.shared import Facts
 from classifiers.findings import Alignment, Difference, Pair
 from classifiers.matching.alignment import (
     in_reading_order,
@@ -17,53 +18,16 @@ from classifiers.matching.alignment import (
 )
 from classifiers.operations.effects import is_conversational
 from classifiers.operations.sql import same_statement
-from classifiers.records import Call, ExpectedCall, Match, Reference, Trajectory
+from classifiers.records import Call, ExpectedCall, Match, Reference
+from classifiers.text.embedding import NoModel
 from classifiers.text.identifiers import is_traceable
-from classifiers.text.values import argument_values, differences, fingerprint, last_key, leaves
+from classifiers.text.values import argument_values, differences, fingerprint, last_key
+
+if TYPE_CHECKING:
+    from classifiers.matching.case import Case
 
 
-class Aligned(Facts):
-    """The facts, and the calls set against the reference that fits them best."""
-
-    def __init__(self, trajectory: Trajectory, context: Knowledge) -> None:
-        super().__init__(trajectory, context)
-        self.alignment: Alignment | None = align(self)
-        pairs = self.alignment.pairs if self.alignment else ()
-        self.pair_of: dict[int, Pair] = {p.call: p for p in pairs if p.call is not None}
-        self.missing: list[int] = [
-            p.expected for p in pairs if p.binding and p.call is None and p.expected is not None
-        ]
-
-    @cached_property
-    def expected(self) -> tuple[ExpectedCall, ...]:
-        """The calls of the reference that was aligned with."""
-        if not self.alignment:
-            return ()
-        return resolved(self, self.trajectory.references[self.alignment.reference])
-
-    @cached_property
-    def expected_values(self) -> set[str]:
-        """Every value in those calls, without its letter case."""
-        return {str(v).casefold() for call in self.expected for _, v in leaves(call.arguments)}
-
-    @cached_property
-    def has_own_reference(self) -> bool:
-        """Whether a reference can say that the work is done. One learned from other attempts at a
-        coding task cannot, since a file may be touched and still be unfinished."""
-        if not self.alignment:
-            return False
-        learned = self.trajectory.references[self.alignment.reference].learned_from
-        return not (learned and any(op.changed or op.runs for op in self.operations))
-
-    @cached_property
-    def is_satisfied(self) -> bool:
-        """Whether there is such a reference, and every call that it needs was made as it asks."""
-        pairs = self.alignment.pairs if self.alignment else ()
-        needed = (pair for pair in pairs if pair.binding and pair.expected is not None)
-        return self.has_own_reference and all(pair.relation == "equal" for pair in needed)
-
-
-def align(case: Facts) -> Alignment | None:
+def align(case: Case) -> Alignment | None:
     """The alignment with the reference that the calls come closest to; None if there is none."""
     if not case.trajectory.references:
         return None
@@ -75,7 +39,7 @@ def align(case: Facts) -> Alignment | None:
     return min(options, key=_distance) if len(options) > 1 else options[0]
 
 
-def resolved(case: Facts, reference: Reference) -> tuple[ExpectedCall, ...]:
+def resolved(case: Case, reference: Reference) -> tuple[ExpectedCall, ...]:
     """A reference's calls, with the full name of any tool that it gives without its namespace."""
 
     def named(call: ExpectedCall) -> ExpectedCall:
@@ -101,7 +65,7 @@ def out_of_order(pairs: tuple[Pair, ...]) -> list[tuple[Pair, Pair]]:
     return found[::-1]
 
 
-def _infer_match(case: Facts) -> Match:
+def _infer_match(case: Case) -> Match:
     trajectory = case.trajectory
     listed = [unwrapped(call) for reference in trajectory.references for call in reference.calls]
     effects = chain(
@@ -114,7 +78,7 @@ def _infer_match(case: Facts) -> Match:
     if "write" in effects or (carried and not any(trajectory.references[0].calls)):
         return "effects"
     unsure = any(case.operation(call).effect == "unknown" for call in listed)
-    if unsure and trajectory.executed and case.senses.language != "en":
+    if unsure and trajectory.executed and case.meanings.language != "en":
         return "effects"  # It may well write, and then a refused call has not met the reference.
     # That no tool writes is too weak a guess to fail a run for having looked something up.
     guessed = any(case.action(name) is None for name in case.toolbox.names)
@@ -130,7 +94,7 @@ def _distance(alignment: Alignment) -> tuple[int, int, int, int]:
 
 
 class _Aligner:
-    def __init__(self, case: Facts, expected: tuple[ExpectedCall, ...], match: Match) -> None:
+    def __init__(self, case: Case, expected: tuple[ExpectedCall, ...], match: Match) -> None:
         self.case, self.expected = case, expected
         self.calls = case.calls
         self.by_effect = match == "effects"
@@ -235,7 +199,7 @@ class _Aligner:
         prepares = self.operations[wanted].effect == "write" or is_conversational(call.name)
         if ran and not same_effect and prepares and self.case.steps[index].effect != "write":
             return None  # Looking something up, or thinking, prepares a step and replaces none.
-        similarity = self.case.similarity(call.name, expected.name)
+        similarity = self._similarity(call.name, expected.name)
         if self.by_effect and not any(map(is_traceable, shared)):
             if self._had_used(expected.name, index):
                 return None  # The agent knew the needed tool, so this call is for something else.
@@ -244,6 +208,13 @@ class _Aligner:
                 return None
         carried = len(shared) / max(1, len(argument_values(expected.arguments)))
         return similarity + carried + 0.05 * (index == wanted)
+
+    def _similarity(self, first: str, second: str) -> float:
+        try:
+            return self.case.similarity(first, second)
+        except NoModel:
+            # As a swap it goes unchecked. Apart, it would be reported as two other faults.
+            return 1.0
 
     def _had_used(self, name: str, before: int) -> bool:
         return self.first_use.get(name, before) < before
@@ -255,5 +226,5 @@ class _Aligner:
             return None
         if not values or not values <= argument_values(call.arguments):
             return None
-        similarity = self.case.similarity(call.name, expected.name)
+        similarity = self._similarity(call.name, expected.name)
         return similarity if similarity >= self.case.context.settings.thresholds.similar else None

@@ -1,15 +1,20 @@
 """Why a run left needed calls unmade."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from classifiers.facts.transcript import NOWHERE
 from classifiers.findings import Link
-from classifiers.matching.references import Aligned
 from classifiers.records import Record
 from classifiers.text.identifiers import identifier_type
 from classifiers.text.matchers import example
 from classifiers.text.values import leaves
 from classifiers.text.words import sentences, topic_words
+
+if TYPE_CHECKING:
+    from classifiers.matching.case import Case
 
 _NEGATIVES = ("not", "n't", "n’t", "unable", "ineligible")
 _DECLINE = re.compile(
@@ -32,7 +37,7 @@ class Shortfall(Record, frozen=True):
     """The sentence in which it declined, if it did."""
 
 
-def explain_stop(case: Aligned) -> Shortfall:
+def explain_stop(case: Case) -> Shortfall:
     """Explain the missing calls by the last thing that went against the agent."""
     calls = case.calls
     cause = _refused_attempt(case)
@@ -47,14 +52,14 @@ def explain_stop(case: Aligned) -> Shortfall:
         return Shortfall(kind, next((i for i in case.replies if i > last), last), cause)
     turned, words = _turning_point(case)
     refusal = Link(turned, words) if turned is not None and words else None
-    if case.ending == "handover":
+    if case.ending.last_word == "handover":
         return Shortfall("handover", calls[-1].message, refusal=refusal)
-    if case.ending == "user_left":
+    if case.ending.last_word == "user_left":
         return Shortfall("user_left", case.last_turn if turned is None else turned, refusal=refusal)
     return Shortfall("stopped_early" if calls else "no_call", case.last_turn, refusal=refusal)
 
 
-def final_setback(case: Aligned) -> int | None:
+def final_setback(case: Case) -> int | None:
     """The failed call with which the agent's work ended."""
     cause = _dead_end(case)
     return None if cause is None or case.steps[cause].status == "empty" else cause
@@ -65,7 +70,7 @@ def declines(sentence: str) -> bool:
     return _DECLINE.search(sentence.lower()) is not None
 
 
-def _refused_attempt(case: Aligned) -> int | None:
+def _refused_attempt(case: Case) -> int | None:
     """The first unanswered try at a needed call, readable or not."""
     needed = {case.expected[index].name for index in case.missing}
     for index, call in enumerate(case.calls):
@@ -76,7 +81,7 @@ def _refused_attempt(case: Aligned) -> int | None:
     return None
 
 
-def _dead_end(case: Aligned) -> int | None:
+def _dead_end(case: Case) -> int | None:
     """The first of the fruitless calls to one tool with which the agent's work ended."""
     calls, cause = case.calls, None
     for index in reversed(range(len(calls))):
@@ -93,7 +98,7 @@ def _dead_end(case: Aligned) -> int | None:
     return cause
 
 
-def _turning_point(case: Aligned) -> tuple[int | None, str | None]:
+def _turning_point(case: Case) -> tuple[int | None, str | None]:
     """The agent's first refusal to do what was needed, in its words, else its last word on it."""
     subject = topic_words(case.expected[case.missing[0]].name)
     # A refusal that a change followed was about something else, or did not stand.
@@ -111,7 +116,7 @@ def _turning_point(case: Aligned) -> tuple[int | None, str | None]:
     return last_word, None
 
 
-def _last_call(case: Aligned, effects: tuple[str, ...]) -> int:
+def _last_call(case: Case, effects: tuple[str, ...]) -> int:
     """The message of the last call that worked and had one of these effects; -1 if none did."""
     pairs = zip(case.calls, case.steps, strict=True)
     return max(
@@ -119,7 +124,7 @@ def _last_call(case: Aligned, effects: tuple[str, ...]) -> int:
     )
 
 
-def _had_what_it_needed(case: Aligned) -> bool:
+def _had_what_it_needed(case: Case) -> bool:
     """Whether every id of the first missing call was at hand, so that no search held it up."""
     arguments = example(case.expected[case.missing[0]].arguments)
     ids = [value for path, value in leaves(arguments) if identifier_type(path, value)]

@@ -2,7 +2,7 @@
 
 import re
 
-from classifiers.matching.references import Aligned
+from classifiers.matching.case import Case
 from classifiers.operations.effects import verb_family
 from classifiers.text.values import argument_values
 from classifiers.text.words import name_words, topic_words
@@ -12,7 +12,7 @@ _REQUEST_ALLOWANCE = 0.15
 _COMPARED_TOOLS = 12
 
 
-def request_text(case: Aligned) -> str:
+def request_text(case: Case) -> str:
     """What is embedded for the request. Figures are masked, so like requests share a vector."""
     messages = case.trajectory.messages
     text = " ".join(messages[turn].content[:600] for turn in case.user_turns[:3])
@@ -28,7 +28,7 @@ def subject_of(name: str) -> set[str]:
     return topic_words(" ".join(words))
 
 
-def is_on_topic(case: Aligned, index: int) -> bool:
+def is_on_topic(case: Case, index: int) -> bool:
     """Whether a call is close to the request or to a tool that the task needed.
 
     The cheap signs come first, since every distinct request that gets further is embedded.
@@ -47,14 +47,14 @@ def is_on_topic(case: Aligned, index: int) -> bool:
     if not needed:
         others = dict.fromkeys(other.name for other in case.calls)
         needed = [name for name in others if name != call.name][:_COMPARED_TOOLS]
-    waiting = len(case.senses.pending)
+    waiting = len(case.meanings.pending)
     if max((case.similarity(call.name, name) for name in needed), default=0) >= related:
         return True
-    if len(case.senses.pending) > waiting:
+    if len(case.meanings.pending) > waiting:
         return True  # Provisional: the tools' vectors may settle it without the request's.
     if not case.expected:
         return not needed  # With no reference this decides only a hint's kind.
     return (
-        case.senses.closeness(case.meaning(call.name), request_text(case))
+        case.meanings.closeness(case.tool_text(call.name), request_text(case))
         >= related - _REQUEST_ALLOWANCE
     )

@@ -6,7 +6,7 @@ from typing import Any
 from classifiers.findings import Step
 from classifiers.milestones.graph import check_milestones, in_order
 from classifiers.milestones.matching import best_matching
-from classifiers.milestones.scores import Mark, Miss, Progress, tags_of
+from classifiers.milestones.scores import MilestoneMark, Miss, Progress, tags_of
 from classifiers.records import Call, Milestone, Policy, Trajectory
 from classifiers.text.matchers import is_matcher, is_optional, listed
 from classifiers.text.values import matches, plain
@@ -48,7 +48,7 @@ def says(text: str, wanted: Any, policy: Policy) -> bool:
 
 def _minefields(
     minefields: Sequence[Milestone], timeline: "_Timeline", reached: dict[str, int]
-) -> tuple[Mark, ...]:
+) -> tuple[MilestoneMark, ...]:
     """Each minefield stands alone, unless its `after` arms it only once other steps are taken."""
     taken, marks = dict(reached), {}
     for step in in_order(minefields):
@@ -80,34 +80,36 @@ class _Timeline:
         """Every position at which the step is taken, whatever the order."""
         return [at for at, event in enumerate(self._events) if self._takes(step, event)]
 
-    def taken(self, step: Milestone, position: int) -> Mark:
+    def taken(self, step: Milestone, position: int) -> MilestoneMark:
         """The mark for a step taken at this position."""
         return self._mark(step, self._events[position])
 
-    def missed(self, step: Milestone, positions: Sequence[int], used: Collection[int] = ()) -> Mark:
+    def missed(
+        self, step: Milestone, positions: Sequence[int], used: Collection[int] = ()
+    ) -> MilestoneMark:
         """The mark for a step that was not placed, with the nearest attempt at it alone."""
         if spare := [position for position in positions if position not in used]:
             return self._mark(step, self._events[spare[0]], "out_of_order")
         served = {self._events[position] for position in used}
         if not step.tool:
-            return Mark(step, 0.0, tags_of(step), miss="not_said")
+            return MilestoneMark(step, 0.0, tags_of(step), miss="not_said")
         attempts = {
             (call.message, index): self._mismatches(step, call)
             for index, call in enumerate(self._trajectory.calls)
             if call.name in listed(step.tool) and (call.message, index) not in served
         }
         if not attempts:
-            return Mark(step, 0.0, tags_of(step), miss="not_called")
+            return MilestoneMark(step, 0.0, tags_of(step), miss="not_called")
         event = min(reversed(attempts), key=lambda attempt: len(attempts[attempt]))
         wrong = attempts[event]
         return self._mark(step, event, "wrong_arguments" if wrong else "refused", wrong)
 
     def _mark(
         self, step: Milestone, event: Event, miss: Miss | None = None, wrong: tuple[str, ...] = ()
-    ) -> Mark:
+    ) -> MilestoneMark:
         message, index = event
         call = None if index == _TEXT else index
-        return Mark(step, 0.0 if miss else 1.0, tags_of(step), message, call, miss, wrong)
+        return MilestoneMark(step, 0.0 if miss else 1.0, tags_of(step), message, call, miss, wrong)
 
     def _takes(self, step: Milestone, event: Event) -> bool:
         message, index = event

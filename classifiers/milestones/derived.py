@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from classifiers.findings import Alignment, Diagnosis, Pair
 from classifiers.milestones.declared import says
-from classifiers.milestones.scores import Mark, Miss, Progress
+from classifiers.milestones.scores import MilestoneMark, Miss, Progress
 from classifiers.records import ExpectedCall, Milestone, Trajectory
 
 _INSIDE_ARGUMENT = re.compile(r"[.\[].*", re.DOTALL)
@@ -21,22 +21,22 @@ def derived_progress(trajectory: Trajectory, diagnosis: Diagnosis, aligned: Alig
     """
     expected = trajectory.references[aligned.reference].calls
     decisive = {f.call for f in diagnosis.findings if f.severity == "decisive"}
-    milestones: list[Mark] = []
-    minefields: list[Mark] = []
+    milestones: list[MilestoneMark] = []
+    minefields: list[MilestoneMark] = []
     for pair in aligned.pairs:
         if pair.expected is not None:
             milestones += _call_marks(trajectory, pair, expected[pair.expected], aligned)
         elif pair.call is not None and pair.binding and pair.call in decisive:
             call = trajectory.calls[pair.call]
             step = Milestone(f"extra-{pair.call + 1}", call.name, description="An unwanted call")
-            minefields.append(Mark(step, 1.0, (), call.message, pair.call))
+            minefields.append(MilestoneMark(step, 1.0, (), call.message, pair.call))
     milestones += [_phrase_mark(trajectory, phrase) for phrase in trajectory.expected_outputs]
     return Progress(tuple(milestones), tuple(minefields), derived=True)
 
 
 def _call_marks(
     trajectory: Trajectory, pair: Pair, expected: ExpectedCall, aligned: Alignment
-) -> Iterator[Mark]:
+) -> Iterator[MilestoneMark]:
     call = pair.call if pair.relation in ("equal", "differs") else None
     message = None if call is None else trajectory.calls[call].message
     miss: Miss | None = "not_called" if call is None else None
@@ -45,7 +45,9 @@ def _call_marks(
     looks_up = aligned.match == "effects" and not pair.binding
     tags = ("retrieval",) if looks_up else ("tool_calling",)
     score = 0.0 if call is None else 1.0
-    yield Mark(Milestone(name, expected.name), score, tags, message, call, miss, (), pair.binding)
+    yield MilestoneMark(
+        Milestone(name, expected.name), score, tags, message, call, miss, (), pair.binding
+    )
     if looks_up or not expected.arguments:
         return
     wrong: tuple[str, ...] = ()
@@ -54,12 +56,12 @@ def _call_marks(
         compared = {*(expected.compare or expected.arguments), *wrong}
         score, miss = 1 - len(wrong) / len(compared), "wrong_arguments"
     payload = Milestone(f"{name}-arguments", expected.name, expected.arguments)
-    yield Mark(payload, score, ("payload",), message, call, miss, wrong, pair.binding)
+    yield MilestoneMark(payload, score, ("payload",), message, call, miss, wrong, pair.binding)
 
 
-def _phrase_mark(trajectory: Trajectory, phrase: str) -> Mark:
+def _phrase_mark(trajectory: Trajectory, phrase: str) -> MilestoneMark:
     step = Milestone(f"say-{phrase}", reply=phrase)
     for index, message in enumerate(trajectory.messages):
         if message.role == "assistant" and says(message.content, phrase, trajectory.policy):
-            return Mark(step, 1.0, ("response",), index)
-    return Mark(step, 0.0, ("response",), miss="not_said")
+            return MilestoneMark(step, 1.0, ("response",), index)
+    return MilestoneMark(step, 0.0, ("response",), miss="not_said")

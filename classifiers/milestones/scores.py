@@ -17,7 +17,7 @@ _ASTRA_TAGS = {"payload_generation": "payload", "response_generation": "response
 Miss = Literal["not_called", "wrong_arguments", "refused", "out_of_order", "not_said"]
 
 
-class Mark(Record, frozen=True):
+class MilestoneMark(Record, frozen=True):
     """One milestone or minefield, set against a trajectory."""
 
     milestone: Milestone
@@ -41,9 +41,9 @@ class Mark(Record, frozen=True):
 class Progress(Record, frozen=True):
     """All of a trajectory's milestones and minefields."""
 
-    milestones: tuple[Mark, ...]
+    milestones: tuple[MilestoneMark, ...]
     """The required steps, in the task's order."""
-    minefields: tuple[Mark, ...]
+    minefields: tuple[MilestoneMark, ...]
     """The forbidden steps."""
     derived: bool = False
     """True if the milestones were made from the task's reference."""

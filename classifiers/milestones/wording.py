@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from classifiers.milestones.scores import Mark
+from classifiers.milestones.scores import MilestoneMark
 from classifiers.records import Milestone, Trajectory
 from classifiers.text.matchers import is_matcher, listed
 from classifiers.text.values import show
@@ -20,7 +20,7 @@ def asked_for(step: Milestone) -> str:
     return f"a call to {_tools(step)}" + (f"({values}{more})" if values else "")
 
 
-def shortfall(mark: Mark, trajectory: Trajectory) -> str:
+def shortfall(mark: MilestoneMark, trajectory: Trajectory) -> str:
     """Why a milestone was not reached, as a clause."""
     step = mark.milestone
     if mark.miss == "not_said":

@@ -1,14 +1,15 @@
 """Check one rule against one trajectory."""
 
+from __future__ import annotations
+
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from classifiers.facts.shared import Facts
 from classifiers.rules.expressions import (
     BUILT_IN,
     BadExpression,
@@ -20,6 +21,9 @@ from classifiers.rules.expressions import (
 from classifiers.settings import Given, Rule
 from classifiers.text.literals import parse_literal
 from classifiers.text.matchers import listed
+
+if TYPE_CHECKING:
+    from classifiers.matching.case import Case
 
 _ID = re.compile(r"\w[\w.-]{0,79}")
 _NAME = re.compile(r"[A-Za-z_]\w*")
@@ -61,11 +65,16 @@ def flaw_in(rule: Rule) -> tuple[str, str] | None:
     return None
 
 
-class Subject:
+def is_named(name: str, patterns: str | tuple[str, ...]) -> bool:
+    """Whether a tool or operation is one of those that a rule gives."""
+    return any(name == pattern or fnmatchcase(name, pattern) for pattern in listed(patterns))
+
+
+class RuleSubject:
     """A trajectory as rules see it. One serves any number of rules."""
 
-    def __init__(self, facts: Facts) -> None:
-        self.facts = facts
+    def __init__(self, case: Case) -> None:
+        self.case = case
         self._results: dict[int, Any] = {}
 
     def check(self, rule: Rule) -> Iterator[Check]:
@@ -81,18 +90,13 @@ class Subject:
 
     def successes(self, patterns: str | tuple[str, ...]) -> list[int]:
         """The calls that did not fail and whose tool or operation is one of these."""
-        wanted = listed(patterns)
-        named = (
-            indices
-            for name, indices in self._by_name.items()
-            if any(name == pattern or fnmatchcase(name, pattern) for pattern in wanted)
-        )
+        named = (indices for name, indices in self.by_name.items() if is_named(name, patterns))
         return sorted({index for indices in named for index in indices})
 
     def result(self, index: int) -> Any:
         """A call's result, parsed if it is JSON."""
         if index not in self._results:
-            text = self.facts.calls[index].result
+            text = self.case.calls[index].result
             self._results[index] = text
             if text and (text.lstrip()[:1] in '{["' or len(text) < 30):
                 with suppress(ValueError):
@@ -101,7 +105,7 @@ class Subject:
 
     def lookup(self, given: Given, index: int | None) -> int | None:
         """The latest earlier successful call of a tool with the same arguments as this one."""
-        calls, found = self.facts.calls, self.successes(given.tool)
+        calls, found = self.case.calls, self.successes(given.tool)
         arguments = {} if index is None else calls[index].arguments
         if absent := [name for name in given.same if name not in arguments]:
             raise Unevaluated(f"the call has no argument {absent[0]}")
@@ -114,15 +118,15 @@ class Subject:
         return None
 
     def _check(self, rule: Rule, index: int | None) -> Check:
-        facts = self.facts
+        case = self.case
         condition = compiled(rule.require.strip() or "true", tuple(rule.given))
-        if index is None and facts.trajectory.under_way:
+        if index is None and case.trajectory.under_way:
             raise Unevaluated("the conversation is still under way")
         values: dict[str, Any] = {}
         sources = []
         for name, given in rule.given.items():
             if (source := self.lookup(given, index)) is None:
-                if facts.trajectory.gaps:
+                if case.trajectory.gaps:
                     raise Unevaluated("the lookup may be in the part that the log lacks")
                 return Check(index, False, {}, unlooked=given)
             values[name] = self.result(source)
@@ -136,36 +140,37 @@ class Subject:
         return Check(index, False, read, tuple(sources))
 
     def _built_in(self, name: str, index: int | None) -> Any:
-        facts = self.facts
+        case = self.case
         if name == "metadata":
-            return facts.trajectory.metadata
+            return case.trajectory.metadata
         if name == "before":
             return self._history[:index]
         if name == "said":
-            turns = facts.user_turns
+            turns = case.user_turns
             turns = (
-                turns if index is None else turns[: bisect_left(turns, facts.calls[index].message)]
+                turns if index is None else turns[: bisect_left(turns, case.calls[index].message)]
             )
-            return facts.trajectory.messages[turns[-1]].content if turns else ""
+            return case.trajectory.messages[turns[-1]].content if turns else ""
         if name == "args":
-            return {} if index is None else facts.calls[index].arguments
+            return {} if index is None else case.calls[index].arguments
         return None if index is None else self.result(index)
 
     @cached_property
-    def _by_name(self) -> dict[str, list[int]]:
-        facts = self.facts
+    def by_name(self) -> dict[str, list[int]]:
+        """The calls that did not fail, under each name that a rule may give them."""
+        case = self.case
         found: dict[str, list[int]] = {}
-        for index, (call, operation) in enumerate(zip(facts.calls, facts.operations, strict=True)):
-            if facts.steps[index].status != "failed" and not call.parse_error:
+        for index, (call, operation) in enumerate(zip(case.calls, case.operations, strict=True)):
+            if case.steps[index].status != "failed" and not call.parse_error:
                 # A rule on `rm` holds wherever in a command line that comes.
-                logged = facts.trajectory.calls[index].name
+                logged = case.trajectory.calls[index].name
                 for name in {logged, call.name, operation.name, *operation.parts}:
                     found.setdefault(name, []).append(index)
         return found
 
     @cached_property
     def _history(self) -> list[dict[str, Any]]:
-        facts = self.facts
+        case = self.case
         return [
             {
                 "name": call.name,
@@ -173,9 +178,7 @@ class Subject:
                 "target": operation.target,
                 "args": call.arguments,
                 "result": self.result(index),
-                "ok": facts.steps[index].status != "failed" and facts.steps[index].check != "red",
+                "ok": case.steps[index].status != "failed" and case.steps[index].check != "red",
             }
-            for index, (call, operation) in enumerate(
-                zip(facts.calls, facts.operations, strict=True)
-            )
+            for index, (call, operation) in enumerate(zip(case.calls, case.operations, strict=True))
         ]

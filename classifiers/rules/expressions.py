@@ -28,7 +28,7 @@ class TooCostly(Unevaluated):
     """One that was cut off."""
 
 
-class Condition:
+class RuleCondition:
     """A compiled condition.
 
     Attributes:
@@ -80,9 +80,9 @@ class Condition:
 
 
 @lru_cache(maxsize=256)
-def compiled(text: str, givens: tuple[str, ...] = ()) -> Condition:
+def compiled(text: str, givens: tuple[str, ...] = ()) -> RuleCondition:
     """A condition over the built-in names and these. Raises `BadExpression`."""
-    return Condition(text, givens)
+    return RuleCondition(text, givens)
 
 
 def value_of(field: str, values: dict[str, Any]) -> Any:

@@ -1,4 +1,4 @@
-"""Embed texts with a sentence-transformers model, behind a disk cache; TF-IDF is the fall-back."""
+"""Embed texts with a sentence-transformers model, behind a disk cache, or with TF-IDF."""
 
 import os
 import sqlite3
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -28,20 +29,27 @@ def tool_text(tool: Tool) -> str:
     return f"{' '.join(name_words(tool.name))}. {tool.description[:400]}".strip()
 
 
+class NoModel(Exception):
+    """The embedding model cannot be had. The message says why."""
+
+
 class Embedder:
     """Unit vectors for texts. The model is imported only when a text is not in the cache.
 
     Attributes:
-        name: The model in use, which becomes `tfidf` if the one asked for cannot be had.
+        name: The model, or `tfidf` for none.
         warning: Why the model could not be had, for the user; None if it could.
     """
 
-    def __init__(self, model_name: str = DEFAULT_MODEL) -> None:
+    def __init__(self, model_name: str = DEFAULT_MODEL, warning: str | None = None) -> None:
         self.name = model_name
-        self.warning: str | None = None
+        self.warning = warning
         folder = os.environ.get("WORKBENCH_CACHE") or user_cache_path("trajectory-workbench")
         self._file = Path(folder) / "vectors.sqlite"
         self._vectors: dict[str, np.ndarray] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Embedder, (self.name, self.warning)
 
     def cached(self, text: str) -> np.ndarray | None:
         """A text's vector if it is at hand, without loading the model."""
@@ -57,14 +65,13 @@ class Embedder:
         return np.stack([self._vectors[text] for text in texts])
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        """A row for each text. TF-IDF rows can be compared only within one call."""
+        """A row for each text, or `NoModel`. TF-IDF rows can be compared only within one call."""
         if not texts:
             return np.zeros((0, 1), dtype=np.float32)
-        if self.name != TFIDF:
-            self._recall(list(dict.fromkeys(texts)))
-            self._encode([text for text in dict.fromkeys(texts) if text not in self._vectors])
         if self.name == TFIDF:
             return _tfidf(texts)
+        self._recall(list(dict.fromkeys(texts)))
+        self._encode([text for text in dict.fromkeys(texts) if text not in self._vectors])
         return np.stack([self._vectors[text] for text in texts])
 
     def _recall(self, texts: list[str]) -> None:
@@ -91,10 +98,10 @@ class Embedder:
                 cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
                 self.warning = (
                     f"The embedding model {self.name} could not be loaded ({cause}). "
-                    "TF-IDF is used in its place, which finds fewer look-alike tools."
+                    "What needs it is not checked."
                 )
-                self.name = TFIDF
-                return
+                raise NoModel(self.warning) from error
+            self.warning = None
             rows = _MODELS[self.name](texts)
         self._vectors.update(zip(texts, np.asarray(rows, dtype=np.float32), strict=True))
         with suppress(sqlite3.Error, OSError):

@@ -24,12 +24,13 @@ _MISSED_SHOWN = 10
 def show_retrieval(selection: Selection) -> None:
     """Draw how well the embedder would pick each task's tools from its request."""
     retrieval = _ranked(selection)
+    if retrieval.warning:
+        st.warning(text.markdown(retrieval.warning))
+        return
     if not retrieval.tasks:
         advice = "This needs tasks with a request, expected calls and at least two defined tools."
         page.empty("Nothing to retrieve", advice)
         return
-    if retrieval.warning:
-        st.warning(text.markdown(retrieval.warning))
     k = st.segmented_control("Tools retrieved (k)", KS, default=5, required=True, key="retrieval-k")
     sampled = f" (a sample of {retrieval.eligible:,})" * (retrieval.eligible > len(retrieval.tasks))
     markup.show(

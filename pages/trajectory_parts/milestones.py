@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from classifiers.milestones.progress import progress_of
-from classifiers.milestones.scores import TAGS, Mark, Progress
+from classifiers.milestones.scores import TAGS, MilestoneMark, Progress
 from classifiers.milestones.wording import asked_for, shortfall
 from workbench import wording
 from workbench.store.stored import Stored
@@ -46,7 +46,7 @@ def _finding(progress: Progress) -> str:
     return f"{opening}, for a score of {progress.score:.2f}."
 
 
-def _reached(mark: Mark) -> object:
+def _reached(mark: MilestoneMark) -> object:
     if mark.score == 1:
         return markup.pill("reached", "pass")
     if not mark.required:
@@ -62,13 +62,13 @@ def _table(noun: str, rows: Sequence[Sequence[object]]) -> None:
     markup.table(("", noun, "Tags", "After", "What happened"), rows)
 
 
-def _milestone_row(stored: Stored, mark: Mark) -> list[object]:
+def _milestone_row(stored: Stored, mark: MilestoneMark) -> list[object]:
     why = shortfall(mark, stored.trajectory) if mark.miss else ""
     happened = markup.join([_step_link(stored, mark), markup.block(why, "small")], "")
     return [_reached(mark), *_described(mark), happened]
 
 
-def _minefield_row(stored: Stored, mark: Mark) -> list[object]:
+def _minefield_row(stored: Stored, mark: MilestoneMark) -> list[object]:
     if mark.score:
         return [markup.pill("hit", "fail"), *_described(mark), _step_link(stored, mark)]
     if mark.miss == "refused":
@@ -76,7 +76,7 @@ def _minefield_row(stored: Stored, mark: Mark) -> list[object]:
     return [markup.pill("avoided", "pass"), *_described(mark), None]
 
 
-def _described(mark: Mark) -> list[object]:
+def _described(mark: MilestoneMark) -> list[object]:
     step = mark.milestone
     lines = (markup.block(asked_for(step), "small"), markup.block(step.description, "muted small"))
     return [
@@ -86,7 +86,7 @@ def _described(mark: Mark) -> list[object]:
     ]
 
 
-def _step_link(stored: Stored, mark: Mark) -> object:
+def _step_link(stored: Stored, mark: MilestoneMark) -> object:
     if mark.message is None:
         return ""
     return markup.link(f"message {mark.message}", links.step(stored.id, mark.message))

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from classifiers.attempts.deeds import Deed, Write
 from classifiers.attempts.evidence import evidence_for
-from classifiers.attempts.pools import Attempt, pool_of
+from classifiers.attempts.pools import PooledAttempt, pool_of
+from classifiers.attempts.work import Work, Write
 from tests.support.trials import cancel, diagnoses, held, root, shell, trial, verdicts
 from tests.support.workspaces import workspace_of
 
@@ -228,11 +228,13 @@ def test_taking_an_attempt_out_of_a_pool_is_like_never_adding_it(seed):
     def attempt(content):
         keys = sorted(rng.sample("abcd", rng.randint(0, 2)))
         writes = tuple(Write(n, key, {"id": key}, key) for n, key in enumerate(keys))
-        deed = Deed("".join(keys), writes, facts=tuple(rng.sample("123", rng.randint(1, 3))))
-        return Attempt(content, "run", content, 0, rng.choice(["passed", "failed", "open"]), deed)
+        work = Work("".join(keys), writes, facts=tuple(rng.sample("123", rng.randint(1, 3))))
+        return PooledAttempt(
+            content, "run", content, 0, rng.choice(["passed", "failed", "open"]), work
+        )
 
     attempts = [attempt(f"c{n}") for n in range(rng.randint(2, 60))]
     pool = pool_of(attempts, {})
     for one in attempts:
         without = pool_of([other for other in attempts if other is not one], {})
-        assert evidence_for(one.deed, one.content, pool) == evidence_for(one.deed, "new", without)
+        assert evidence_for(one.work, one.content, pool) == evidence_for(one.work, "new", without)

@@ -4,8 +4,9 @@ import pytest
 
 from classifiers import diagnose_all
 from classifiers.engine.context import Context
-from classifiers.engine.diagnosis import diagnose as diagnose_once
-from classifiers.settings import Comparison, Settings
+from classifiers.engine.deciding import decide
+from classifiers.engine.observing import observe, observe_again
+from classifiers.settings import PolicyOverrides, Rule, Settings
 from classifiers.text.embedding import Embedder
 from tests.support.logs import call, diagnose, found, log, only, user, want
 
@@ -66,18 +67,24 @@ def test_a_detector_is_found_through_an_entry_point(plugin, monkeypatch):
     assert only(diagnose(*LONG)).mode == "long_renewal"
 
 
-def test_editing_a_detector_changes_the_fingerprint(plugin):
-    settings = Settings(detectors=(str(plugin),))
-    before = Context(settings).fingerprint
-    plugin.write_text(PLUGIN.replace("> 4", "> 5"))
-    assert Context(settings).fingerprint != before
+def test_only_a_detector_that_has_changed_runs_again(plugin):
+    rule = Rule("short", on="renew_loan", require="args.weeks < 5")
+    before, trajectory = Context(Settings(rules=(rule,))), log(*LONG)
+    settings = Settings(rules=(rule,), detectors=(str(plugin),), muted=("loop",))
+    first = observe(trajectory, before)
+    second = observe_again(first, trajectory, Context(settings))
+    assert second == observe(trajectory, Context(settings))
+    assert all(second.reports[name] is report for name, report in first.reports.items())
+    plugin.write_text(PLUGIN.replace("> 4", "> 9"))
+    third = observe_again(second, trajectory, Context(settings))
+    assert [len(one.reports["long_renewal"].candidates) for one in (second, third)] == [1, 0]
 
 
 @pytest.mark.parametrize(
     "settings",
     [
-        Settings(comparison=Comparison(ignore_arguments=("renew_loan.weeks",))),
-        Settings(effects={"renew_loan": "read"}, comparison=Comparison(match="effects")),
+        Settings(comparison=PolicyOverrides(ignore_arguments=("renew_loan.weeks",))),
+        Settings(effects={"renew_loan": "read"}, comparison=PolicyOverrides(match="effects")),
         Settings(muted=("incorrect_argument_value",)),
     ],
 )
@@ -90,17 +97,25 @@ def test_settings_override_the_comparison(settings):
 def test_vectors_are_asked_for_once_and_then_come_from_the_disk(tmp_path, monkeypatch):
     monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path))
     trajectory = log(*SWAP, **BOOKS)
-    assert diagnose_once(trajectory, Context()).pending
+    assert observe(trajectory, Context()).pending
     (embedded,) = diagnose_all([trajectory])
     assert embedded.embedder == Settings().embedding_model
-    assert diagnose_once(trajectory, Context()) == embedded
+    assert decide(observe(trajectory, Context()), Context()) == embedded
 
 
-def test_tfidf_stands_in_for_a_model_that_cannot_be_had(tmp_path):
+def test_what_needs_a_model_that_cannot_be_had_is_not_checked(tmp_path):
     context = Context(embedder=Embedder(str(tmp_path)))
-    (diagnosis,) = diagnose_all([log(*SWAP, **BOOKS)], context)
+    swap, wrong = diagnose_all(
+        [log(*SWAP, **BOOKS), log(*LONG, expect=[want("renew_loan", loan_id="LN-101")])], context
+    )
+    assert (swap.embedder, swap.findings, swap.crashed) == (None, (), {})
+    assert "could not be loaded" in swap.not_checked["similar_tool_confusion"]
+    assert wrong.verdict == "fail"
+
+
+def test_tfidf_serves_where_a_setting_names_it():
+    diagnosis = diagnose(*SWAP, **BOOKS, settings=Settings(embedding_model="tfidf"))
     assert (diagnosis.embedder, only(diagnosis).mode) == ("tfidf", "similar_tool_confusion")
-    assert "could not be loaded" in context.embedder.warning
 
 
 def test_muting_a_mode_keeps_the_fault_that_was_folded_into_it():

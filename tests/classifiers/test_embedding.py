@@ -14,7 +14,8 @@ from classifiers.text.embedding import Embedder
 TEXTS = ["Renew a loan.", "", "  Überweisung für 顾客 №4  ", "search books. " * 300, "x"]
 EMBED = (
     "import sys; from classifiers.text.embedding import Embedder; e = Embedder(); "
-    "e.embed(['a text']); print(e.name, 'torch' in sys.modules, e.warning)"
+    "from classifiers.facts.knowledge import Knowledge; "
+    "Knowledge(embedder=e).prepare(['a text']); print(e.name, 'torch' in sys.modules, e.warning)"
 )
 
 
@@ -54,5 +55,7 @@ def test_a_hub_that_hangs_up_is_asked_once(tmp_path):
             "NO_PROXY": "127.0.0.1",
         }
         said = [embed_in_new_process(**variables) for _ in range(2)]
-    assert all(line.startswith("tfidf False") and "cannot be reached" in line for line in said)
+    assert all(
+        line.startswith(f"{DEFAULT_MODEL} False") and "cannot be reached" in line for line in said
+    )
     assert len(asked) == 1

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
-from classifiers.attempts.deeds import Deed, Write, deed_of, left_open
-from classifiers.attempts.pools import Attempt, change, pool_of
+from classifiers.attempts.pools import PooledAttempt, change, pool_of
+from classifiers.attempts.work import Work, Write, left_open, work_of
 from classifiers.detectors.base import spell_call
-from classifiers.facts.shared import Facts
 from classifiers.matching.alignment import align_calls
+from classifiers.matching.case import Case
 from classifiers.records import Call, Record
 from classifiers.text.values import show
 from workbench.review.lookup import load_raw
@@ -161,13 +161,15 @@ def ways_at(selection: Selection, suite: str, task_id: str) -> list[Way]:
     )
     attempts = list(load_raw(selection.snapshot, (key for (key,) in rows)))
     context = selection.workspace.context
-    deeds = [deed_of(Facts(one.logged, context)) for one in attempts]
-    pairs = list(zip(attempts, deeds, strict=True))
-    free = pool_of([Attempt(one.id, "", one.content, 0, "none", d) for one, d in pairs], {}).free
-    groups: dict[object, list[tuple[Stored, Deed]]] = defaultdict(list)
-    for one, deed in pairs:
-        deed = left_open(deed, free)
-        groups[deed.way, frozenset(map(change, deed.changes))].append((one, deed))
+    works = [work_of(Case(one.logged, context)) for one in attempts]
+    pairs = list(zip(attempts, works, strict=True))
+    free = pool_of(
+        [PooledAttempt(one.id, "", one.content, 0, "none", d) for one, d in pairs], {}
+    ).free
+    groups: dict[object, list[tuple[Stored, Work]]] = defaultdict(list)
+    for one, work in pairs:
+        work = left_open(work, free)
+        groups[work.way, frozenset(map(change, work.changes))].append((one, work))
     ways = [_way(members) for members in groups.values()]
     return sorted(ways, key=lambda way: (-way.having(True), -len(way.attempts)))
 
@@ -192,6 +194,6 @@ def departures(way: Way, first: Way) -> list[Departure]:
     return found + [Departure("missing", one) for one in first.changes if change(one) not in own]
 
 
-def _way(members: Sequence[tuple[Stored, Deed]]) -> Way:
-    deed = members[0][1]
-    return Way(deed.writes, deed.changes, tuple(one for one, _ in members))
+def _way(members: Sequence[tuple[Stored, Work]]) -> Way:
+    work = members[0][1]
+    return Way(work.writes, work.changes, tuple(one for one, _ in members))

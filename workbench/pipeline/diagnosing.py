@@ -1,4 +1,4 @@
-"""The last stage of an import, and all of a re-analysis: diagnosing shards in parallel."""
+"""The last stage of an import, and all of a re-analysis: observing shards in parallel."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -10,24 +10,28 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from classifiers.attempts.evidence import Evidence, evidence_for
+from classifiers.attempts.evidence import AttemptEvidence, evidence_for
 from classifiers.attempts.pools import Pool
 from classifiers.engine.context import Context
-from classifiers.engine.diagnosis import diagnose
+from classifiers.engine.deciding import decide
+from classifiers.engine.observation import BUILT_IN, Observation
+from classifiers.engine.observing import observe
+from classifiers.engine.rulings import entry_of
+from classifiers.facts.calls import Facts
 from classifiers.findings import Diagnosis
 from classifiers.records import Record, Reference, Trajectory
 from workbench.importers import health
 from workbench.measures import measuring as measures
+from workbench.pipeline import deciding
 from workbench.pipeline.existing import tuples_of
 from workbench.pipeline.pooling import Place
-from workbench.pipeline.surveying import decode_deed
+from workbench.pipeline.surveying import decode_attempt
 from workbench.store import schema, subjects, tables
 from workbench.store.durable import replacing
 from workbench.store.ids import digest, key_of
 from workbench.store.manifest import Shard
 from workbench.store.shards import (
     Catalogues,
-    decode_diagnosis,
     read_table,
     rows_of,
     stored_of,
@@ -35,10 +39,12 @@ from workbench.store.shards import (
     write_table,
 )
 
-DERIVED = (*schema.TABLES, "diagnoses", "texts")
+DERIVED = (*schema.TABLES, "observations", "diagnoses", "texts")
 """The files that a diagnosis adds to a shard."""
 
-_decode_pool = msgspec.msgpack.Decoder(Pool).decode
+_decode_pool = msgspec.json.Decoder(Pool).decode
+_decode_facts = msgspec.json.Decoder(Facts).decode
+_NO_SETTINGS = Context()
 
 
 class ShardJob(Record, frozen=True):
@@ -61,31 +67,37 @@ class ShardJob(Record, frozen=True):
 
 
 class Diagnosed(NamedTuple):
-    """A shard as it now is, and how many of its trajectories were diagnosed."""
+    """A shard as it now is, and those of its trajectories that were observed."""
 
     shard: Shard
-    size: int
+    ids: list[str]
 
 
-def analysis_fingerprint(context: Context) -> str:
-    """Changes with the detectors, the settings, the measures or the derived tables."""
-    return key_of(context.fingerprint, measures.VERSION, _code_fingerprint())
+def observation_version(context: Context) -> str:
+    """Changes with the built-in detectors and their settings, the measures or the tables."""
+    return key_of(context.version, measures.VERSION, _code_fingerprint())
 
 
 @cache
 def _code_fingerprint() -> str:
-    modules = (schema, subjects, tables, measures, health)
+    modules = (schema, subjects, tables, measures, health, deciding)
     return digest(b"".join(Path(getfile(module)).read_bytes() for module in modules))
 
 
 def diagnose_shard(job: ShardJob) -> tuple[Diagnosed, list[str]]:
-    """Write a shard's derived files, or give the texts whose vectors it still needs."""
+    """Write a shard's derived files, or give the texts whose vectors it still needs.
+
+    Its rows are decided as if the outcomes said nothing, since that takes all the shards to tell.
+    """
     ids = read_table(job.folders["records"], job.shard, "records", ["trajectory_id", "task_id"])
-    evidence = _evidence(job)
+    evidence, facts = _from_survey(job)
     keys, due = _due(job, ids, evidence)
     if not due:
-        return Diagnosed(job.shard, 0), []
-    shard = msgspec.structs.replace(job.shard, evidence=key_of(keys) if any(keys) else "")
+        return Diagnosed(job.shard, []), []
+    before = None if job.tasks is None else job.shard.file("diagnoses")
+    shard = msgspec.structs.replace(
+        job.shard, evidence=key_of(keys, before) if any(keys) or before else ""
+    )
     records = read_table(job.folders["records"], shard, "records")
     records = records if len(due) == len(records) else records.take(due)
     catalogues = Catalogues(read_table(job.folders["records"], shard, "catalogues"))
@@ -93,51 +105,71 @@ def diagnose_shard(job: ShardJob) -> tuple[Diagnosed, list[str]]:
     scratch = job.target / f"{shard.file('diagnoses')}.waiting"
     earlier = scratch.read_bytes().split(b"\n") if scratch.exists() else None
     derived, diagnoses = tables.DerivedTables(), []
-    pending: set[str] = set()
+    observations: list[dict[str, Any]] = []
+    versions, pending = deciding.versions_of(job.context), set[str]()
     for index, row in enumerate(rows_of(records)):
-        trajectory = trajectory_of(row, catalogues)
-        found = decode_diagnosis(earlier[index]) if earlier else None
-        if found is None or found.pending:
-            found = _diagnosis(trajectory, job.context, evidence.get(row["trajectory_id"]), row)
-        pending.update(found.pending)
-        if not pending:
-            found, figures = _measured(trajectory, found)
-            derived.add(stored_of(row, "", trajectory, found), figures)
-        diagnoses.append(schema.to_json(found))
+        key, log = row["trajectory_id"], trajectory_of(row, catalogues)
+        observed = deciding.decode_observation(earlier[index]) if earlier else None
+        if observed is None or observed.pending:
+            known = _decode_facts(facts[key]) if key in facts else None
+            observed = _observed(log, job.context, evidence.get(key), known, row["learned"])
+        pending.update(observed.pending)
+        if pending:
+            observations.append({"body": schema.to_json(observed)})
+            continue
+        found = decide(observed, job.context)
+        try:
+            figures = _measures(log, observed, found, job.context)
+        except Exception as error:  # Like a detector's crash, it is shown and stops nothing else.
+            observed, figures = _with_crash(observed, f"{type(error).__name__}: {error}"), {}
+            found = decide(observed, job.context)
+        derived.add(stored_of(row, "", log, found), figures)
+        cells = deciding.observation_row(observed)
+        entry = schema.to_json(entry_of(observed, log, row["run_id"]))
+        fixed = {"trajectory_id": key, "names": schema.to_json(observed.names), "entry": entry}
+        observations.append(cells | fixed | {"versions": versions})
+        decided = deciding.diagnosis_row(found, cells["modes"], job.context)
+        diagnoses.append(decided | {"trajectory_id": key, "evidence": keys[due[index]]})
     if pending:
         with replacing(scratch, durable=False) as part:
-            part.write_bytes(b"\n".join(diagnoses))
-        return Diagnosed(shard, 0), sorted(pending)
-    columns = {
-        "trajectory_id": records["trajectory_id"],
-        "diagnosis": pa.array(diagnoses, pa.string()),
-        "evidence": pa.array([keys[row] for row in due], pa.string()),
+            part.write_bytes(b"\n".join(row["body"] for row in observations))
+        return Diagnosed(shard, []), sorted(pending)
+    written = derived.finish() | {
+        "observations": pa.Table.from_pylist(observations, deciding.OBSERVATIONS),
+        "diagnoses": pa.Table.from_pylist(diagnoses, deciding.DIAGNOSES),
     }
-    for name, table in ({"diagnoses": pa.table(columns)} | derived.finish()).items():
-        whole = table if len(due) == len(ids) else _spliced(job, name, table, ids[0], records[0])
-        write_table(job.target, shard, name, whole)
-    return Diagnosed(shard, len(due)), []
+    for name, table in written.items():
+        if len(due) < len(ids):
+            old = read_table(job.folders["diagnoses"], job.shard, name)
+            table = tables.spliced(old, table, ids[0], records[0])
+        write_table(job.target, shard, name, table)
+    return Diagnosed(shard, records[0].to_pylist()), []
 
 
-def _evidence(job: ShardJob) -> dict[str, Evidence]:
-    """What the other attempts say about each of the shard's, by its id."""
-    if not job.pools or not job.shard.survey:
-        return {}
-    columns = ["suite", "task_id", "run_id", "trajectory_id", "content", "deed", "held"]
-    rows = read_table(job.folders["attempts"], job.shard, "attempts", columns)
+def _from_survey(job: ShardJob) -> tuple[dict[str, AttemptEvidence], dict[str, str]]:
+    """By id: what the other attempts say about each of the shard's, and its facts as JSON."""
+    if not job.shard.survey:
+        return {}, {}
+    rows = read_table(job.folders["attempts"], job.shard, "attempts")
+    rows = (
+        rows if job.tasks is None else rows.filter(pc.is_in(rows["task_id"], pa.array(job.tasks)))
+    )
+    rows = rows.filter(pc.is_valid(rows["body"]))
+    facts = dict(tuples_of(rows.select(["trajectory_id", "text"])))
     rows = rows.filter(rows["held"]).sort_by([("suite", "ascending"), ("task_id", "ascending")])
     found, last, pool = {}, None, None
-    for suite, task_id, run_id, key, content, deed, _ in tuples_of(rows):
-        if encoded := job.pools.get((suite, task_id, run_id)):
+    for suite, task_id, run, body in tuples_of(rows.select(["suite", "task_id", "run_id", "body"])):
+        if encoded := job.pools.get((suite, task_id, run)):
             if pool is None or encoded != last:
                 last, pool = encoded, _decode_pool(encoded)
-            if evidence := evidence_for(decode_deed(deed), content, pool, job.weights[run_id]):
-                found[key] = evidence
-    return found
+            one = decode_attempt(body)
+            if evidence := evidence_for(one.work, one.content, pool, job.weights[run]):
+                found[one.id] = evidence
+    return found, facts
 
 
 def _due(
-    job: ShardJob, ids: pa.Table, evidence: Mapping[str, Evidence]
+    job: ShardJob, ids: pa.Table, evidence: Mapping[str, AttemptEvidence]
 ) -> tuple[list[str], list[int]]:
     """A hash of each row's evidence, and the rows that are to be diagnosed."""
     hashes = {key: key_of(found) for key, found in evidence.items()}
@@ -152,41 +184,43 @@ def _due(
     return keys, due
 
 
-def _spliced(
-    job: ShardJob, name: str, new: pa.Table, order: pa.ChunkedArray, redone: pa.ChunkedArray
-) -> pa.Table:
-    """A stored table with new rows for some trajectories, in the order of the records."""
-    old = read_table(job.folders["diagnoses"], job.shard, name)
-    kept = old.filter(pc.invert(pc.is_in(old[0], redone.combine_chunks())))
-    table = pa.concat_tables([kept, new.cast(old.schema)])
-    return table.take(pc.sort_indices(pc.index_in(table[0], order.combine_chunks())))
+def _observed(
+    log: Trajectory,
+    context: Context,
+    evidence: AttemptEvidence | None,
+    facts: Facts | None,
+    learned: str | None,
+) -> Observation:
+    """Evidence that an earlier release fixed for a trajectory gives way only to a reviewer's."""
+    if not learned or (evidence and evidence.basis == "reference"):
+        return observe(log, context, evidence, facts)
+    observed = observe(log, context, _learned(learned), facts)
+    support = observed.support and msgspec.structs.replace(observed.support, learned=True)
+    return msgspec.structs.replace(observed, support=support)
 
 
-def _diagnosis(
-    trajectory: Trajectory, context: Context, evidence: Evidence | None, row: Mapping[str, Any]
-) -> Diagnosis:
-    if not row["learned"] or (evidence and evidence.basis == "reference"):
-        return diagnose(trajectory, context, evidence)
-    found = diagnose(trajectory, context, _learned(row["learned"]))
-    support = found.support and msgspec.structs.replace(found.support, learned=True)
-    return msgspec.structs.replace(found, support=support)
-
-
-def _learned(text: str) -> Evidence:
+def _learned(text: str) -> AttemptEvidence:
     try:
-        return msgspec.json.decode(text, type=Evidence)
+        return msgspec.json.decode(text, type=AttemptEvidence)
     except msgspec.ValidationError:  # Format 1 kept the writes that all the passes agreed on.
         reference = msgspec.json.decode(text, type=Reference)
     count, calls = len(reference.learned_from), reference.calls
     shared = (reference.learned_from, calls, (count,) * len(calls), ("",) * len(calls))
-    return Evidence("passing_attempts", count, count, *shared, compared=True)
+    return AttemptEvidence("passing_attempts", count, count, *shared, compared=True)
 
 
-def _measured(trajectory: Trajectory, found: Diagnosis) -> tuple[Diagnosis, dict[str, float]]:
-    # The benchmarks' measures are defined on a task's own reference, and not on a lent one.
+def _measures(
+    log: Trajectory, observed: Observation, found: Diagnosis, context: Context
+) -> dict[str, float]:
+    """The benchmarks' measures go by a task's own reference, whatever is muted or declared."""
+    if context.settings.muted or context.declared:
+        ours = msgspec.structs.replace(observed, reports={BUILT_IN: observed.reports[BUILT_IN]})
+        found = decide(ours, _NO_SETTINGS)
     own = msgspec.structs.replace(found, alignment=None) if found.support else found
-    try:
-        return found, measures.measure(trajectory, own)
-    except Exception as error:  # Like a detector's crash, it is shown and stops nothing else.
-        crashed = found.crashed | {"measures": f"{type(error).__name__}: {error}"}
-        return msgspec.structs.replace(found, crashed=crashed), {}
+    return measures.measure(log, own)
+
+
+def _with_crash(observed: Observation, error: str) -> Observation:
+    ours = observed.reports[BUILT_IN]
+    ours = msgspec.structs.replace(ours, crashed=ours.crashed | {"measures": error})
+    return msgspec.structs.replace(observed, reports=observed.reports | {BUILT_IN: ours})

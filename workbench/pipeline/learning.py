@@ -10,10 +10,9 @@ from classifiers.attempts.evidence import evidence_for
 from classifiers.attempts.pools import pool_of
 from classifiers.engine.context import Context
 from classifiers.records import Record
-from workbench.pipeline.pooling import gathered, shared_tasks
+from workbench.pipeline.pooling import by_task, shared_tasks, survey_tasks
 from workbench.pipeline.progress import Progress, silent
 from workbench.pipeline.refreshing import WAITING, diagnose_draft, refresh
-from workbench.pipeline.surveying import survey
 from workbench.pipeline.workers import InProcess
 from workbench.store.filters import Filter
 from workbench.store.shards import write_records
@@ -71,13 +70,13 @@ def _learn(
 ) -> tuple[dict[str, str], int]:
     """The evidence, as JSON, for each trajectory that has any, and the number of their tasks."""
     _, wanted = shared_tasks(draft, None, (), context.settings.attempts.pool_by_request)
-    survey(draft, wanted, context, InProcess(), progress)
+    table = survey_tasks(draft, wanted, None, context, InProcess(), progress)
     learned, tasks = dict[str, str](), 0
-    for everyone in gathered(draft, wanted, None, context, progress):
-        entrants = [one for one in everyone if one.attempt.run in runs]
-        pool, before = pool_of([one.attempt for one in entrants], {}), len(learned)
-        for *_, attempt in (one for one in entrants if one.held):
-            evidence = evidence_for(attempt.deed, attempt.content, pool)
+    for _, everyone in by_task(table):
+        entrants = [one for one in everyone if one.run in runs]
+        pool, before = pool_of(entrants, {}), len(learned)
+        for attempt in (one for one in entrants if one.held):
+            evidence = evidence_for(attempt.work, attempt.content, pool)
             if evidence and evidence.basis == "passing_attempts":
                 learned[attempt.id] = msgspec.json.encode(evidence).decode()
         tasks += len(learned) > before

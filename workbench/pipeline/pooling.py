@@ -1,23 +1,23 @@
 """Pooling the attempts at each task that a change has touched, across all runs."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from classifiers.attempts.pools import Attempt, pool_of
-from classifiers.attempts.requests import needed_texts, same_task
-from classifiers.attempts.standing import Ballot, run_weights
+from classifiers.attempts.pooling import pools_of
+from classifiers.attempts.pools import PooledAttempt
+from classifiers.attempts.weights import Ballot, run_weights
 from classifiers.engine.context import Context
 from workbench.pipeline.existing import DERIVED_ID, tuples_of
 from workbench.pipeline.progress import Progress
-from workbench.pipeline.surveying import ATTEMPTS, decode_deed, survey
+from workbench.pipeline.surveying import ATTEMPTS, decode_attempt, survey
 from workbench.pipeline.workers import Workers
-from workbench.store.shards import rows_of
+from workbench.store.schema import to_json
 from workbench.store.transaction import Transaction
 
 Place = tuple[str, str, str]
@@ -75,85 +75,54 @@ def pool_attempts(
     keys, wanted = shared_tasks(draft, tasks, marked, settings.pool_by_request)
     pools: dict[Place, bytes] = {}
     if settings.use or marked:
-        survey(draft, wanted, context, workers, progress)
+        surveyed = survey_tasks(draft, wanted, tasks, context, workers, progress)
         if (wanted or draft.touched or tasks is None) and _reweigh(draft) and tasks is not None:
             return pool_attempts(draft, None, context, workers, progress)
         weights = {run.id: run.weight for run in draft.runs.values()}
-        for attempts in gathered(draft, wanted, tasks, context, progress):
-            pools |= _pools(attempts, marked, weights, settings.use)
+        task_of = {key: task for key, *task in tuples_of(surveyed.drop_columns("body"))}
+        for attempts, pool in pools_of(by_task(surveyed), weights, context, marked):
+            (suite, task), encoded = task_of[attempts[0].id], to_json(pool)
+            pools |= {(suite, task, one.run): encoded for one in attempts if one.held}
     return Pooled(pools, {index: pc.unique(rows[1]).to_pylist() for index, rows in keys.items()})
 
 
-class Entrant(NamedTuple):
-    """One attempt at a task."""
-
-    suite: str
-    task_id: str
-    held: bool
-    """Whether it has no reference of its own."""
-    attempt: Attempt
-
-
-def gathered(
+def survey_tasks(
     draft: Transaction,
-    shards: Collection[int],
+    wanted: dict[int, pa.Array],
     tasks: pa.Array | None,
     context: Context,
+    workers: Workers,
     progress: Progress,
-) -> Iterator[list[Entrant]]:
-    """The surveyed attempts at each task that some of them are to be held against."""
-    tables = (draft.read(draft.shards[index], "attempts") for index in shards)
-    chosen = [t if tasks is None else t.filter(pc.is_in(t["task_id"], tasks)) for t in tables]
-    table = pa.concat_tables([ATTEMPTS.empty_table(), *chosen])
-    table = table.filter(pc.is_valid(table["deed"]))
+) -> pa.Table:
+    """The attempts at those of some tasks where one lacks a reference. No others are surveyed."""
+
+    def surveyed(indices: Collection[int], columns: list[str]) -> pa.Table:
+        shards = [draft.shards[index] for index in indices if draft.shards[index].survey]
+        parts = (draft.read(shard, "attempts", columns) for shard in shards)
+        chosen = [t if tasks is None else t.filter(pc.is_in(t["task_id"], tasks)) for t in parts]
+        return pa.concat_tables([ATTEMPTS.empty_table().select(columns), *chosen])
+
+    needy = {index: ids for index, ids in wanted.items() if draft.shards[index].unreferenced}
+    survey(draft, needy, context, workers, progress, referenced=False)
+    held = surveyed(needy, ["task_id", "held"])
+    tasks = pc.unique(held.filter(held["held"])["task_id"])
+    beside = {}
+    for index, ids in wanted.items() if len(tasks) else ():
+        keys = draft.read(draft.shards[index], "records", ["trajectory_id", "task_id"])
+        at_tasks = keys.filter(pc.is_in(keys[1], tasks))[0].combine_chunks()
+        beside[index] = ids.filter(pc.is_in(ids, at_tasks))
+    survey(draft, beside, context, workers, progress, referenced=True)
+    table = surveyed(wanted, ["trajectory_id", "suite", "task_id", "body"])
+    return table.filter(pc.is_valid(table["body"]))
+
+
+def by_task(table: pa.Table) -> Iterator[tuple[str, list[PooledAttempt]]]:
+    """Surveyed attempts, task by task, each after its suite."""
     order = pc.sort_indices(table, [("suite", "ascending"), ("task_id", "ascending")])
-    rows = (
-        row
-        for at in range(0, len(order), 4096)
-        for row in rows_of(table.take(order[at : at + 4096]))
-    )
-    doubtful = []
-    for _, group in groupby(rows, lambda row: (row["suite"], row["task_id"])):
-        at_task = list(group)
-        if any(row["held"] for row in at_task):
-            entrants = list(map(_entrant, at_task))
-            requests = {} if entrants[0].suite else _requests(entrants)
-            if len(requests) > 1 and (texts := needed_texts(requests)):
-                doubtful.append((entrants, requests, texts))
-            else:
-                yield entrants
-    if doubtful:
-        progress("Embedding tools and requests", 0, 0)
-        context.prepare({text for *_, texts in doubtful for text in texts})
-    for entrants, requests, _ in doubtful:
-        for runs in map(set, same_task(requests, context)):
-            yield [one for one in entrants if one.attempt.run in runs]
-
-
-def _entrant(row: Mapping[str, Any]) -> Entrant:
-    keys = (row[name] for name in ("trajectory_id", "run_id", "content", "trial", "standing"))
-    attempt = Attempt(*keys, decode_deed(row["deed"]))  # type: ignore[call-arg]
-    return Entrant(row["suite"], row["task_id"], row["held"], attempt)
-
-
-def _requests(entrants: list[Entrant]) -> dict[str, str]:
-    """One request of each run, whatever the order of import."""
-    attempts = sorted((one.attempt for one in entrants), key=lambda attempt: attempt.content)
-    return {attempt.run: attempt.deed.request for attempt in attempts}
-
-
-def _pools(
-    entrants: list[Entrant], marked: Collection[str], weights: Mapping[str, float], use: bool
-) -> dict[Place, bytes]:
-    attempts = [
-        msgspec.structs.replace(one, standing="right_way") if one.id in marked else one
-        for *_, one in entrants
-        if use or one.id in marked
-    ]
-    pool = pool_of(attempts, weights)
-    encoded = msgspec.msgpack.encode(pool)
-    held = (one for one in entrants if one.held and pool.tallies.keys() - {"failed"})
-    return {(one.suite, one.task_id, one.attempt.run): encoded for one in held}
+    batches = (table.take(order[at : at + 4096]) for at in range(0, len(order), 4096))
+    rows = (row for batch in batches for row in tuples_of(batch))
+    for (suite, _), group in groupby(rows, lambda row: row[1:3]):
+        yield suite, [decode_attempt(row[3]) for row in group]
 
 
 def _reweigh(draft: Transaction) -> bool:

@@ -38,12 +38,14 @@ def condition_of(where: Filter, folder: Path, suspected: str | None = None) -> C
     return joined("AND", parts) if parts else None
 
 
-def search_condition(text: str) -> Condition | None:
-    """What a row of `texts` must meet; None if the search holds no word."""
+def search_condition(text: str, findings: str | None = None) -> Condition | None:
+    """What a row of `texts` must meet, or its `findings`; None if the search holds no word."""
     straight = text.casefold().translate(_STRAIGHT)
     terms = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', straight)]
+    found = f"SELECT trajectory_id FROM {findings} WHERE contains(lower(summary), ?)"
+    places = ["contains(text, ?)", *([f"trajectory_id IN ({found})"] if findings else [])]
     parts = [
-        joined("OR", [Condition("contains(text, ?)", (one,)) for one in _spellings(term)])
+        joined("OR", [Condition(sql, (one,)) for one in _spellings(term) for sql in places])
         for term in terms
     ]
     return joined("AND", parts) if parts else None

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, get_args, get_type_hints
 
 import msgspec
 
-from classifiers.findings import Basis, Ending, Stop
+from classifiers.findings import Basis, LastWord, Stop
 from classifiers.records import GraderKind, Record
 from workbench.errors import WorkbenchError
 
@@ -139,7 +139,7 @@ class Filter(Record, frozen=True):
         _happened("operation", flag=("NAME", "Only trajectories with a call that does this.")),
     ] = ()
     """Operations, of which one must be among the calls."""
-    endings: Annotated[Names, _happened("ending", column="ending", choices=get_args(Ending))] = ()
+    endings: Annotated[Names, _happened("ending", column="ending", choices=get_args(LastWord))] = ()
     """What the log ends with."""
     stops: Annotated[
         Names,

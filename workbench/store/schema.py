@@ -172,7 +172,16 @@ TRAJECTORIES: tuple[Derived[OfTrajectory], ...] = (
             lambda t: t.found.rules_unchecked),
     Derived("flaws", "texts", "Those gaps, and what else the health check found amiss in the log.",
             lambda t: flaws(t.log)),
+    Derived("built_in_modes", "texts", "`modes` by the built-in severities, whatever the outcomes say. Gates go by these.",
+            lambda t: t.found.built_in_modes),
 )  # fmt: skip
+
+DECIDED = (
+    "verdict", "failed", "decisive", "finding_count", "modes", "built_in_modes", "crashed", "stop",
+    "attention", "rules_applied", "rules_unchecked",
+    *(column.name for column in TRAJECTORIES if column.name.startswith("root_")),
+)  # fmt: skip
+"""The columns of `trajectories` that deciding again may change, beside `not_checked`."""
 
 CALLS: tuple[Derived[OfCall], ...] = (
     *_KEYS,
@@ -247,6 +256,8 @@ FINDINGS: tuple[Derived[OfFinding], ...] = (
     Derived("summary", "text", "One sentence with the real values.", lambda f: f.finding.summary),
     Derived("evidence", "text", "The facts behind it, as a JSON object.",
             lambda f: to_json(f.finding.evidence)),
+    Derived("built_in", "text", "Its built-in severity, which the outcomes on other tasks may have changed.",
+            lambda f: f.finding.built_in or f.finding.severity),
 )  # fmt: skip
 
 METADATA: tuple[Derived[OfMetadata], ...] = (

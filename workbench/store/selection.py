@@ -196,7 +196,7 @@ class Selection:
 
     def _search(self) -> Table | None:
         # Kept apart from the other conditions, which can then change without another search.
-        search = search_condition(self.filter.text)
+        search = search_condition(self.filter.text, self._engine.source("findings"))
         if search is None:
             return None
         condition = joined("AND", [Condition(self._in_runs), search])

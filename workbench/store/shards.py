@@ -43,7 +43,7 @@ CATALOGUES = pa.schema([("key", pa.string()), ("catalogue", pa.string())])
 # Opening one trajectory reads its whole row group, so the groups of whole records are small.
 _GROUP = 256
 _READ_BY_ROW = ("records", "catalogues", "diagnoses")
-_PROSE = ("body", "diagnosis", "text", "learned", "deed")
+_PROSE = ("body", "diagnosis", "text", "learned")
 
 decode_trajectory = msgspec.json.Decoder(Trajectory).decode
 decode_diagnosis = msgspec.json.Decoder(Diagnosis).decode
@@ -161,6 +161,10 @@ def read_stored(
     diagnoses = _read_rows(folder / shard.file("diagnoses"), rows)
     for row, found in zip(records, diagnoses, strict=True):
         trajectory, diagnosis = trajectory_of(row, catalogues), decode_diagnosis(found["diagnosis"])
+        if unchecked := found.get("not_checked"):
+            diagnosis = msgspec.structs.replace(
+                diagnosis, not_checked=msgspec.json.decode(unchecked)
+            )
         yield stored_of(row, run_names[row["run_id"]], trajectory, diagnosis)
 
 

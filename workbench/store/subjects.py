@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from classifiers.findings import Finding, Pair, Step
-from classifiers.records import Call, ExpectedCall, Grader, Scalar, Trajectory
+from classifiers.records import Call, ExpectedCall, Grader, Reference, Scalar, Trajectory
 from workbench.store.ids import key_of
 from workbench.store.stored import Stored
 
@@ -13,17 +13,22 @@ from workbench.store.stored import Stored
 class OfTrajectory:
     """A diagnosed trajectory, with the parts that several columns use."""
 
-    __slots__ = ("cause", "counted", "found", "log", "pairs", "reference", "root", "stored")
+    __slots__ = ("cause", "counted", "found", "log", "pairs", "root", "stored")
 
     def __init__(self, stored: Stored) -> None:
         self.stored = stored
-        self.log = log = stored.trajectory
+        self.log = stored.trajectory
         self.found = found = stored.diagnosis
         self.counted = [finding for finding in found.findings if finding.severity != "hint"]
         self.root = found.root_cause
         self.cause = found.findings[self.root.finding] if self.root else None
-        self.reference = log.references[found.alignment.reference] if found.alignment else None
         self.pairs = found.alignment.pairs if found.alignment else ()
+
+    @property
+    def reference(self) -> Reference | None:
+        """The reference that it was aligned with."""
+        aligned = self.found.alignment
+        return self.log.references[aligned.reference] if aligned else None
 
     @property
     def referenced(self) -> bool:

@@ -5,10 +5,21 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from workbench.store.schema import MEASURES, ROWS, Column, Derived, Subject, to_json
+from workbench.store.schema import (
+    DECIDED,
+    FINDINGS,
+    MEASURES,
+    ROWS,
+    TRAJECTORIES,
+    Column,
+    Derived,
+    Subject,
+    to_json,
+)
 from workbench.store.stored import Stored
-from workbench.store.subjects import OfTrajectory
+from workbench.store.subjects import OfTrajectory, findings_of
 
 Row = tuple[Any, ...]
 
@@ -36,6 +47,31 @@ def arrow_table(columns: tuple[Column, ...], rows: list[Row]) -> pa.Table:
 def row_of(columns: Sequence[Derived[Subject]], subject: Subject) -> Row:
     """One row of a view."""
     return tuple(column.value(subject) for column in columns)
+
+
+def decided_tables(stored: Sequence[Stored]) -> tuple[pa.Table, pa.Table]:
+    """The ids and `DECIDED` columns of `trajectories`, and `findings`. They read no messages."""
+    subjects = list(map(OfTrajectory, stored))
+    columns = [one for one in TRAJECTORIES if one.name in ("trajectory_id", *DECIDED)]
+    findings = [finding for one in subjects for finding in findings_of(one)]
+    return _table_of(columns, subjects), _table_of(FINDINGS, findings)
+
+
+def spliced(
+    old: pa.Table, new: pa.Table, order: pa.ChunkedArray, redone: pa.ChunkedArray
+) -> pa.Table:
+    """A table with new rows for the trajectories that were redone, in the order of some ids."""
+    kept = old.filter(pc.invert(pc.is_in(old[0], redone.combine_chunks())))
+    table = pa.concat_tables([kept, new.cast(old.schema)])
+    return table.take(pc.sort_indices(pc.index_in(table[0], order.combine_chunks())))
+
+
+def _table_of(columns: Sequence[Derived[Subject]], subjects: Sequence[Subject]) -> pa.Table:
+    arrays = {
+        column.name: pa.array(list(map(column.value, subjects)), _ARROW_TYPES[column.type])
+        for column in columns
+    }
+    return pa.table(arrays)
 
 
 class _Measures:
@@ -87,11 +123,7 @@ class DerivedTables:
     def _flush(self) -> None:
         for name, (columns, subjects_of) in ROWS.items():
             subjects = [subject for one in self._waiting for subject in subjects_of(one)]
-            arrays = {
-                column.name: pa.array(list(map(column.value, subjects)), _ARROW_TYPES[column.type])
-                for column in columns
-            }
-            self._parts[name].append(pa.table(arrays))
+            self._parts[name].append(_table_of(columns, subjects))
         texts = pa.array([_searchable_text(one.stored) for one in self._waiting], pa.string())
         keys = self._parts["trajectories"][-1].select(["trajectory_id", "run_id"])
         self._parts["texts"].append(keys.append_column("text", texts))
@@ -108,6 +140,5 @@ def _searchable_text(stored: Stored) -> bytes:
     parts += [message.reasoning for message in log.messages if message.reasoning]
     for call in log.calls:
         parts += (call.name, call.raw or to_json(call.arguments).decode(), call.result or "")
-    parts += [finding.summary for finding in stored.diagnosis.findings]
     # Part by part, since one curly quote would take all the text off the fast path for ASCII.
     return b"\n".join([part.casefold().encode() for part in parts if part])

@@ -126,3 +126,15 @@ def test_what_cannot_be_checked_is_said():
     reasons = diagnose(call("list_loans", None, reader_id="R-1"), executed=False).not_checked
     assert reasons["unrecovered_tool_error"] == "the log has no tool results"
     assert reasons["ungrounded_argument"] == "the log lacks the user's messages"
+
+
+def test_a_false_claim_stands_though_a_later_call_fails_and_is_admitted():
+    diagnosis = diagnose(
+        user("Renew LN-101."),
+        call("renew_loan", "Error: the loan is overdue", loan_id="LN-101"),
+        agent("I have renewed LN-101."),
+        user("Now cancel LN-202."),
+        call("cancel_loan", "Error: the loan is locked", loan_id="LN-202"),
+        agent("Sorry, I could not cancel LN-202."),
+    )
+    assert (diagnosis.root_cause.mode, diagnosis.root_cause.message) == ("false_success_claim", 3)

@@ -27,9 +27,9 @@ def configure(workspace, text):
 
 def test_only_the_touched_task_follows_a_run_that_comes_and_goes(tmp_path, monkeypatch):
     workspace = workspace_of(tmp_path, {"old": [right(task="u"), wrong(), wrong(task="u")]})
-    before, tasks, diagnose = contents_of(workspace), [], diagnosing.diagnose
+    before, tasks, diagnose = contents_of(workspace), [], diagnosing.observe
     monkeypatch.setattr(
-        diagnosing, "diagnose", lambda log, *rest: tasks.append(log.task_id) or diagnose(log, *rest)
+        diagnosing, "observe", lambda log, *rest: tasks.append(log.task_id) or diagnose(log, *rest)
     )
     workspace_of(tmp_path, {"new": [right()]})
     assert rows_of(workspace, "basis, verdict", runs=("old",))[1] == ("passing_attempts", "fail")
@@ -125,8 +125,8 @@ def test_a_thousand_attempts_are_each_diagnosed_once(tmp_path, monkeypatch):
         trial(cancel(f"W-{n if n % 2 else 0}"), ask=f"Cancel W-0, not W-{n}.", success=not n % 2)
         for n in range(1000)
     ]
-    calls, diagnose = [], diagnosing.diagnose
-    monkeypatch.setattr(diagnosing, "diagnose", lambda *all: calls.append(1) or diagnose(*all))
+    calls, diagnose = [], diagnosing.observe
+    monkeypatch.setattr(diagnosing, "observe", lambda *all: calls.append(1) or diagnose(*all))
     found = held(workspace_of(tmp_path, {"run": records}))
     assert (verdicts(found), len(calls)) == ("pf" * 500, 1000)
     assert "All 500 passing attempts" in root(found[1].diagnosis).summary

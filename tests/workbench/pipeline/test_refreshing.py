@@ -17,10 +17,10 @@ def test_findings_follow_the_settings_without_the_logs(tmp_path):
     (tmp_path / "logs" / "0.jsonl").unlink()
     assert refresh(workspace) == 0
     (workspace.path / "workbench.toml").write_text(MUTED)
-    assert refresh(workspace) == 3
+    assert refresh(workspace) == 1
     assert rows_of(workspace, verdict="fail") == []
     (workspace.path / "workbench.toml").unlink()
-    assert refresh(workspace) == 3
+    assert refresh(workspace) == 1
     assert rows_of(workspace, "trajectory_id, root_finding_id") == before
 
 
@@ -55,9 +55,9 @@ def test_findings_made_without_the_model_are_made_again_by_a_later_import(tmp_pa
         without.setattr(embedding, "_MODELS", {})
         without.setattr(embedding, "load_encoder", offline)
         without.setattr(Workspace, "context", Context())
-        assert any("TF-IDF" in note.text for note in import_logs(workspace, [log]).notes)
+        assert any("not checked" in note.text for note in import_logs(workspace, [log]).notes)
     diagnoses = [stored.diagnosis for stored in workspace.snapshot().select().scan()]
-    assert [(found.pending, found.embedder) for found in diagnoses] == [((), None), ((), "tfidf")]
+    assert ["wrong_tool" in found.not_checked for found in diagnoses] == [False, True]
     assert refresh(workspace) == 0
     import_logs(workspace, [log])
     assert rows_of(workspace, "embedder") == [(None,), (DEFAULT_MODEL,)]

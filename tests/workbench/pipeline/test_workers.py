@@ -25,7 +25,7 @@ def logs(tmp_path, monkeypatch):
             trial(
                 cancel("W-71" if name == "cdef"[n % 4] else "W-17"),
                 task=f"u{n}",
-                success=n % 3 == 0 or None,
+                success=name != "cdef"[n % 4] if n % 3 == 0 else None,
             )
             for n in range(40)
         ]

@@ -32,7 +32,7 @@ def test_another_folders_settings_are_not_picked_up(tmp_path, monkeypatch):
     analysed = workbench.analyze(write_log(tmp_path / "log.jsonl", bookings(2)))
     assert set(analysed.trajectories["verdict"]) == {"pass"}
     (tmp_path / "home/workbench.toml").write_text(MUTING)
-    assert (refresh(Workspace(path)), flagged(Workspace(path))) == (2, [])
+    assert (refresh(Workspace(path)), flagged(Workspace(path))) == (1, [])
 
 
 def test_its_settings_go_with_it(tmp_path, monkeypatch):

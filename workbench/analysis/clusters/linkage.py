@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifiers.text.embedding import Embedder
+from classifiers.text.embedding import Embedder, NoModel
 from classifiers.text.words import name_words
 from workbench.analysis.clusters.phrases import CAUSES
 from workbench.analysis.clusters.signatures import GRADED, Signature
@@ -102,7 +102,10 @@ def _describe(signature: Signature, with_place: bool) -> str:
 def _embed_commonest(weights: Mapping[str, int], embedder: Embedder) -> dict[str, np.ndarray]:
     """Vectors for as many of these texts as time allows, the heaviest first."""
     texts = sorted(filter(None, weights), key=lambda text: (-weights[text], text))[:_MOST_EMBEDDED]
-    return dict(zip(texts, embedder.embed(texts), strict=True))
+    try:
+        return dict(zip(texts, embedder.embed(texts), strict=True))
+    except NoModel:  # Only equal texts are then grouped, under the embedder's warning.
+        return {}
 
 
 def _broad_cause(signature: Signature) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from classifiers.detectors.rules import violation
 from classifiers.findings import Finding
 from classifiers.matching.case import Case
-from classifiers.rules.checking import Subject
+from classifiers.rules.checking import RuleSubject
 from classifiers.rules.expressions import Unevaluated
 from classifiers.settings import Rule
 from workbench.analysis.rules.standing import Side, Standing
@@ -23,7 +23,7 @@ class Attempt(NamedTuple):
 
     id: str
     case: Case
-    subject: Subject
+    subject: RuleSubject
 
     @property
     def outcome(self) -> bool | None:
@@ -52,7 +52,7 @@ def sample_of(selection: Selection) -> list[Attempt]:
         selection = selection.snapshot.select(Filter(ids=ids))
     context = selection.workspace.context
     cases = ((one.id, Case(one.trajectory, context)) for one in selection.scan())
-    return [Attempt(key, case, Subject(case)) for key, case in cases]
+    return [Attempt(key, case, RuleSubject(case)) for key, case in cases]
 
 
 def try_rule(rule: Rule, attempts: Sequence[Attempt]) -> Trial:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
 import numpy as np
 
 from classifiers.engine.context import Context
-from classifiers.facts.schemas import Signature
+from classifiers.facts.schemas import ToolSchema
 from classifiers.records import Catalogue, Record, Tool
-from classifiers.text.embedding import TFIDF, Embedder, tool_text
+from classifiers.text.embedding import TFIDF, Embedder, NoModel, tool_text
 from workbench.pipeline.progress import Progress
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
@@ -33,7 +34,7 @@ class Parameter(Record, frozen=True):
 
 def parameters_of(tool: Tool) -> tuple[Parameter, ...]:
     """A tool's parameters, in the order of its schema."""
-    signature = Signature(tool)
+    signature = ToolSchema(tool)
     found = []
     for name, schema in signature.properties.items():
         declared = schema if isinstance(schema, dict) else {}
@@ -114,9 +115,10 @@ def check_catalogues(
         checked.append(catalogue)
         texts.update(map(tool_text, catalogue.tools))
     compared = (tool_text(tool) for one in checked if len(one.tools) > 1 for tool in one.tools)
-    vectors = embed_distinct(compared, context.embedder, progress)
-    threshold = context.settings.thresholds.similar
-    pairs = [pair for one in checked for pair in _look_alikes(one, vectors, threshold)]
+    threshold, pairs = context.settings.thresholds.similar, []
+    with suppress(NoModel):  # The check then carries the embedder's warning.
+        vectors = embed_distinct(compared, context.embedder, progress)
+        pairs = [pair for one in checked for pair in _look_alikes(one, vectors, threshold)]
     closest: dict[tuple[str, str], LookAlike] = {}
     for pair in sorted(
         pairs, key=lambda pair: (-pair.similarity, pair.first.name, pair.second.name)

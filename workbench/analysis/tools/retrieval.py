@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from classifiers.records import Catalogue, Record
-from classifiers.text.embedding import tool_text
+from classifiers.text.embedding import NoModel, tool_text
 from workbench.analysis.statistics import wilson
 from workbench.analysis.tools.catalogue import embed_distinct
 from workbench.pipeline.progress import Progress
@@ -129,7 +129,10 @@ def rank_tools(selection: Selection, progress: Progress | None = None) -> Retrie
     used = {key for _, key, *_ in rows}
     texts = [tool_text(tool) for key in used for tool in catalogues[key].tools]
     embedder = selection.workspace.context.embedder
-    vectors = embed_distinct([*texts, *(request for request, *_ in rows)], embedder, progress)
+    try:
+        vectors = embed_distinct([*texts, *(request for request, *_ in rows)], embedder, progress)
+    except NoModel:
+        rows = []
     tasks = []
     for request, key, wording, needed, trajectory_id in rows:
         ranks = _ranks(vectors[request], catalogues[key], vectors)

@@ -13,7 +13,8 @@ from rapidfuzz import fuzz
 
 from classifiers.attempts.guidance import guided_steps
 from classifiers.attempts.statements import answered, particulars, stated
-from classifiers.facts.shared import Facts
+from classifiers.facts.endings import last_word
+from classifiers.matching.case import Case
 from classifiers.records import Call, Record
 from classifiers.text.dates import read_date
 from classifiers.text.identifiers import EMAIL, identifier_type
@@ -49,7 +50,7 @@ class Write(Record, frozen=True):
     """The figures and ids inside the arguments that are left open, each after its argument."""
 
 
-class Deed(Record, frozen=True):
+class Work(Record, frozen=True):
     """All that an attempt is evidence of."""
 
     way: str = ""
@@ -72,11 +73,11 @@ class Deed(Record, frozen=True):
     """Whether it ended by passing the conversation on."""
 
 
-def deed_of(case: Facts) -> Deed:
+def work_of(case: Case) -> Work:
     """What a trajectory did. It reads no outcome."""
-    reader = _Reader(case)
+    reader = _WriteReader(case)
     asked = " ".join(case.trajectory.messages[index].content for index in case.user_turns[:3])
-    deed = Deed(
+    work = Work(
         writes=tuple(reader.writes())[:_MOST_WRITES],
         changes=tuple(
             dict.fromkeys(one for i in range(len(case.calls)) for one in changes(case, i))
@@ -86,33 +87,33 @@ def deed_of(case: Facts) -> Deed:
         could_write=could_write(case),
         answers=answered(case),
         guided=guided_steps(case),
-        handed_over=case.ending == "handover",
+        handed_over=last_word(case) == "handover",
     )
-    return _keyed(deed)
+    return _keyed(work)
 
 
-def has_stalled(case: Facts, deed: Deed) -> bool:
+def has_stalled(case: Case, work: Work) -> bool:
     """Whether an attempt changed nothing because it never looked, or got to a dead end.
 
     Attempts that go wrong in quite different ways all end so, which is no agreement.
     """
-    if deed.writes or deed.changes or deed.guided or not case.trajectory.executed:
+    if work.writes or work.changes or work.guided or not case.trajectory.executed:
         return False
     if not case.steps:
-        return deed.could_write or not deed.facts
+        return work.could_write or not work.facts
     return case.steps[-1].status in ("failed", "empty")
 
 
-def could_write(case: Facts) -> bool:
+def could_write(case: Case) -> bool:
     """Whether the catalogue has a tool that plainly writes."""
     tools = case.toolbox
     return any(case.context.effect(name, tools.tool(name))[0] == "write" for name in tools.names)
 
 
-def left_open(deed: Deed, free: Collection[tuple[str, str]]) -> Deed:
-    """The deed with any value allowed for some arguments, each given after its tool."""
-    if not any((write.name, name) in free for write in deed.writes for name in write.arguments):
-        return deed
+def left_open(work: Work, free: Collection[tuple[str, str]]) -> Work:
+    """The work with any value allowed for some arguments, each given after its tool."""
+    if not any((write.name, name) in free for write in work.writes for name in write.arguments):
+        return work
     writes = (
         replace(
             write,
@@ -121,18 +122,18 @@ def left_open(deed: Deed, free: Collection[tuple[str, str]]) -> Deed:
                 for name, value in write.arguments.items()
             },
         )
-        for write in deed.writes
+        for write in work.writes
     )
-    return _keyed(replace(deed, writes=tuple(writes)))
+    return _keyed(replace(work, writes=tuple(writes)))
 
 
-def is_free_form(case: Facts, index: int) -> bool:
+def is_free_form(case: Case, index: int) -> bool:
     """Whether a call is a command, a statement or an edit, which can be spelt in many ways."""
     operation = case.operations[index]
     return operation.via in ("shell", "sql", "code") or bool(operation.changed)
 
 
-def changes(case: Facts, index: int) -> list[str]:
+def changes(case: Case, index: int) -> list[str]:
     """What such a call changed. Scratch files do not count."""
     operation, step = case.operations[index], case.steps[index]
     if step.status == "failed":
@@ -150,12 +151,12 @@ def record_of(call: Call) -> str:
     if len(text) < _RECORD_LENGTH or text[0] != "{":
         return ""
     try:
-        return _hash(msgspec.json.decode(text))
+        return short_hash(msgspec.json.decode(text))
     except (msgspec.DecodeError, RecursionError):
         return ""
 
 
-def changed_nothing(case: Facts, index: int) -> bool:
+def changed_nothing(case: Case, index: int) -> bool:
     """Whether an update gave back the very record that had been read before it."""
     call = case.calls[index]
     if case.operations[index].action != "update" or not call.result:
@@ -188,17 +189,18 @@ def _spelt(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _keyed(deed: Deed) -> Deed:
-    writes = tuple(replace(one, key=_hash((one.name, values_of(one)))) for one in deed.writes)
-    return replace(deed, writes=writes, way=_hash(sorted(write.key for write in writes)))
+def _keyed(work: Work) -> Work:
+    writes = tuple(replace(one, key=short_hash((one.name, values_of(one)))) for one in work.writes)
+    return replace(work, writes=writes, way=short_hash(sorted(write.key for write in writes)))
 
 
-def _hash(value: Any) -> str:
-    return blake2b(msgspec.json.encode(value, order="sorted"), digest_size=6).hexdigest()
+def short_hash(value: Any) -> str:
+    """A key that equal JSON values share."""
+    return blake2b(msgspec.json.encode(value, order="sorted"), digest_size=8).hexdigest()
 
 
-class _Reader:
-    def __init__(self, case: Facts) -> None:
+class _WriteReader:
+    def __init__(self, case: Case) -> None:
         self._case = case
         self._made: list[str] = []
 

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from classifiers.facts.knowledge import Knowledge
 from classifiers.records import Trajectory
+from classifiers.text.embedding import NoModel
 from classifiers.text.language import READABLE, in_other_script, language_of
 from classifiers.text.probes import ProbeName
 
@@ -11,7 +12,7 @@ _LONGEST = 240
 _SAMPLED_TURNS = 4
 
 
-class Senses:
+class Meanings:
     """Asks by meaning. A vector that is not at hand is listed in `pending`, and never computed."""
 
     def __init__(self, trajectory: Trajectory, knowledge: Knowledge) -> None:
@@ -35,9 +36,11 @@ class Senses:
         return in_other_script(text) or self.language != "en"
 
     def closeness(self, first: str, second: str) -> float:
-        """The cosine between two texts."""
-        self.embedder = self.embedder or self._knowledge.embedder.name
-        cosine = self._knowledge.cosine(first, second)
+        """The cosine between two texts. Raises `NoModel` where it cannot be had."""
+        embedder, cosine = self._knowledge.embedder, self._knowledge.cosine(first, second)
+        if cosine is None and embedder.warning:
+            raise NoModel(embedder.warning)
+        self.embedder = self.embedder or embedder.name
         if cosine is None:
             self.pending.update((first, second))
         return cosine or 0.0
