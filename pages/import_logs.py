@@ -9,15 +9,13 @@ from pages.import_parts.attachments import show_attachments
 from pages.import_parts.mapping import import_choices
 from pages.import_parts.plan import show_plan
 from workbench import wording
-from workbench.analysis.inferences import ToolEffect, reference_coverage, tool_effects
+from workbench.analysis.inferences import ToolEffect, tool_effects
 from workbench.config import SETTINGS_FILE
 from workbench.errors import WorkbenchError
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.formats.registry import FORMATS
-from workbench.pipeline.learning import forget_references, learn_references
 from workbench.ui import links, markup, page, running, session, text
 from workbench.ui.health import show_health
-from workbench.ui.progress import progress_bar
 from workbench.ui.windows import window
 
 _TITLES = {format.name: format.title for format in FORMATS if format.holds != "tasks"}
@@ -26,11 +24,6 @@ _SIDECARS = {
     "references": "Expected calls: lets missing calls and wrong values be found.",
     "outcomes": "Pass or fail for each task: gives success rates.",
 }
-
-_METHOD = (
-    "Where a task has no reference, the other attempts at it serve, and the findings follow as "
-    "runs come and go. Learning fixes what the passing attempts say now."
-)
 
 
 def show_form() -> None:
@@ -174,32 +167,6 @@ def _row(found: ToolEffect) -> list[object]:
     ]
 
 
-def show_learning() -> None:
-    """Draw where each run's references come from, and the buttons to learn and forget them."""
-    markup.show(markup.styled(_METHOD, "muted"))
-    table = st.container()
-    with st.container(horizontal=True):
-        learn, forget = st.button("Learn references"), st.button("Forget learned references")
-    with progress_bar() as progress:
-        if learn:
-            learned = learn_references(session.workspace(), progress=progress)
-        if forget:
-            forget_references(session.workspace(), progress=progress)
-    if learn and learned.candidates:
-        lacking = wording.count(learned.candidates, "trajectory")
-        st.success(f"Learned references for {learned.trajectories:,} of {lacking} without one.")
-    elif learn:
-        st.info("Every trajectory has a reference already.")
-    numbers = ("From the log", "Learned or marked", "Other attempts", "None")
-    coverage = session.cached(reference_coverage, session.everything())
-    with table:
-        rows = [
-            (session.run_label(run), *(f"{count:,}" for count in counts))
-            for run, *counts in coverage
-        ]
-        markup.table(("Run", *numbers), rows, numbers)
-
-
 def main() -> None:
     """Draw the page."""
     page.header(
@@ -221,7 +188,6 @@ def main() -> None:
                 "Files read and skipped": log.show_files,
                 "Inferred tool effects": show_effects,
                 "Attached files": show_attachments,
-                "References": show_learning,
             }
         )
 

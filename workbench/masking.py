@@ -6,9 +6,11 @@ page tokens look just as random as keys, so a match needs an issuer's prefix or 
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
+
+_Record = TypeVar("_Record")
 
 _ISSUED = re.compile(
     r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:
@@ -69,6 +71,13 @@ def mask(value: Any) -> Any:
     found = secrets_in(value)
     masks = {text: f"[masked {n}]" if n > 1 else "[masked]" for n, text in enumerate(found, 1)}
     return with_masks(value, masks)
+
+
+def masked(record: _Record) -> _Record:
+    """`mask` for a record."""
+    if not may_hold_secrets(record):
+        return record
+    return msgspec.convert(mask(msgspec.json.decode(msgspec.json.encode(record))), type(record))
 
 
 def secrets_in(value: Any) -> list[str]:

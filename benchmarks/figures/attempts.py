@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from benchmarks.figures.corpora import LOGS, Corpora, diagnosed, is_set_aside, read_logs, share
 from classifiers import Diagnosis, Trajectory
 from workbench.importers.base.options import ImportOptions
-from workbench.pipeline.amending import store_batch
+from workbench.pipeline.batches import store_batch
 from workbench.pipeline.scratch import scratch_workspace
 
 CORPORA = {

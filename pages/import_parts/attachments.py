@@ -6,7 +6,7 @@ from pages.import_parts import log, uploads
 from workbench import wording
 from workbench.errors import WorkbenchError
 from workbench.importers.base.options import ImportOptions
-from workbench.pipeline.amending import attach, detach
+from workbench.pipeline.attaching import attach, detach
 from workbench.pipeline.report import ImportReport
 from workbench.store.manifest import Run
 from workbench.ui import markup, session, text

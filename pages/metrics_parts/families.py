@@ -14,9 +14,7 @@ from workbench.measures.toolscan import PATTERNS, STEP_BUDGET
 from workbench.store.selection import Selection
 from workbench.ui import figures, markup, page, session
 
-_NEEDS_REFERENCES = (
-    "Import the logs again with a references file, or learn references from passing trials."
-)
+_NEEDS_REFERENCES = "Attach a references file on the Import page."
 
 
 def idle_tabs(selection: Selection) -> list[str]:

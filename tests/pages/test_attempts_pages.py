@@ -6,8 +6,6 @@ import workbench
 from tests.support.app import addresses, words
 from tests.support.trials import cancel, held, trial, verdicts
 from tests.support.workspaces import workspace_of
-from workbench.pipeline.learning import learn_references
-from workbench.pipeline.refreshing import refresh
 
 LOOKUP = ("get_order", {"order_id": "W-17"})
 
@@ -65,16 +63,10 @@ def test_the_button_marks_the_right_way_and_takes_it_back(open_app, workspace):
     assert verdicts(held(workspace, tasks=("some",))) == "fp"
 
 
-@pytest.mark.parametrize("use", ["true", "false"])
-def test_an_identical_log_is_no_gain_after_learning(tmp_path, use):
+def test_an_identical_log_is_no_gain(tmp_path):
     records = [one for task in range(12) for one in tried(f"t{task}", "1100")]
-    workspace = workspace_of(tmp_path, {"old": records})
-    (workspace.path / "workbench.toml").write_text(f"[attempts]\nuse = {use}")
-    refresh(workspace)
-    learn_references(workspace)
-    workspace_of(tmp_path, {"old": records, "new": records})
+    workspace = workspace_of(tmp_path, {"old": records, "new": records})
     [found] = workbench.load(workspace.path).compare("old", "new").to_dict("records")
     moves = [one["difference"] for kind in ("modes", "behaviour") for one in found[kind].values()]
+    assert moves
     assert not any(moves)
-    assert ("clean_rate" in found["behaviour"]) == (use == "true")
-    assert ("rest on different evidence" in found["summary"]) == (use == "false")

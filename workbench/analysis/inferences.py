@@ -43,15 +43,3 @@ def tool_effects(selection: Selection) -> list[ToolEffect]:
         definition = next((tool for tool in tools if tool.name == name), None)
         effects.append(ToolEffect(name, effect, context.effect(name, definition)[1], *counts))
     return sorted(effects, key=lambda found: (not found.guessed, -found.calls, found.tool))
-
-
-def reference_coverage(selection: Selection) -> list[tuple[str, int, int, int, int]]:
-    """Each run with its trajectories by their reference: logged, learned, lent, or none."""
-    return selection.rows(
-        """
-        SELECT run, count(reference_calls) - count(*) FILTER (reference_learned),
-               count(*) FILTER (reference_learned),
-               count_if(reference_calls IS NULL AND basis <> 'log'), count_if(basis = 'log')
-        FROM trajectories GROUP BY run ORDER BY min(position)
-        """
-    )

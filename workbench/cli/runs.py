@@ -91,14 +91,14 @@ def attach(
     from workbench.cli.importing import print_warnings
     from workbench.cli.terminal import progress_bar
     from workbench.importers.base.options import ImportOptions
-    from workbench.pipeline import amending
+    from workbench.pipeline import attaching
 
     options = ImportOptions(
         tools=tuple(tools or ()), references=tuple(references or ()), outcomes=tuple(outcomes or ())
     )
     target = open_workspace(workspace or context.obj)
     with progress_bar() as progress:
-        report = amending.attach(target, run, options, progress)
+        report = attaching.attach(target, run, options, progress)
     print_warnings(report)
     print(report.changes())
 
@@ -108,18 +108,19 @@ def detach(
     context: typer.Context,
     run: RunArgument,
     kind: Annotated[
-        str, typer.Argument(metavar="tools|references|outcomes", help="What to remove.")
+        str, typer.Argument(metavar="WHAT", help="tools, references, outcomes, mapping or mask.")
     ],
     workspace: LateWorkspace = None,
 ) -> None:
     """Remove what was given beside a run's logs. What the logs themselves say comes back."""
     from workbench.cli.terminal import progress_bar
-    from workbench.pipeline import amending
+    from workbench.pipeline import attaching
 
     target = open_workspace(workspace or context.obj)
     with progress_bar() as progress:
-        report = amending.detach(target, run, kind, progress)
-    print(report.changes())
+        report = attaching.detach(target, run, kind, progress)
+    later = f"The next import of its logs will not use the {kind}."
+    print(later if kind in attaching.READINGS else report.changes())
 
 
 def _describe(workspace: "Workspace") -> list[dict[str, Any]]:

@@ -15,10 +15,10 @@ from workbench.importers.files.format import SHAPE_ERRORS, shape_fault
 from workbench.importers.formats.traces import otel
 from workbench.importers.formats.traces.assembly import assemble
 from workbench.importers.reading import checked
-from workbench.live.continuing import continued
 from workbench.live.settings import Listening
 from workbench.live.spool import Spool, Trace, place_of
-from workbench.pipeline.amending import store_batch, stored_at
+from workbench.pipeline.batches import store_batch, stored_at
+from workbench.pipeline.continuing import continued
 from workbench.pipeline.report import ImportReport
 from workbench.store.workspace import Workspace
 
@@ -75,7 +75,9 @@ class Importer:
             ):
                 absorbed[trace.place].append(trace.stored_in)
         report = (
-            store_batch(self._workspace, logs, otel.FORMAT.name, absorbed)
+            store_batch(
+                self._workspace, logs, otel.FORMAT.name, absorbed, self._settings.options.mask
+            )
             if logs
             else ImportReport()
         )

@@ -1,1 +1,1 @@
-"""The work that changes a workspace: importing, diagnosing and learning references."""
+"""The work that changes a workspace: importing and diagnosing."""

@@ -2,30 +2,30 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from classifiers.engine.context import Context
 from workbench.errors import WorkbenchError
 from workbench.importers.base.entries import Note
 from workbench.importers.base.options import ImportOptions
-from workbench.importers.discovery import discover
-from workbench.importers.sources import Plan, Skipped, Source
-from workbench.pipeline import attachments, history, unfinished
-from workbench.pipeline.merging import Merge, merge
-from workbench.pipeline.naming import RunNamer
+from workbench.importers.sources import Skipped, Source
+from workbench.pipeline import history, unfinished
+from workbench.pipeline.attachments import Attacher
+from workbench.pipeline.ledger import Filed
+from workbench.pipeline.merging import Merger, arrivals_of
+from workbench.pipeline.planning import plan_import
 from workbench.pipeline.progress import Progress, silent
-from workbench.pipeline.refreshing import WAITING, diagnose_draft
-from workbench.pipeline.report import ImportReport, report_of
-from workbench.pipeline.routing import Router
-from workbench.pipeline.staging import Reading, plan_jobs, stage
-from workbench.pipeline.storing import store_all
-from workbench.pipeline.workers import InProcess, Workers, workers_for
-from workbench.store.compaction import compact
+from workbench.pipeline.refreshing import WAITING
+from workbench.pipeline.report import Answer, ImportReport, report_of
+from workbench.pipeline.staging import Reading, plan_jobs, stage, staged_records
+from workbench.pipeline.workers import Workers, workers_for
+from workbench.pipeline.writing import Writer
 from workbench.store.import_log import SourceEntry
+from workbench.store.pins import Pin
 from workbench.store.transaction import Transaction, transaction
 from workbench.store.workspace import Workspace
 
@@ -48,156 +48,208 @@ def import_logs(
     With `idle_seconds`, a file that was written within so long is read as one that may still grow.
     """
     report, context, asked = progress or silent, workspace.context, options or ImportOptions()
-    if asked.run is not None and not asked.run.strip():
-        raise WorkbenchError("A run's name cannot be empty.")
     if scheduler:
         paths, asked = [Path(path).absolute() for path in paths], history.absolute(asked)
-    plan = _plan(workspace, paths, asked, idle_seconds)
     with transaction(workspace.path, lambda: report(WAITING, 0, 0)) as draft:
-        options = history.with_remembered(draft.log, plan.sources, asked)
-        if options != asked:
-            plan = _plan(workspace, paths, options, idle_seconds)
-        job = _Import(draft, plan, options, {str(path) for path in paths}, report, idle_seconds)
+        job = _Import(draft, paths, asked, report, idle_seconds)
         with workers_for(job.size >= _PARALLEL_BYTES, scheduler) as workers:
-            return job.run(workers, context)
+            job.place(workers)
+            job.writer.finish(context, report, workers)
+        return job.report([Note("", warning)] if (warning := context.warning) else [])
 
 
-def _plan(
-    workspace: Workspace, paths: Sequence[str | Path], options: ImportOptions, idle: float | None
-) -> Plan:
-    plan = discover(paths, options)
-    if idle is None:
-        return plan
-    inside = f"{workspace.path}{os.sep}"
-    sources = tuple(source for source in plan.sources if not source.path.startswith(inside))
-    # What cannot be recognised yet may be half-written.
-    skipped = tuple(one for one in plan.skipped if not unfinished.is_recent(one.file, idle))
-    return replace(plan, sources=sources, skipped=skipped)
+def preview_import(
+    workspace: Workspace, paths: Sequence[str | Path], options: ImportOptions
+) -> tuple[Answer, ...]:
+    """Which run each source would go to, and why. It reads the logs, and stores nothing."""
+    pin = Pin(workspace.path)
+    with TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True) as staging:
+        job = _Import(Transaction(workspace.path, Path(staging)), paths, options, silent, None)
+        with workers_for(job.size >= _PARALLEL_BYTES) as workers:
+            job.place(workers)
+    del pin
+    return job.report([]).answers
 
 
 class _Import:
     def __init__(
         self,
         draft: Transaction,
-        plan: Plan,
+        paths: Sequence[str | Path],
         options: ImportOptions,
-        named: set[str],
         progress: Progress,
         idle: float | None,
     ) -> None:
-        self._draft = draft
-        self._plan = plan
-        self._options = options
-        self._named = named
-        self._progress = progress
-        self._now = datetime.now(UTC).isoformat(timespec="seconds")
-        self._skipped = list(plan.skipped)
-        self._withdrawn = history.withdrawn_entries(draft.log, draft.runs, plan, options)
-        draft.log = history.without(draft.log, self._withdrawn)
+        if options.run is not None and not options.run.strip():
+            raise WorkbenchError("A run's name cannot be empty.")
+        history.upgrade_log(draft)
+        plan, self._options = plan_import(draft.folder, draft.base, draft.log, paths, options)
+        self.writer = Writer(draft)
+        self._draft, self._plan, self._asked, self._progress = draft, plan, options, progress
+        self._attacher = Attacher(self.writer)
+        self._named = {str(path) for path in paths}
+        self._watching = idle is not None
+        inside = f"{draft.folder}{os.sep}"
+        self._sources = {
+            index: source
+            for index, source in enumerate(plan.sources)
+            if not (self._watching and source.path.startswith(inside))
+        }
+        # What cannot be recognised yet may be half-written.
+        self._skipped = [
+            s for s in plan.skipped if not (idle and unfinished.is_recent(s.file, idle))
+        ]
         self._unfinished = {
             index
-            for index, source in enumerate(plan.sources)
+            for index, source in self._sources.items()
             if idle and unfinished.is_recent(source.file.path, idle)
         }
+        self._overruled = history.overruled_entries(draft.log, draft.runs, plan, options)
+        gone = set(map(id, self._overruled))
+        draft.log = replace(draft.log, files=tuple(e for e in draft.log.files if id(e) not in gone))
         self._unchanged = history.unchanged_entries(draft.log, plan.sources, self._unfinished)
-        self._growing = {
-            entry.path: entry
-            for entry in draft.log.files
-            if entry.resume and entry.options == history.absolute(options)
-        }
+        self._growing = {entry.path: entry for entry in draft.log.files if entry.resume}
         self._changed = {
-            index: self._to_read(index, source)
-            for index, source in enumerate(plan.sources)
-            if source not in self._unchanged
+            index: self._to_read(index) for index in self._sources if index not in self._unchanged
         }
         self.size = sum(source.size for source in self._changed.values())
+        self._readings: dict[int, Reading] = {}
+        self._records: dict[str, dict[tuple[str, str], list[Filed]]] = defaultdict(dict)
+        self._entries: dict[int, SourceEntry] = {}
+        self._answers: list[Answer] = []
 
-    def run(self, workers: Workers, context: Context) -> ImportReport:
-        staged, readings = self._read(workers)
-        entries, merged, notes = self._merge(staged, self._readable(readings))
-        stored = store_all(self._draft, merged.places, workers, self._progress)
-        merged.places.clear()  # Diagnosing may need the room for the embedding model.
-        # A small import may find a large workspace out of date, and that does repay more workers.
-        shared = None if isinstance(workers, InProcess) else workers
-        diagnose_draft(self._draft, context, self._progress, shared)
-        if stored == 1:
-            compact(self._draft)
-        self._draft.log = history.extended(self._draft.log, entries, self._skipped)
-        if warning := context.warning:
-            notes.append(Note("", warning))
-        unchanged = list(self._unchanged.values())
-        return report_of(self._draft.runs, entries, unchanged, merged.counts, notes, self._skipped)
+    def place(self, workers: Workers) -> None:
+        """Read the files that have changed, and find each record its place."""
+        self._read(self._changed, workers)
+        members = defaultdict(list)
+        for index, source in self._sources.items():
+            members[source.run].append(index)
+        for name, indices in members.items():
+            if any(index in self._entries for index in indices):
+                self._merge(name, indices, workers)
+            for run_id in {
+                k for i in indices if i in self._unchanged for k in self._unchanged[i].run_ids
+            }:
+                if all(answer.run != self._draft.runs[run_id].name for answer in self._answers):
+                    self._answers.append(Answer(name, self._draft.runs[run_id].name, "unchanged"))
+        ledger = self.writer.ledger
+        for entry in self._overruled:
+            for run_id, ranges in entry.held.items():
+                stale = ledger.find(run_id, position=history.positions_in(ranges))
+                self.writer.withdraw(one for one in stale if one.position not in ledger.placed)
+        self._attach()
+        labels = {entry.label for entry in self._entries.values()}
+        self._draft.log = history.with_skipped(self._draft.log, labels, self._skipped)
 
-    def _to_read(self, index: int, source: Source) -> Source:
-        if index not in self._unfinished:
+    def report(self, notes: Sequence[Note]) -> ImportReport:
+        """What the import did."""
+        read, unchanged = list(self._entries.values()), list(self._unchanged.values())
+        notes = [*self._attacher.notes(), *notes]
+        counts = self.writer.counts
+        return report_of(self._answers, read, unchanged, counts, notes, self._skipped)
+
+    def _to_read(self, index: int) -> Source:
+        source = self._sources[index]
+        earlier = self._growing.get(history.place_of(source))
+        if index not in self._unfinished or not earlier or earlier.options != self._options[index]:
             return source
-        return unfinished.tail_of(source, self._growing.get(history.place_of(source)))
+        return unfinished.tail_of(source, earlier)
 
-    def _read(self, workers: Workers) -> tuple[list[Path], dict[int, Reading]]:
-        jobs = plan_jobs(self._changed, self._options, self._draft.staging, self._unfinished)
+    def _read(self, sources: Mapping[int, Source], workers: Workers) -> None:
+        prefix = self._draft.staging / f"read{len(self._readings)}"
+        jobs = plan_jobs(sources, self._options, prefix, self._unfinished)
         results, done, total = {}, 0, sum(job.size for job in jobs) or 1
         self._progress("Reading", done, total)
         for index, result in workers.map(stage, jobs):
             results[index] = result
             done += jobs[index].size
             self._progress("Reading", done, total)
-        staged, readings = [], {index: Reading() for index in self._changed}
+        staged, readings = [], {index: Reading() for index in sources}
         for _, (paths, parts) in sorted(results.items()):
             staged += paths
             for index, part in parts.items():
                 readings[index].extend(part)
-        return staged, readings
+        readings = self._readable(readings)
+        self._readings |= readings
+        read = [(self._sources[i], self._options[i], reading) for i, reading in readings.items()]
+        entries = history.entries_of(read, self._plan.notes, self.writer.now)
+        for index, entry in zip(readings, entries, strict=True):
+            self._entries[index] = self._completed(entry, index, sources[index])
+        places = {index: self._entries[index].path for index in readings}
+        for index, exported, model, record in staged_records(staged, places):
+            self._records[self._sources[index].run].setdefault((exported, model), []).append(record)
 
     def _readable(self, readings: Mapping[int, Reading]) -> dict[int, Reading]:
         """Skip the files that could not be read, unless the user named one or none is left."""
         faults = {
             index: fault
             for index, reading in readings.items()
-            if (fault := reading.fault(self._changed[index].label))
+            if (fault := reading.fault(self._sources[index].label))
         }
         for index, fault in faults.items():
-            label = self._changed[index].label
+            label = self._sources[index].label
             if index in self._unfinished:
                 continue
-            if label in self._named or len(faults) == len(self._plan.sources):
+            if label in self._named or len(faults) == len(self._sources):
                 raise WorkbenchError(fault)
             self._skipped.append(Skipped(label, fault.removeprefix(label).lstrip(":, ")))
         return {index: reading for index, reading in readings.items() if index not in faults}
 
-    def _merge(
-        self, staged: list[Path], readings: dict[int, Reading]
-    ) -> tuple[list[SourceEntry], Merge, list[Note]]:
-        draft = self._draft
-        router = Router(draft, RunNamer(draft, self._now, bool(self._options.run)), staged)
-        destinations = router.route(self._plan.sources, readings)
-        pairs = [(self._plan.sources[index], reading) for index, reading in readings.items()]
-        entries = history.entries_of(pairs, self._options, self._plan.notes, self._now)
-        for position, index in enumerate(readings):
-            if index in destinations:
-                entries[position] = replace(entries[position], run_ids=destinations[index].run_ids)
-            if index in self._unfinished:
-                entries[position] = self._as_unfinished(entries[position], self._changed[index])
-        in_part = [history.place_of(one) for one in self._changed.values() if one.file.part]
-        unread = {entry.path for entry in self._unchanged.values()}
-        attacher = attachments.Attacher(draft)
-        kinds = [kind for kind in history.SIDE_FILES if getattr(self._options, kind)]
-        attachments.recover(draft, {key for entry in entries for key in entry.run_ids})
-        beside = {index for index, reading in readings.items() if reading.used_catalogues}
-        staged = list(attacher.restage(staged, destinations, kinds, beside))
-        merged = merge(draft, staged, destinations, entries, unread, self._withdrawn, in_part)
-        self._remember_side_files(dict(zip(readings, entries, strict=True)), beside)
-        return entries, merged, [*router.notes, *attacher.notes()]
-
-    def _as_unfinished(self, entry: SourceEntry, read: Source) -> SourceEntry:
+    def _completed(self, entry: SourceEntry, index: int, read: Source) -> SourceEntry:
+        if index not in self._unfinished:
+            return replace(entry, digest=history.digest_of(read.file.path))
         entry = replace(entry, unfinished=True, resume=unfinished.resume_point(read, entry.size))
         return unfinished.continued(entry, self._growing[entry.path]) if read.file.part else entry
 
-    def _remember_side_files(self, entries: Mapping[int, SourceEntry], beside: set[int]) -> None:
-        draft, served = self._draft, defaultdict(list)
-        for index in sorted(beside):
-            served[self._changed[index].catalogues].append(entries[index])
-        for files, logs in served.items():
-            attachments.remember(draft, logs, [attachments.found_beside(draft, files)])
-        if entries:
-            logs = [*self._unchanged.values(), *entries.values()]
-            attachments.remember(draft, logs, attachments.given(draft, self._options))
+    def _merge(self, name: str, indices: list[int], workers: Workers) -> None:
+        read = {self._entries[index].path: index for index in indices if index in self._entries}
+        entries = {place: self._entries[index] for place, index in read.items()}
+        unread = {history.place_of(self._sources[index]) for index in indices} - read.keys()
+        tails = {at for at, i in read.items() if i in self._changed and self._changed[i].file.part}
+        claimed = set(map(history.as_place, self._plan.claimed))
+        past = history.History(self._draft, entries, unread, tails, self._overruled, claimed)
+        readings = {place: self._readings[index] for place, index in read.items()}
+        merger = Merger(self._attacher, past, entries, readings)
+        named = bool(self._asked.run) or name in self._asked.runs.values()
+        whole = named and (
+            self._asked.run or any(r.name == name for r in self._draft.runs.values())
+        )
+        arrivals = arrivals_of(name, self._records[name], named, bool(whole))
+        routes = [merger.router.route(arrival) for arrival in arrivals]
+        earlier = next((route.run for route in routes if route.standing == "rerun"), None)
+        if earlier and (rest := self._rest_of_rerun(indices, earlier.imported)):
+            self._read(rest, workers)
+            return self._merge(name, indices, workers)
+        del self._records[name]
+        self._answers += map(merger.merge, arrivals, routes)
+        self._entries |= dict(zip(read.values(), merger.finish(), strict=True))
+        return None
+
+    def _rest_of_rerun(self, indices: Collection[int], since: str) -> dict[int, Source]:
+        """The unchanged files that belong to a new run too.
+
+        While a job is being written over an earlier one, the older files are not yet its own.
+        """
+        after = (datetime.fromisoformat(since).timestamp() + 1) * 1e9 if self._watching else 0
+        rest = [
+            i
+            for i in indices
+            if i in self._unchanged and (self._unchanged[i].modified or 1) > after
+        ]
+        for index in rest:
+            del self._unchanged[index]
+        return {index: self._sources[index] for index in rest}
+
+    def _attach(self) -> None:
+        """Note on the runs what came with their logs, and find the runs for a lone catalogue."""
+        runs, beside = set(), defaultdict(set)
+        for index, entry in (self._unchanged | self._entries).items():
+            runs.update(entry.run_ids)
+            if index in self._readings and self._readings[index].used_catalogues:
+                beside[self._sources[index].catalogues].update(entry.run_ids)
+            for catalogue in entry.catalogues:
+                self._answers += self._attacher.offer(catalogue, entry.label, self._asked.run)
+        for files, served in beside.items():
+            self._attacher.note_beside(files, served)
+        if self._entries:
+            self._attacher.note_given(self._asked, runs)

@@ -1,13 +1,13 @@
 """What an import did."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Literal
 
 from classifiers.records import Record
 from workbench.importers.base.entries import BadRecord, Note
 from workbench.importers.sources import Skipped
 from workbench.store.import_log import SourceEntry
-from workbench.store.manifest import Run
 from workbench.wording import count
 
 _FATES = {
@@ -15,7 +15,48 @@ _FATES = {
     "renumbered": "Records that repeat a task and trial, and were numbered as further trials",
     "absent": "Stored trajectories that their files no longer hold, and that were kept",
     "withdrawn": "Trajectories from an earlier reading of the same files, now removed",
+    "superseded": "Crashed attempts that were tried again, and are kept outside the run's rate",
 }
+
+Standing = Literal[
+    "new", "named", "unchanged", "same", "resumed", "stream", "copy", "rerun", "attached"
+]
+_REASONS: dict[Standing, str] = {
+    "new": "is a new run, {run}",
+    "named": "joins the run {run}, as asked",
+    "unchanged": "is in the run {run} already, unchanged",
+    "same": "continues the run {run}: it is the same job",
+    "resumed": "continues the run {run}: the job was resumed after crashes",
+    "stream": "joins the run {run}: these are sessions of the same stream",
+    "copy": "is the run {run} again, moved or copied; nothing is added twice",
+    "rerun": "is a new run, {run}: another job has taken the place of {earlier}",
+    "attached": "gives its tools to the run {run}",
+}
+
+
+class Answer(Record, frozen=True):
+    """Which run a source belongs to, and why."""
+
+    source: str
+    """What the plan calls it."""
+    run: str
+    standing: Standing
+    earlier: str = ""
+    """For a rerun: the run that the same path fed before."""
+
+    def reason(self) -> str:
+        """The answer in words, which follow the source's name."""
+        words = _REASONS[self.standing].format(run=self.run, earlier=self.earlier)
+        if self.standing == "new" and self.run != self.source:
+            words += (
+                f": the run {self.source} holds another job, and takes more only if it is named"
+            )
+        return words
+
+    @property
+    def is_expected(self) -> bool:
+        """Whether it went to a run of its own name, as one would take for granted."""
+        return self.source == self.run and self.standing not in ("copy", "rerun")
 
 
 class ImportReport(Record, frozen=True):
@@ -39,6 +80,8 @@ class ImportReport(Record, frozen=True):
     """What was inferred, or did not join."""
     skipped: tuple[Skipped, ...] = ()
     """Files that were not imported."""
+    answers: tuple[Answer, ...] = ()
+    """Where each source went."""
 
     def sentence(self) -> str:
         """The counts in words."""
@@ -46,7 +89,8 @@ class ImportReport(Record, frozen=True):
         if self.added:
             parts = [f"Imported {count(self.added, 'trajectory')} into {runs}"]
         elif self.catalogues:
-            parts = [f"Imported {count(self.catalogues, 'tool catalogue')}"]
+            used = f"applied to {runs}" if self.runs else "applied to no run"
+            parts = [f"Imported {count(self.catalogues, 'tool catalogue')}, {used}"]
         else:
             parts = ["No new trajectories"]
         others = {
@@ -64,7 +108,7 @@ class ImportReport(Record, frozen=True):
 
 
 def report_of(
-    runs: Mapping[str, Run],
+    answers: Sequence[Answer],
     read: Sequence[SourceEntry],
     unchanged: Sequence[SourceEntry],
     counts: Counter[str],
@@ -76,14 +120,17 @@ def report_of(
     fates = [
         Note("", f"{text}: {counts[fate]:,}.") for fate, text in _FATES.items() if counts[fate]
     ]
+    routes = [Note("", f"{one.source} {one.reason()}.") for one in answers if not one.is_expected]
+    inferred = (note for entry in read for note in entry.notes)
     return ImportReport(
-        runs=tuple(dict.fromkeys(runs[key].name for entry in entries for key in entry.run_ids)),
+        runs=tuple(dict.fromkeys(answer.run for answer in answers)),
         added=counts["added"],
         updated=counts["updated"],
         unchanged=counts["unchanged"] + sum(entry.trajectories for entry in unchanged),
         catalogues=sum(len(entry.catalogues) for entry in read),
         bad_count=sum(entry.bad_records for entry in entries),
         bad_records=tuple(record for entry in entries for record in entry.set_aside),
-        notes=tuple(dict.fromkeys([*(n for entry in read for n in entry.notes), *notes, *fates])),
+        notes=tuple(dict.fromkeys([*routes, *fates, *inferred, *notes])),
         skipped=tuple(skipped),
+        answers=tuple(answers),
     )

@@ -1,10 +1,10 @@
 """The first stage of an import: parsing files into staged records, in parallel."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from sys import intern
+from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -17,10 +17,13 @@ from workbench.importers.base.options import ImportOptions
 from workbench.importers.formats.chats.native import EXPORTED_RUN
 from workbench.importers.reading import read, split
 from workbench.importers.sources import Source
+from workbench.pipeline.existing import tuples_of
+from workbench.pipeline.ledger import Filed
 from workbench.pipeline.unfinished import as_unfinished
 from workbench.store.durable import replacing
 from workbench.store.ids import content_hash, digest
 from workbench.store.import_log import KEPT_BAD_RECORDS
+from workbench.store.parquet import catalogues_beside, read_file
 from workbench.store.shards import CATALOGUES
 
 STAGED = pa.schema(
@@ -39,30 +42,23 @@ STAGED = pa.schema(
     ]
 )
 
+_KEYS = ["origin", "exported_run", "model", "suite", "task_id", "trial", "content", "record"]
+
 # A staged file becomes a shard, which a worker holds whole: these bound a worker's memory.
 SHARD_BYTES = 32 * 2**20
 SHARD_ROWS = 20_000
 _SMALLEST_JOB = 4 * 2**20
 _JOBS = 16
+_GROUP = 256
 
 _encode = msgspec.json.Encoder().encode
-
-
-class Strand(NamedTuple):
-    """What tells apart the runs within one source."""
-
-    exported_run: str
-    """The run that an export says it came from; empty in any other log."""
-    model: str
 
 
 class ReadJob(Record, frozen=True):
     """Files, or parts of them, for one worker."""
 
-    parts: tuple[tuple[int, Source], ...]
-    """Each part, after the index of the source that it belongs to."""
-    options: ImportOptions
-    """How to read them."""
+    parts: tuple[tuple[int, Source, ImportOptions], ...]
+    """Each part, after the index of the source that it belongs to, and how to read it."""
     prefix: Path
     """The start of the staged files' paths."""
     unfinished: frozenset[int] = frozenset()
@@ -71,16 +67,15 @@ class ReadJob(Record, frozen=True):
     @property
     def size(self) -> int:
         """The bytes to read."""
-        return sum(part.size for _, part in self.parts)
+        return sum(part.size for _, part, _ in self.parts)
 
 
 @dataclass
 class Reading:
     """What one source gave, apart from the trajectories themselves."""
 
-    strands: Counter[Strand] = field(default_factory=Counter)
+    trajectories: int = 0
     models: set[str] = field(default_factory=set)
-    """The models of a source that is not split by them."""
     has_trials: bool = False
     used_catalogues: bool = False
     """Whether any trajectory took the catalogues that lay beside the source."""
@@ -92,7 +87,7 @@ class Reading:
 
     def extend(self, later: "Reading") -> None:
         """Add what a later part of the same source gave."""
-        self.strands.update(later.strands)
+        self.trajectories += later.trajectories
         self.models |= later.models
         self.used_catalogues |= later.used_catalogues
         self.has_trials |= later.has_trials
@@ -104,7 +99,7 @@ class Reading:
 
     def fault(self, label: str) -> str | None:
         """Why nothing of the source can be imported; None if something can."""
-        if self.error or self.strands or not self.bad_records:
+        if self.error or self.trajectories or not self.bad_records:
             return self.error
         first = self.bad_records[0]
         place = f"line {first.line}" if first.line else "the first"
@@ -113,28 +108,27 @@ class Reading:
 
 def plan_jobs(
     sources: Mapping[int, Source],
-    options: ImportOptions,
-    staging: Path,
+    options: Sequence[ImportOptions],
+    prefix: Path,
     unfinished: Collection[int],
 ) -> list[ReadJob]:
     """Split large files and batch small ones. The jobs do not depend on the number of workers."""
     total = sum(source.size for source in sources.values())
     target = min(max(total // _JOBS, _SMALLEST_JOB), SHARD_BYTES * 3 // 4)
-    batches: list[list[tuple[int, Source]]] = []
+    batches: list[list[tuple[int, Source, ImportOptions]]] = []
     size = 0
     for index, source in sources.items():
         for part in split(source, target):
             if not batches or size + part.size > target:
                 batches.append([])
                 size = 0
-            batches[-1].append((index, part))
+            batches[-1].append((index, part, options[index]))
             size += part.size
     return [
         ReadJob(
             tuple(parts),
-            options,
-            staging / f"read-{number}",
-            frozenset(index for index, _ in parts if index in unfinished),
+            prefix.with_name(f"{prefix.name}-{number:06}"),
+            frozenset(index for index, *_ in parts if index in unfinished),
         )
         for number, parts in enumerate(batches)
     ]
@@ -144,18 +138,17 @@ def stage(job: ReadJob) -> tuple[list[Path], dict[int, Reading]]:
     """Read a job's parts. Return the staged files, and what else each source gave."""
     writer = StagedWriter(job.prefix)
     readings: dict[int, Reading] = {}
-    for index, part in job.parts:
+    for index, part, options in job.parts:
         reading = readings.setdefault(index, Reading())
         try:
-            entries = read(part, job.options)
+            entries = read(part, options)
             for entry in as_unfinished(entries, part) if index in job.unfinished else entries:
                 if isinstance(entry, Trajectory):
-                    strand, log = _with_strand(entry, job.options)
-                    if part.settled:
-                        reading.models.add(strand.model)
-                        strand = strand._replace(model="")
-                    writer.add(index, strand, log)
-                    reading.strands[strand] += 1
+                    exported, log = _unmarked(entry)
+                    model = "" if part.settled else log.model  # A layout's run is not split.
+                    writer.add(index, log, "" if options.run else exported, model)
+                    reading.models.add(log.model)
+                    reading.trajectories += 1
                     reading.has_trials |= log.trial != 0
                     if part.catalogues and log.catalogue and log.catalogue.supplied:
                         reading.used_catalogues = True
@@ -167,25 +160,25 @@ def stage(job: ReadJob) -> tuple[list[Path], dict[int, Reading]]:
     return writer.paths, readings
 
 
-def catalogues_beside(staged: Path) -> Path:
-    """The file that holds the catalogues of a staged file."""
-    return staged.with_suffix(".catalogues")
+def staged_records(
+    staged: Iterable[Path], places: Mapping[int, str]
+) -> Iterator[tuple[int, str, str, Filed]]:
+    """The records of the sources at some places, each after its source, exported run and model."""
+    for path in staged:
+        for row, (origin, exported, model, suite, *keys) in enumerate(
+            tuples_of(read_file(path, _KEYS))
+        ):
+            if origin in places:
+                cells = (path, row, intern(suite), *keys, places[origin], "", "", -1)
+                yield origin, exported, model, Filed._make(cells)
 
 
-def read_staged(path: Path, columns: list[str] | None = None) -> pa.Table:
-    """Read a staged file, or the one that holds its catalogues."""
-    with pq.ParquetFile(path) as file:
-        return file.read(columns, use_threads=False)
-
-
-def _with_strand(log: Trajectory, options: ImportOptions) -> tuple[Strand, Trajectory]:
-    """An export's mark of the run is no part of the trajectory, and `--run` overrules it."""
+def _unmarked(log: Trajectory) -> tuple[str, Trajectory]:
+    """The run that an export says a trajectory came from, which is no part of the trajectory."""
     if EXPORTED_RUN not in log.metadata:
-        return Strand("", log.model), log
+        return "", log
     metadata = dict(log.metadata)
-    run = str(metadata.pop(EXPORTED_RUN))
-    strand = Strand("" if options.run else run, log.model)
-    return strand, msgspec.structs.replace(log, metadata=metadata)
+    return str(metadata.pop(EXPORTED_RUN)), msgspec.structs.replace(log, metadata=metadata)
 
 
 def _keep(entry: BadRecord | Note | Catalogue, reading: Reading) -> None:
@@ -209,7 +202,7 @@ class StagedWriter:
         self._catalogues: dict[str, bytes] = {}
         self._size = 0
 
-    def add(self, origin: int, strand: Strand, log: Trajectory) -> None:
+    def add(self, origin: int, log: Trajectory, exported: str = "", model: str = "") -> None:
         """Add a trajectory of the source with that index."""
         key = log.catalogue.key if log.catalogue else None
         if key and key not in self._catalogues:
@@ -217,7 +210,7 @@ class StagedWriter:
             self._size += len(self._catalogues[key])
         body = _encode(msgspec.structs.replace(log, catalogue=None))
         hashes = (content_hash(log), digest(body + (key or "").encode()))
-        keys = (origin, *strand, log.trial, log.suite, log.task_id, *hashes)
+        keys = (origin, exported, model, log.trial, log.suite, log.task_id, *hashes)
         self._rows.append((*keys, key, body, bool(log.references)))
         self._size += len(body)
         if self._size >= SHARD_BYTES or len(self._rows) >= SHARD_ROWS:
@@ -227,7 +220,7 @@ class StagedWriter:
         """Write what has been added."""
         if not self._rows:
             return
-        path = self._prefix.with_name(f"{self._prefix.name}-{len(self.paths)}.staged")
+        path = self._prefix.with_name(f"{self._prefix.name}-{len(self.paths):04}.records.parquet")
         _write(
             path, pa.table([list(cells) for cells in zip(*self._rows, strict=True)], schema=STAGED)
         )
@@ -240,5 +233,10 @@ class StagedWriter:
 def _write(path: Path, table: pa.Table) -> None:
     with replacing(path, durable=False) as scratch:
         pq.write_table(
-            table, scratch, compression="lz4", use_dictionary=False, write_statistics=False
+            table,
+            scratch,
+            row_group_size=_GROUP,
+            compression="lz4",
+            use_dictionary=False,
+            write_statistics=False,
         )

@@ -74,10 +74,10 @@ def _under_way(log: Trajectory) -> Trajectory:
     return log if ended else replace(log, under_way=True)
 
 
-def tail_of(source: Source, earlier: SourceEntry | None) -> Source:
+def tail_of(source: Source, earlier: SourceEntry) -> Source:
     """The end of a file that has only been appended to since it was read; else all of it."""
-    resume = earlier.resume if earlier and earlier.reader == source.reader else None
-    if not earlier or not resume or source.size <= earlier.size:
+    resume = earlier.resume if earlier.reader == source.reader else None
+    if not resume or source.size <= earlier.size:
         return source
     if _check(source.file.path, resume.start) != resume.check:
         return source
@@ -118,7 +118,7 @@ def continued(entry: SourceEntry, earlier: SourceEntry) -> SourceEntry:
     before = tuple(bad for bad in earlier.set_aside if (bad.line or 0) < start)
     return replace(
         entry,
-        run_ids=tuple(sorted({*earlier.run_ids, *entry.run_ids})),
+        held=earlier.held,
         trajectories=earlier.trajectories - earlier.resume.records + entry.trajectories,
         bad_records=earlier.bad_records - len(earlier.set_aside) + len(before) + entry.bad_records,
         set_aside=before + entry.set_aside,

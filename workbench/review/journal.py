@@ -20,7 +20,7 @@ from workbench.review.entries import (
     Tag,
 )
 from workbench.review.right_ways import obstacle_to_marking
-from workbench.review.rows import delete_entry, following, read_entries, write_entries
+from workbench.review.rows import delete_entry, read_entries, write_entries
 from workbench.review.schema import now, prepared
 from workbench.store.folder import Folder
 from workbench.store.stored import Stored
@@ -104,7 +104,7 @@ class Journal:
         subject, moment = Subject.of(stored), now()
         entries = [Entry(subject, key, remark, moment) for key, remark in remarks]
         with self._workspace.database() as connection:
-            write_entries(connection, following(connection, entries))
+            write_entries(connection, entries)
 
 
 def revision(workspace: Folder) -> str:

@@ -4,11 +4,9 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 
 import msgspec
-from msgspec.structs import replace
 
-from workbench.review.entries import Entry, Kind, MovedRoot, Remark, Subject
+from workbench.review.entries import Entry, Kind, Remark, Subject
 from workbench.review.schema import prepared
-from workbench.store.aliases import looked_up
 
 _REMARK = msgspec.json.Decoder(Remark)
 
@@ -49,22 +47,6 @@ def write_entries(
         )
         .rowcount
     )
-
-
-def following(connection: sqlite3.Connection, entries: Sequence[Entry]) -> list[Entry]:
-    """The entries under the present ids, in case their trajectories have since been replaced."""
-    ids = looked_up(connection, "aliases", {entry.subject.trajectory_id for entry in entries})
-
-    def moved(entry: Entry) -> Entry:
-        key, remark = entry.key, entry.remark
-        named = [key, remark.finding_id] if isinstance(remark, MovedRoot) else [key]
-        findings = looked_up(connection, "finding_aliases", named)
-        if isinstance(remark, MovedRoot):
-            remark = replace(remark, finding_id=findings.get(remark.finding_id, remark.finding_id))
-        subject = replace(entry.subject, trajectory_id=ids[entry.subject.trajectory_id])
-        return Entry(subject, findings.get(key, key), remark, entry.updated)
-
-    return [moved(entry) if entry.subject.trajectory_id in ids else entry for entry in entries]
 
 
 def delete_entry(connection: sqlite3.Connection, trajectory_id: str, kind: str, key: str) -> None:

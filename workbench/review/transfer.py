@@ -12,7 +12,7 @@ from workbench.errors import WorkbenchError
 from workbench.review.cluster_names import Naming, read_namings, write_namings
 from workbench.review.entries import Entry, Subject
 from workbench.review.relocation import moved, relocate
-from workbench.review.rows import following, read_entries, write_entries
+from workbench.review.rows import read_entries, write_entries
 from workbench.review.schema import prepared
 from workbench.store.filters import Filter
 from workbench.store.id_sets import followed
@@ -99,8 +99,7 @@ def import_reviews(workspace: Workspace, content: bytes, label: str) -> Merged:
     bundle, snapshot = _decode(content, label), workspace.snapshot()
     subjects = [entry.subject for entry in bundle.reviews]
     ids = relocate(snapshot, [*subjects, *bundle.trajectories])
-    with workspace.database() as connection:
-        entries = moved(snapshot, following(connection, bundle.reviews), ids)
+    entries = moved(snapshot, list(bundle.reviews), ids)
     names = [
         (ids.get(name.trajectory_id, name.trajectory_id), name.name, name.updated)
         for name in bundle.cluster_names

@@ -1,7 +1,9 @@
-"""Former ids. An id changes when its trajectory grows or is read anew; the old one still works.
+"""Keeping what the database holds on its trajectory and its step.
 
-An import commits its changes of id as a file in the manifest. Whoever next opens that manifest
-applies them to the database, once: so a kill at any moment loses no review.
+A trajectory's id never changes. But a new reading may number its steps otherwise, a live trace may
+turn out to be a part of a session, and formats 1 and 2 gave a new id to a conversation that grew.
+An import commits such moves as a file in the manifest. Whoever next opens that manifest applies
+them to the database, once: so a kill at any moment loses no review.
 """
 
 import sqlite3
@@ -19,9 +21,6 @@ from workbench.store.manifest import FILES, Manifest
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS aliases (old TEXT PRIMARY KEY, new TEXT NOT NULL)",
     "CREATE INDEX IF NOT EXISTS aliases_by_new ON aliases (new)",
-    "CREATE TABLE IF NOT EXISTS finding_aliases "
-    "(old TEXT PRIMARY KEY, new TEXT NOT NULL, trajectory_id TEXT NOT NULL)",
-    "CREATE INDEX IF NOT EXISTS finding_aliases_by_owner ON finding_aliases (trajectory_id)",
     "CREATE TABLE IF NOT EXISTS applied_moves (name TEXT PRIMARY KEY)",
 )
 _KEPT_APPLIED = 100
@@ -29,7 +28,7 @@ _AT_ONCE = 500
 
 
 class Move(Record, frozen=True):
-    """A stored trajectory that another reading of it, or its continuation, has replaced."""
+    """A trajectory whose steps have shifted, or that has become a part of another."""
 
     old: str
     """Its former id."""
@@ -48,18 +47,18 @@ class Move(Record, frozen=True):
 
 
 class Moves(Record, frozen=True):
-    """The changes of id in one commit."""
+    """The moves of one commit."""
 
     after: str | None
     """The name of the file before this one, so that no two have the same."""
     moves: tuple[Move, ...]
     """The trajectories that were replaced."""
-    revived: tuple[str, ...]
-    """Former ids that a trajectory has again."""
+    revived: tuple[str, ...] = ()
+    """In format 2: former ids that a trajectory has again."""
 
 
 def apply_moves(folder: Path, manifest: Manifest) -> None:
-    """Make all that the database holds follow a manifest's changes of id, unless it has."""
+    """Make all that the database holds follow a manifest's moves, unless it has."""
     name = manifest.moves
     if name is None:
         return
@@ -80,24 +79,26 @@ def apply_moves(folder: Path, manifest: Manifest) -> None:
 
 def present_ids(folder: Path, ids: Iterable[str]) -> dict[str, str]:
     """The present id of each of these that is a trajectory's former one."""
-    with _if_any(folder) as database:
-        return looked_up(database, "aliases", ids) if database else {}
+    found: dict[str, str] = {}
+    with _if_any(folder, "aliases") as database:
+        waiting = iter(ids)
+        while database and (some := list(islice(waiting, _AT_ONCE))):
+            marks = ", ".join("?" * len(some))
+            found.update(database.execute(f"SELECT * FROM aliases WHERE old IN ({marks})", some))
+    return found
 
 
 def has_aliases(folder: Path) -> bool:
     """Whether any trajectory has had another id."""
-    with _if_any(folder) as database:
+    with _if_any(folder, "aliases") as database:
         return database is not None
 
 
-def looked_up(database: sqlite3.Connection, table: str, ids: Iterable[str]) -> dict[str, str]:
-    """The present ids of those that `aliases`, or `finding_aliases`, knows as former ones."""
-    found: dict[str, str] = {}
-    waiting = iter(ids if _has(database, table) else ())
-    while some := list(islice(waiting, _AT_ONCE)):
-        marks = ", ".join("?" * len(some))
-        found.update(database.execute(f"SELECT old, new FROM {table} WHERE old IN ({marks})", some))
-    return found
+def remarked_on(folder: Path) -> set[str]:
+    """The ids of the trajectories that have reviews."""
+    with _if_any(folder, "reviews") as database:
+        rows = database.execute("SELECT DISTINCT trajectory_id FROM reviews") if database else ()
+        return {key for (key,) in rows}
 
 
 def tables_about_trajectories(database: sqlite3.Connection) -> list[str]:
@@ -121,12 +122,12 @@ def forget(folder: Path, ids: Sequence[str]) -> None:
 
 
 @contextmanager
-def _if_any(folder: Path) -> Iterator[sqlite3.Connection | None]:
+def _if_any(folder: Path, table: str) -> Iterator[sqlite3.Connection | None]:
     if not (folder / DATABASE).exists():
         yield None
         return
     with open_database(folder) as database:
-        yield database if _has(database, "aliases") else None
+        yield database if _has(database, table) else None
 
 
 def _has(database: sqlite3.Connection, table: str) -> bool:
@@ -139,6 +140,8 @@ def _apply(database: sqlite3.Connection, changes: Moves) -> None:
     for move in changes.moves:
         if reviewed:
             _move_reviews(database, move)
+        if move.new == move.old:
+            continue
         pair = (move.new, move.old)
         for table in tables:
             query = f'UPDATE OR IGNORE "{table}" SET trajectory_id = ? WHERE trajectory_id = ?'
@@ -146,14 +149,6 @@ def _apply(database: sqlite3.Connection, changes: Moves) -> None:
         database.execute("UPDATE aliases SET new = ? WHERE new = ?", pair)
         database.execute("INSERT OR REPLACE INTO aliases (new, old) VALUES (?, ?)", pair)
         database.execute("DELETE FROM aliases WHERE old = ?", [move.new])
-        findings = [(new, old, move.new) for old, new in move.findings.items()]
-        database.executemany(
-            "UPDATE finding_aliases SET new = ? WHERE new = ? AND trajectory_id = ?", findings
-        )
-        database.executemany(
-            "INSERT OR REPLACE INTO finding_aliases (new, old, trajectory_id) VALUES (?, ?, ?)",
-            findings,
-        )
 
 
 def _move_reviews(database: sqlite3.Connection, move: Move) -> None:
@@ -164,13 +159,14 @@ def _move_reviews(database: sqlite3.Connection, move: Move) -> None:
         "origin": move.messages,
         "call": move.calls,
     }
-    query = "SELECT rowid, key, value FROM reviews WHERE trajectory_id = ?"
-    for row, key, value in database.execute(query, [move.old]).fetchall():
-        remark = msgspec.json.decode(value)
+    # All are taken out first, since one finding may get the id that another had.
+    query = "DELETE FROM reviews WHERE trajectory_id = ? RETURNING *"
+    cursor = database.execute(query, [move.old])
+    names = [column[0] for column in cursor.description]
+    for row in [dict(zip(names, cells, strict=True)) for cells in cursor.fetchall()]:
+        remark = msgspec.json.decode(row["value"])
         remark |= {f: new[remark[f]] for f, new in renamed.items() if remark.get(f) in new}
-        text = msgspec.json.encode(remark).decode()
-        database.execute(
-            "UPDATE OR IGNORE reviews SET key = ?, value = ?, task_id = ?, content = ? "
-            "WHERE rowid = ?",
-            (move.findings.get(key, key), text, move.task_id, move.content, row),
-        )
+        row |= {"key": move.findings.get(row["key"], row["key"]), "task_id": move.task_id}
+        row |= {"value": msgspec.json.encode(remark).decode(), "content": move.content}
+        marks = ", ".join("?" * len(row))
+        database.execute(f"INSERT OR IGNORE INTO reviews VALUES ({marks})", [*row.values()])

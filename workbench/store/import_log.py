@@ -14,6 +14,9 @@ from workbench.store.manifest import FILES, Manifest
 KEPT_BAD_RECORDS = 1_000
 """How many of a file's bad records are kept. All are counted."""
 
+Ranges = tuple[tuple[int, int], ...]
+"""Positions, as pairs of the first and the one after the last."""
+
 
 class Resume(Record, frozen=True):
     """Where to go on reading a file that is appended to."""
@@ -69,6 +72,19 @@ class SourceEntry(Record, frozen=True):
     """True if it was read as a file that is still being written, and so is to be read again."""
     resume: Resume | None = None
     """For such a file, if only its end needs reading while it grows."""
+    digest: str = ""
+    """A hash of its bytes; empty while it grows."""
+    held: dict[str, Ranges] = {}  # noqa: RUF012
+    """The trajectories that it held, by their run's id."""
+
+    def without_runs(self, run_ids: Collection[str]) -> list["SourceEntry"]:
+        """What is left of the entry for its other runs, if it has any. It is to be read again."""
+        others = tuple(other for other in self.run_ids if other not in run_ids)
+        if others == self.run_ids:
+            return [self]
+        held = {key: ranges for key, ranges in self.held.items() if key in others}
+        rest = msgspec.structs.replace(self, run_ids=others, held=held, fingerprint="")
+        return [rest] if others else []
 
 
 class ImportLog(Record, frozen=True):
@@ -91,14 +107,15 @@ class ImportLog(Record, frozen=True):
 
     def without_runs(self, run_ids: Collection[str]) -> "ImportLog":
         """The log after runs are deleted: their files no longer count as imported."""
-        files = []
-        for entry in self.files:
-            others = tuple(other for other in entry.run_ids if other not in run_ids)
-            if others == entry.run_ids:
-                files.append(entry)
-            elif others:
-                files.append(msgspec.structs.replace(entry, run_ids=others, fingerprint=""))
-        return ImportLog(tuple(files), self.skipped)
+        files = tuple(rest for entry in self.files for rest in entry.without_runs(run_ids))
+        return ImportLog(files, self.skipped)
+
+    def set_aside(self, run_id: str) -> int:
+        """How many records of a run's files could not be read. Copies of a file count once."""
+        entries = (entry for entry in self.files if run_id in entry.run_ids)
+        return sum(
+            {entry.held.get(run_id, entry.path): entry.bad_records for entry in entries}.values()
+        )
 
 
 def read_log(folder: Path, manifest: Manifest) -> ImportLog:

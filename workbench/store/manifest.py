@@ -8,7 +8,7 @@ from classifiers.records import Record
 from workbench.errors import WorkbenchError
 from workbench.store.ids import key_of
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
 FILES = "shards"
 UNDIAGNOSED = ""
@@ -38,10 +38,10 @@ class Attachment(Record, frozen=True):
     """The files that it was read from, as the user named them."""
     file: str
     """The name of the workspace's own copy of what they said."""
-    logs: tuple[str, ...] = ()
-    """The names of the log files that it came with; empty if it is for all."""
     found: bool = False
-    """True for a catalogue that nobody named, and that lay beside those logs."""
+    """True for a catalogue that nobody named, and that lay beside the logs."""
+    paths: tuple[str, ...] = ()
+    """Where the files were, so that a rerun gets them as they then are."""
 
 
 class Run(Record, frozen=True):
@@ -69,6 +69,8 @@ class Run(Record, frozen=True):
     """What was given beside its logs, oldest first."""
     weight: float = 1.0
     """What its attempts count for in a consensus, by how often it agrees with the other runs."""
+    masked: bool = False
+    """Whether its live traces are masked. A file's entry in the import log says so for the file."""
 
 
 class Shard(Record, frozen=True):
@@ -126,7 +128,7 @@ class Manifest(Record, frozen=True):
     next_position: int = 0
     """The position that the next new trajectory gets."""
     moves: str | None = None
-    """The name of the file that holds the latest changes of id."""
+    """The name of the file that holds the latest `Moves`."""
     home: str | None = None
     """The folder whose `workbench.toml` it uses: where it was made, unless that is unknown."""
     pooled: bool = True

@@ -43,7 +43,6 @@ class Transaction:
         self.pooled = self.base.pooled
         self.right_ways = self.base.right_ways
         self.moves: list[Move] = []
-        self.revived: list[str] = []
         self.touched: set[str] = set()
         """The ids of the tasks that have lost attempts."""
         self._committed = self.base.files
@@ -117,15 +116,14 @@ class Transaction:
             for run in self.runs.values()
             if sizes[run.id]
         )
-        moves = Moves(self.base.moves, tuple(self.moves), tuple(self.revived))
-        moved = bool(self.moves or self.revived)
+        moves = Moves(self.base.moves, tuple(self.moves))
         return msgspec.structs.replace(
             self.base,
             runs=runs,
             shards=tuple(self.shards),
             log=self._stage_log(runs),
             next_position=self.next_position,
-            moves=self.keep("moves", msgspec.json.encode(moves)) if moved else self.base.moves,
+            moves=self.keep("moves", msgspec.json.encode(moves)) if self.moves else self.base.moves,
             pooled=self.pooled and not self.touched,
             right_ways=self.right_ways,
             stamps=self._stamps(),

@@ -75,13 +75,6 @@ def test_the_summary_says_why_and_what_was_not_checked(run, tmp_path):
     assert "\x1b" not in output
 
 
-def test_learn_says_what_it_could_not_learn(run, tmp_path):
-    bare = [booking("t", room, expected_tool_calls=None) for room in ("amber", "teal")]
-    run("import", str(write_log(tmp_path / "bare.jsonl", bare)))
-    assert "for 1 of 2 trajectories" in run("learn")[1]
-    assert run("learn", "bare", "--forget")[1] == "Removed the learned references.\n"
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -90,7 +83,7 @@ def test_learn_says_what_it_could_not_learn(run, tmp_path):
         ("import old.jsonl --attribute colour=red", "--attribute takes"),
         ("import old.jsonl --workspace old.jsonl", "not a folder"),
         ("runs delete none", "no run named 'none'"),
-        ("learn", "has no runs"),
+        ("metrics", "has no runs"),
         ("improt old.jsonl", "No such command"),
     ],
 )

@@ -10,7 +10,7 @@ from tests.support.reviewing import attempt, flagged
 from tests.support.workspaces import rows_of, write_log
 from workbench.errors import WorkbenchError
 from workbench.importers.base.options import ImportOptions
-from workbench.pipeline.amending import attach, detach
+from workbench.pipeline.attaching import attach, detach
 from workbench.pipeline.importing import import_logs
 from workbench.review.journal import Journal
 from workbench.store.workspace import Workspace

@@ -6,7 +6,7 @@ from classifiers import Message, Trajectory
 from tests.support.native import booking
 from tests.support.reviewing import attempt
 from tests.support.workspaces import contents_of, rows_of, write_log
-from workbench.pipeline.amending import store_batch, stored_at
+from workbench.pipeline.batches import store_batch, stored_at
 from workbench.pipeline.importing import import_logs
 from workbench.review.journal import Journal
 from workbench.store.compaction import SMALL_SHARDS

@@ -1,13 +1,13 @@
 """Diagnoses follow the attempts as runs come and go, and only like tasks are pooled."""
 
 import pytest
+from workbench.pipeline.learning import forget_references, learn_references
 
 import workbench
 from tests.support.trials import cancel, held, root, trial, verdicts
 from tests.support.workspaces import contents_of, rows_of, workspace_of, write_log
 from workbench.pipeline import diagnosing, staging
 from workbench.pipeline.importing import import_logs
-from workbench.pipeline.learning import forget_references, learn_references
 from workbench.pipeline.refreshing import refresh
 from workbench.review.journal import Journal
 

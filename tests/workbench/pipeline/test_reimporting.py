@@ -61,7 +61,7 @@ def test_an_unrelated_file_of_the_same_name_gets_its_own_run(workspace, log, tmp
     other = write_log(tmp_path / "other" / log.name, bookings(2, reply="Booked it."))
     report = import_logs(workspace, [other])
     assert names(workspace) == [("nightly", 3), ("nightly-2", 2)]
-    assert any("--run" in note.text for note in report.notes)
+    assert "the run nightly holds another job" in report.notes[0].text
 
 
 def test_a_named_run_collects_several_files_as_further_trials(workspace, log, tmp_path):
@@ -115,8 +115,8 @@ def test_a_conversation_that_went_on_replaces_its_beginning(workspace, tmp_path)
 def test_an_overwritten_file_loses_nothing(workspace, log):
     import_logs(workspace, [log])
     report = import_logs(workspace, [write_log(log, bookings(1, reply="Another answer."))])
-    assert names(workspace) == [("nightly", 4)]
-    assert any("were kept: 3" in note.text for note in report.notes)
+    assert names(workspace) == [("nightly", 3), ("nightly-2", 1)]
+    assert "another job has taken the place of nightly" in report.notes[0].text
 
 
 def test_repeats_are_numbered_without_displacing_logged_trials(workspace, tmp_path):

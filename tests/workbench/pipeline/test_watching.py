@@ -16,7 +16,7 @@ from tests.support.workspaces import contents_of, rows_of, write_log
 from workbench.errors import WorkbenchError
 from workbench.importers.base.options import ImportOptions
 from workbench.pipeline import staging
-from workbench.pipeline.amending import store_batch
+from workbench.pipeline.batches import store_batch
 from workbench.pipeline.importing import import_logs
 from workbench.pipeline.retention import expire
 from workbench.pipeline.watching import watch

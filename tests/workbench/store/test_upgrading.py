@@ -79,7 +79,7 @@ def test_its_logs_are_read_again_and_nothing_is_lost(workspace):
     assert (report.added, report.runs) == (0, ("baseline", "tuesday"))
     assert len(workspace.snapshot().load("smjb25btbjbj").trajectory.messages) == 4
     assert_whole(workspace)
-    assert json.loads((workspace.path / "manifest.json").read_text())["format"] == 2
+    assert json.loads((workspace.path / "manifest.json").read_text())["format"] == 3
 
 
 def test_it_finds_the_settings_of_the_folder_where_it_was_made(workspace, tmp_path, monkeypatch):

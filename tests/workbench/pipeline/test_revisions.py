@@ -48,17 +48,7 @@ def test_reviews_sets_and_old_ids_follow_a_conversation_as_it_grows(workspace, t
     assert (flagged(workspace), find_orphans(workspace.snapshot())) == ([], [])
     assert len(Journal(workspace).entries(trajectory_id=now.id)) == 2
     assert rows_of(workspace, "trajectory_id", ids=token) == [(now.id,)]
-    import_logs(fresh := Workspace(tmp_path / "fresh"), [log])
-    assert rows_of(fresh, "trajectory_id, trial") == rows_of(workspace, "trajectory_id, trial")
-
-
-def test_a_kill_right_after_the_commit_loses_no_review(workspace, tmp_path, monkeypatch):
-    log = tmp_path / "live.jsonl"
-    import_logs(workspace, [write_log(log, [so_far(3)])])
-    decide(workspace, "t", "rejected")
-    monkeypatch.setattr(transaction, "apply_moves", lambda *_: None)
-    import_logs(workspace, [write_log(log, [so_far(4)])])
-    assert (flagged(workspace), find_orphans(workspace.snapshot())) == ([], [])
+    assert now.id == first.id
 
 
 @pytest.mark.parametrize("task", ["t", None])
@@ -72,7 +62,8 @@ def test_a_reply_that_was_read_half_written_is_no_second_trial(workspace, tmp_pa
     ] == ["I have booked it."]
 
 
-def test_a_mended_reader_reaches_an_unchanged_file(workspace, tmp_path, monkeypatch):
+@pytest.mark.parametrize("killed", [False, True], ids=["whole", "killed after the commit"])
+def test_a_mended_reader_reaches_an_unchanged_file(workspace, tmp_path, monkeypatch, killed):
     record = booking("t", "teal")
     record["messages"][1:1] = exchange("get_room", {"room": "amber"}, "Free.", 7)
     log = write_log(tmp_path / "run.jsonl", [booking("other"), record])
@@ -88,6 +79,8 @@ def test_a_mended_reader_reaches_an_unchanged_file(workspace, tmp_path, monkeypa
         import_logs(workspace, [log])
     decide(workspace, "t", "rejected")
     Journal(workspace).add_missed(attempt(workspace, "t"), "loop", "waste", "Slow.", 1)
+    if killed:
+        monkeypatch.setattr(transaction, "apply_moves", lambda *_: None)
 
     report = import_logs(workspace, [log])
     assert (report.added, report.updated, report.unchanged) == (0, 1, 1)

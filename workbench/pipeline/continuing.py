@@ -1,4 +1,4 @@
-"""Add to a stored conversation what came after its spans had left the spool."""
+"""Add to a stored conversation a later part of it, such as a late span or another export."""
 
 from collections import defaultdict
 from itertools import takewhile
