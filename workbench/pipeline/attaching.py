@@ -40,8 +40,7 @@ def attach(
         attacher.attach(target, attacher.keep(replace(options, mask=mask)), spared)
         _forget(draft, target, kinds)
         writer.finish(workspace.context, report)
-    counts = {fate: writer.counts[fate] for fate in ("updated", "unchanged")}
-    return ImportReport((run,), **counts, notes=(*notes, *attacher.notes()))  # type: ignore[arg-type]
+    return writer.report([run], [*notes, *attacher.notes()])
 
 
 def detach(
@@ -65,7 +64,7 @@ def detach(
             draft.runs[target.id] = replace(target, masked=False)
         _forget(draft, target, [kind])
         writer.finish(workspace.context, report)
-    return ImportReport((run,), 0, writer.counts["updated"], writer.counts["unchanged"])
+    return writer.report([run])
 
 
 def _sources(draft: Transaction, run: Run) -> list[SourceEntry]:
@@ -80,15 +79,15 @@ def _of_earlier_jobs(writer: Writer, run: Run) -> set[int]:
     records = writer.ledger.find(run.id, run_id=[run.id])
     entries = _sources(writer.draft, run)
     held = {at: e for e in entries for at in positions_in(e.held.get(run.id, ()))}
-    jobs = defaultdict(dict)
+    jobs: dict[tuple[str, str], dict[str, SourceEntry]] = defaultdict(dict)
     for record in records:
         if entry := held.get(record.position):
-            jobs[record.task][entry.imported if entry.trajectories == 1 else entry.path] = entry
+            jobs[record.task][entry.path] = entry
     for (_, task), sources in jobs.items():
         if len(files := [e.label for e in sources.values() if e.trajectories > 1]) > 1:
             raise WorkbenchError(
-                f"The run {run.name!r} has task {task!r} from both {files[0]} and {files[1]}, so it "
-                "is unclear whose outcomes these are. Import that log again with --outcomes."
+                f"The run {run.name!r} has task {task!r} from both {files[0]} and {files[1]}, so "
+                "it is unclear whose outcomes these are. Import that log again with --outcomes."
             )
     return {one.position for one in records if one.position not in held and one.task in jobs}
 

@@ -40,16 +40,17 @@ def store_batch(
             stored = {old.source: old for old in found}
             olds = [[stored.pop(at) for at in parts if at in stored] for parts in places.values()]
             news = writer.stage((log, at) for at, log in logs.items())
-            revisions = [Revision(new, *parts[:1]) for new, parts in zip(news, olds, strict=True)]
+            revisions = [
+                Revision(new, next(iter(parts), None))
+                for new, parts in zip(news, olds, strict=True)
+            ]
             positions = writer.put(run.id, attacher.dressed(run.id, revisions), format)
             for parts, position in zip(olds, positions, strict=True):
                 for part in parts[1:]:
                     writer.absorb(part, position)
             names.append(run.name)
         writer.finish(workspace.context)
-    return ImportReport(
-        tuple(names), *(writer.counts[k] for k in ("added", "updated", "unchanged"))
-    )
+    return writer.report(names)
 
 
 def stored_at(workspace: Workspace, run: str, places: Collection[str]) -> dict[str, Trajectory]:

@@ -268,7 +268,7 @@ class History:
         """Put new entries in the log, in place of the earlier ones for their files and runs."""
         new = {entry.path: entry for entry in entries}
         taken = _held_by(entries)
-        kept = []
+        kept: list[SourceEntry] = []
         for old in self._draft.log.files:
             if old.path in new:
                 kept += old.without_runs(new[old.path].run_ids) if old.run_ids else ()

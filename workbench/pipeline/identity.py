@@ -135,8 +135,8 @@ class Matching:
 
     def _take(self, pairs: Iterable[tuple[Filed, Filed]]) -> None:
         for new, old in pairs:
-            if new not in self.pairs and self.left.pop(old.position, None):
-                self.pairs[new] = old
+            if new not in self.pairs and old.position in self.left:
+                self.pairs[new] = self.left.pop(old.position)
         self.fresh = [new for new in self.fresh if new not in self.pairs]
 
     def _pair_equal(self, reread: Collection[int]) -> None:

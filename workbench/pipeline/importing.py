@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from workbench.errors import WorkbenchError
 from workbench.importers.base.entries import Note
 from workbench.importers.base.options import ImportOptions
+from workbench.importers.files.logfile import LogFile
 from workbench.importers.sources import Skipped, Source
 from workbench.pipeline import history, unfinished
 from workbench.pipeline.attachments import Attacher
@@ -242,7 +243,8 @@ class _Import:
 
     def _attach(self) -> None:
         """Note on the runs what came with their logs, and find the runs for a lone catalogue."""
-        runs, beside = set(), defaultdict(set)
+        runs: set[str] = set()
+        beside: dict[tuple[LogFile, ...], set[str]] = defaultdict(set)
         for index, entry in (self._unchanged | self._entries).items():
             runs.update(entry.run_ids)
             if index in self._readings and self._readings[index].used_catalogues:

@@ -87,7 +87,7 @@ class Ledger:
     def find(self, run_id: str, /, **wanted: Collection[str] | Collection[int]) -> list[Filed]:
         """A run's records that have any of the values given for any of these columns."""
         arrays = {name: pa.array(list(values)) for name, values in wanted.items() if values}
-        found = {}
+        found: dict[int, Filed] = {}
         for shard in self._draft.shards if arrays else ():
             if run_id in shard.rows:
                 found |= {one.position: one for one in self._stored(shard, run_id, arrays)}

@@ -43,7 +43,7 @@ def plan_import(
     groups: dict[str | None, list[str | Path]] = defaultdict(list)
     singled: dict[str | None, list[str | Path]] = defaultdict(list)
     for path in paths:
-        earlier = [] if asked.mapping else _under(path, latest)
+        earlier = _under(path, latest) if asked.mapping is None else []
         mappings = {entry.path: _kept_mapping(folder, entry) for entry in earlier}
         if len(shared := set(mappings.values())) == 1:
             groups[shared.pop()].append(path)

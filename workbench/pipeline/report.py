@@ -48,9 +48,7 @@ class Answer(Record, frozen=True):
         """The answer in words, which follow the source's name."""
         words = _REASONS[self.standing].format(run=self.run, earlier=self.earlier)
         if self.standing == "new" and self.run != self.source:
-            words += (
-                f": the run {self.source} holds another job, and takes more only if it is named"
-            )
+            words += f": the run {self.source} holds another job; name it to add to it"
         return words
 
     @property

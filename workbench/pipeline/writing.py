@@ -14,9 +14,11 @@ from msgspec.structs import replace
 
 from classifiers.engine.context import Context
 from classifiers.records import Record, Trajectory
+from workbench.importers.base.entries import Note
 from workbench.pipeline.ledger import Filed, Ledger
 from workbench.pipeline.progress import Progress, silent
 from workbench.pipeline.refreshing import diagnose_draft
+from workbench.pipeline.report import ImportReport
 from workbench.pipeline.shifting import moves_of
 from workbench.pipeline.staging import StagedWriter, staged_records
 from workbench.pipeline.workers import InProcess, Workers
@@ -57,7 +59,7 @@ class Writer:
 
     def stage(self, logs: Iterable[tuple[Trajectory, str]]) -> list[Filed]:
         """Stage trajectories that come from no file as they are, each with its source."""
-        writer, sources = StagedWriter(self.draft.staging / f"put-{uuid4().hex}"), []
+        writer, sources = StagedWriter(self.draft.staging / f"put-{uuid4().hex}"), list[str]()
         for log, source in logs:
             writer.add(len(sources), log)
             sources.append(source)
@@ -85,6 +87,11 @@ class Writer:
             self.draft.runs[run_id] = replace(run, formats=formats, imported=self.now)
         added = iter(positions)
         return [one.old.position if one.old else next(added) for one in revisions]
+
+    def report(self, runs: Iterable[str], notes: Iterable[Note] = ()) -> ImportReport:
+        """What a change that read no log did to some runs."""
+        added, updated, unchanged = (self.counts[k] for k in ("added", "updated", "unchanged"))
+        return ImportReport(tuple(runs), added, updated, unchanged, notes=tuple(notes))
 
     def withdraw(self, records: Iterable[Filed]) -> None:
         """Remove trajectories that came of a wrong reading."""
@@ -186,7 +193,7 @@ def _is_unchanged(revision: Revision, run_id: str) -> bool:
 
 def _learned(revised: Collection[tuple[Filed, Filed]]) -> dict[int, str]:
     """The evidence that a format 1 or 2 workspace fixed for these conversations, by position."""
-    by_file = defaultdict(dict)
+    by_file: dict[Path, dict[int, int]] = defaultdict(dict)
     for old, new in revised:
         if old.content == new.content:
             by_file[old.file][old.row] = new.position

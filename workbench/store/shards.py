@@ -6,7 +6,6 @@ other files are derived from these two.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from classifiers.records import Catalogue, Trajectory
 from workbench.store.durable import replacing
 from workbench.store.ids import finding_ids, key_of
 from workbench.store.manifest import UNDIAGNOSED, Shard
+from workbench.store.parquet import read_file, read_rows
 from workbench.store.stored import Stored
 
 RECORDS = pa.schema(
@@ -65,8 +65,7 @@ def write_table(folder: Path, shard: Shard, name: str, table: pa.Table) -> None:
 
 def read_table(folder: Path, shard: Shard, name: str, columns: list[str] | None = None) -> pa.Table:
     """Read one of a shard's files."""
-    with pq.ParquetFile(folder / shard.file(name)) as file:
-        return file.read(columns, use_threads=False)
+    return read_file(folder / shard.file(name), columns)
 
 
 def write_records(
@@ -157,8 +156,8 @@ def read_stored(
 ) -> Iterator[Stored]:
     """Stream the trajectories at these rows of a shard, which must be in rising order."""
     catalogues = Catalogues(read_table(folder, shard, "catalogues"))
-    records = _read_rows(folder / shard.file("records"), rows)
-    diagnoses = _read_rows(folder / shard.file("diagnoses"), rows)
+    records = read_rows(folder / shard.file("records"), rows)
+    diagnoses = read_rows(folder / shard.file("diagnoses"), rows)
     for row, found in zip(records, diagnoses, strict=True):
         trajectory, diagnosis = trajectory_of(row, catalogues), decode_diagnosis(found["diagnosis"])
         if unchecked := found.get("not_checked"):
@@ -166,11 +165,3 @@ def read_stored(
                 diagnosis, not_checked=msgspec.json.decode(unchecked)
             )
         yield stored_of(row, run_names[row["run_id"]], trajectory, diagnosis)
-
-
-def _read_rows(path: Path, rows: Sequence[int]) -> Iterator[dict[str, Any]]:
-    with pq.ParquetFile(path) as file:
-        size = file.metadata.row_group(0).num_rows
-        for group, members in groupby(rows, lambda row: row // size):
-            table = file.read_row_group(group, use_threads=False)
-            yield from rows_of(table.take([row % size for row in members]))

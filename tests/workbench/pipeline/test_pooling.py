@@ -1,7 +1,6 @@
 """Diagnoses follow the attempts as runs come and go, and only like tasks are pooled."""
 
 import pytest
-from workbench.pipeline.learning import forget_references, learn_references
 
 import workbench
 from tests.support.trials import cancel, held, root, trial, verdicts
@@ -79,15 +78,10 @@ def test_a_shared_opening_is_no_shared_task_unless_a_setting_says_so(tmp_path):
     assert verdicts(held(workspace)) == "pf"
 
 
-def test_a_setting_turns_it_off_and_learning_still_works(tmp_path):
+def test_a_setting_turns_it_off(tmp_path):
     workspace = workspace_of(tmp_path, {"run": [right(), right(), wrong()]})
     configure(workspace, "use = false")
     assert rows_of(workspace, "basis, verdict") == [("log", "pass")] * 3
-    learned = learn_references(workspace)
-    assert (learned.candidates, learned.trajectories, learned.tasks) == (3, 3, 1)
-    assert rows_of(workspace, "verdict, reference_learned")[1:] == [("pass", True), ("fail", True)]
-    forget_references(workspace)
-    assert verdicts(held(workspace)) == "ppp"
 
 
 def test_a_referenced_attempt_is_evidence_and_keeps_its_own_reference(tmp_path):

@@ -120,10 +120,10 @@ def test_an_open_snapshot_outlives_the_deletion_of_its_run(workspace, change):
 
 
 def test_a_newer_format_is_refused_and_untouched(workspace, change):
-    (workspace.path / "manifest.json").write_text(json.dumps({"format": 3, "runs": "other"}))
+    (workspace.path / "manifest.json").write_text(json.dumps({"format": 4, "runs": "other"}))
     before = files_of(workspace.path)
     for attempt in (change, workspace.snapshot, lambda: workspace.delete_run("old")):
-        with pytest.raises(WorkbenchError, match=r"format version 3.*upgrade"):
+        with pytest.raises(WorkbenchError, match=r"format version 4.*upgrade"):
             attempt()
     assert files_of(workspace.path) == before
 
