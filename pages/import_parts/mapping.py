@@ -14,9 +14,10 @@ from classifiers.text.literals import as_text
 from workbench import wording
 from workbench.errors import WorkbenchError
 from workbench.importers.base.entries import BadRecord
+from workbench.importers.base.fields import FIELDS
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.files.logfile import LogFile
-from workbench.importers.formats.tables.mapping import FIELDS, Mapping, load_mapping, save_mapping
+from workbench.importers.formats.tables.mapping import Mapping, load_mapping, save_mapping
 from workbench.importers.preview import TablePreview, preview_table, questions
 from workbench.masking import mask
 from workbench.ui import markup, session, text

@@ -30,8 +30,8 @@ PathsArgument = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def _flag(name: str, kind: Any, metavar: str | None, meaning: str) -> inspect.Parameter:
-    option = typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
+def _flag(name: str, kind: Any, metavar: str | None, meaning: str, *also: str) -> inspect.Parameter:
+    option = typer.Option(*also, f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
     return inspect.Parameter(
         f"shared_{name}",
         inspect.Parameter.KEYWORD_ONLY,
@@ -58,7 +58,8 @@ _IMPORT_FLAGS = (
         "attribute",
         list[str],
         "FIELD=NAME",
-        "For traces: the attribute that holds the task, trial, model or outcome.",
+        "The key, column or attribute that holds the task, outcome or another field.",
+        "--field",
     ),
     _flag("no_layout", bool, None, "Read each file by itself, even in a harness's job folder."),
     _flag("mask", bool, None, "Replace API keys, tokens and passwords before anything is stored."),
@@ -131,15 +132,11 @@ def _filter(given: dict[str, Any]) -> Filter:
 
 
 def attributes_of(pairs: Iterable[str]) -> dict[str, str]:
-    """What some `--attribute` flags name."""
-    attributes = {}
-    for pair in pairs:
-        field, _, attribute = pair.partition("=")
-        if field not in ("task", "trial", "model", "outcome") or not attribute:
-            raise WorkbenchError(
-                f"--attribute takes task, trial, model or outcome, then = and a name, not {pair!r}."
-            )
-        attributes[field] = attribute
+    """What some `--field` flags name."""
+    from workbench.importers.formats.tables.mapping import given_by
+
+    attributes = dict(pair.partition("=")[::2] for pair in pairs)
+    given_by(attributes)
     return attributes
 
 

@@ -3,7 +3,6 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import takewhile
 from pathlib import PurePath
 
 from msgspec.structs import replace
@@ -12,19 +11,26 @@ from workbench.errors import WorkbenchError
 from workbench.importers.base.entries import Note
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.files.containers import FileError
-from workbench.importers.files.format import SHAPE_ERRORS, Format
+from workbench.importers.files.format import Format
 from workbench.importers.files.logfile import LogFile, fingerprint
 from workbench.importers.files.paths import expand
 from workbench.importers.formats.recognition import Found
 from workbench.importers.formats.registry import format_named
-from workbench.importers.formats.tables.mapping import load_mapping
-from workbench.importers.layouts.claims import Attempt, Job
-from workbench.importers.layouts.folders import FEWEST
+from workbench.importers.formats.tables.mapping import (
+    CONVERSATION,
+    NONE,
+    Mapping,
+    given_by,
+    load_mapping,
+)
+from workbench.importers.grading import with_verdicts
+from workbench.importers.layouts.claims import Attempt, Job, shared_route
+from workbench.importers.layouts.places import FEWEST
 from workbench.importers.layouts.survey import survey
 from workbench.importers.outline import job_notes, outline
 from workbench.importers.side_files.loading import load_sidecars
-from workbench.importers.side_files.verdicts import holds_verdicts
 from workbench.importers.sources import Plan, Skipped, Source
+from workbench.importers.understanding import Understanding
 
 _TASKS_ONLY = "it holds tasks and no runs; give it as --references beside a log"
 
@@ -35,18 +41,20 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
     Raises `WorkbenchError` for a named file that cannot be read, or if there is nothing to import.
     """
     paths = list(paths)
-    mapping = load_mapping(options.mapping) if options.mapping else None
+    saved = load_mapping(options.mapping) if options.mapping else None
+    settings = given_by(options.attributes)
+    # Fields that say where the conversation is make a table of a file, as a saved mapping does.
+    spoken = {f: column for f, column in settings.columns.items() if f in CONVERSATION}
+    mapping = saved or (Mapping(spoken, settings.section) if spoken else None)
     notes = list(load_sidecars(options).notes)
     given = (*options.tools, *options.references, *options.outcomes, options.mapping)
     extras = dict(expand(filter(None, given)))
-    jobs, found, claimed = survey(paths, options, mapping)
-    companions = {item.file: _companions(item) for item in found}
+    jobs, found, claimed, keys = survey(paths, options, mapping)
+    companions = {item.file: item.companions() for item in found}
     found = _unconsulted(found, extras, companions)
     logs = [item for item in found if _holds(item) == "trajectories"]
     catalogues = [item for item in found if _holds(item) == "tools"]
-    verdicts = _verdicts(found, logs)
-    judged = set(verdicts.values())
-    others = [item for item in found if _holds(item) in (None, "tasks") and item.file not in judged]
+    others = [item for item in found if _holds(item) in (None, "tasks")]
     skipped = [_skip(item, bool(logs or jobs)) for item in others]
     if not logs and not catalogues and not jobs:
         raise WorkbenchError(_nothing_found(paths, skipped))
@@ -61,15 +69,23 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
         run = options.runs.get(names[file], options.run or names[file])
         near = _nearest(file, catalogues) if loose is logs and not options.tools else ()
         used.update(near)
-        judge = (verdicts[file],) if file in verdicts else ()
         read = attempt.files if attempt else companions[file]
         told = (run if options.runs else "", attempt and (attempt.trial, attempt.said))
-        state = fingerprint([file, *read, *near, *judge], (shared, told))
+        state = fingerprint([file, *read, *near], (shared, told))
         source = Source(file, known.name, known.holds, run, file.size, state, near, known.version)
-        sources.append(
-            replace(source, settled=attempt is not None, attempt=attempt, verdicts=judge)
-        )
+        sources.append(replace(source, settled=attempt is not None, attempt=attempt))
     if loose is logs:
+        understanding = Understanding(settings, saved)
+        sources = understanding.of(sources, keys)
+        notes += understanding.notes
+        if not options.outcomes and settings.columns.get("success") != NONE and options.layouts:
+            unread = [item.file for item in others if not item.format]
+            sources, judged = with_verdicts(sources, unread, settings, notes)
+            skipped = [
+                one for one, item in zip(skipped, others, strict=True) if item.file not in judged
+            ]
+        if not options.outcomes and not any(source.verdicts for source in sources):
+            understanding.check_found(sources)
         reason = "it is a catalogue that lies beside no log; give it as --tools to use it"
         reason = "it is a catalogue, and --tools names another" if options.tools else reason
         skipped += [Skipped(c.file.label, reason) for c in catalogues if c.file not in used]
@@ -83,27 +99,8 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
     return Plan(kept, tuple(skipped), tuple(notes), rest, runs)
 
 
-def _verdicts(found: list[Found], logs: list[Found]) -> dict[LogFile, LogFile]:
-    """A judge's file, by the log that it is about: the only one in its folder."""
-    homes = Counter(log.file.parts[:-1] for log in logs)
-    only = {log.file.parts[:-1]: log.file for log in logs if homes[log.file.parts[:-1]] == 1}
-    return {
-        only[item.file.parts[:-1]]: item.file
-        for item in found
-        if item.format is None and item.file.parts[:-1] in only and holds_verdicts(item.file)
-    }
-
-
 def _holds(item: Found) -> str | None:
     return item.format.holds if item.format else None
-
-
-def _companions(item: Found) -> list[LogFile]:
-    try:
-        files = item.format.companions(item.file) if item.format else ()
-        return [file for file in files if file and file != item.file]
-    except (*SHAPE_ERRORS, WorkbenchError):
-        return []  # Reading the file will say what is wrong with it.
 
 
 def _unconsulted(
@@ -157,7 +154,7 @@ def _run_names(logs: list[Found], jobs: list[Job], notes: list[Note]) -> dict[Lo
     for job in jobs:
         for member in job.members:
             name = "/".join(filter(None, (job.folder[-1].removesuffix(".zip"), member.strand)))
-            homes[name][member.file] = job.folder[:-1]
+            homes[job.name or name][member.file] = job.folder if job.name else job.folder[:-1]
     for item in logs:
         assert item.format
         file, folder = item.file, item.file.parts[:-1]
@@ -177,6 +174,5 @@ def _run_names(logs: list[Found], jobs: list[Job], notes: list[Note]) -> dict[Lo
 
 def _told_apart(name: str, folders: dict[LogFile, tuple[str, ...]]) -> dict[LogFile, str]:
     """Files of one name in several folders are several runs: `a/results` and `b/results`."""
-    levels = zip(*set(folders.values()), strict=False)
-    common = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    common = len(shared_route(folders.values()))
     return {file: "/".join((*folder[common:], name)) for file, folder in folders.items()}

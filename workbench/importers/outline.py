@@ -30,7 +30,8 @@ def outline(
         crashes = sum(len(attempt.said) or 1 for attempt in attempts if not attempt.logs)
         logs = len(members) - sum(not attempt.logs for attempt in attempts)
         is_counted = len(attempts) == len(members) and all(
-            a.task_id or a.layout == "sessions" or not a.logs for a in attempts
+            not a.many and (a.task_id or a.layout in ("sessions", "folders") or not a.logs)
+            for a in attempts
         )
         planned.append(
             PlannedRun(

@@ -1,6 +1,8 @@
 """Read a source into checked trajectories, with the separate files joined on."""
 
+import dataclasses
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 
 import msgspec
@@ -8,17 +10,18 @@ from msgspec.structs import replace
 
 from classifiers.records import Catalogue, Trajectory
 from workbench.importers.base import limits
-from workbench.importers.base.entries import BadRecord, Entry, Note, RecordError, Task
+from workbench.importers.base.entries import NO_LOG, BadRecord, Entry, Note, RecordError, Task
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.files.checking import check_limits, storable, with_task_id
 from workbench.importers.files.format import refusing
 from workbench.importers.files.splitting import find_parts
 from workbench.importers.formats.registry import format_named
+from workbench.importers.formats.tables.formats import read_mapped
 from workbench.importers.health import with_gaps
 from workbench.importers.layouts.survey import read_attempt
 from workbench.importers.side_files.joining import Join
 from workbench.importers.side_files.loading import load_catalogue, load_references, load_sidecars
-from workbench.importers.side_files.verdicts import load_verdicts
+from workbench.importers.side_files.verdicts import with_verdict
 from workbench.importers.sources import Source
 from workbench.masking import mask, may_hold_secrets
 
@@ -32,7 +35,8 @@ def split(source: Source, target_bytes: int) -> list[Source]:
     known = format_named(source.format)
     if (
         not known.independent
-        or source.attempt
+        or (source.attempt and not source.attempt.many)
+        or source.lost
         or source.file.part
         or source.size <= 1.5 * target_bytes
     ):
@@ -56,12 +60,12 @@ def read(source: Source, options: ImportOptions) -> Iterator[Kept]:
         yield load_catalogue((source.file,))
         return
     sidecars = load_sidecars(options)
-    entries = _entries(source, options)
+    entries = _judged(entries_of(source, options), source)
     if sidecars.tools:
         entries = _with_tools(entries, sidecars.tools, source, insist=True)
     elif source.catalogues:
         entries = _with_tools(entries, load_catalogue(source.catalogues), source, insist=False)
-    indexes = (*sidecars.indexes, *map(load_verdicts, source.verdicts))
+    indexes = sidecars.indexes
     if source.attempt and source.attempt.references and not options.references:
         indexes = (load_references(source.attempt.references), *indexes)
     joins = [Join(index, source.run) for index in indexes]
@@ -83,10 +87,30 @@ def read(source: Source, options: ImportOptions) -> Iterator[Kept]:
         yield Note(source.label, f"It is not Unicode text, and was read as {encoding}.")
 
 
-def _entries(source: Source, options: ImportOptions) -> Iterator[Entry]:
+def _judged(entries: Iterator[Entry], source: Source) -> Iterator[Entry]:
+    verdicts = {(task.task_id, task.trial): task for task in source.verdicts}
+    suite = model = ""
+    for entry in entries:
+        if isinstance(entry, Trajectory):
+            name, suite, model = entry.task_id or source.file.stem, entry.suite, entry.model
+            task = verdicts.get((name, entry.trial)) or verdicts.get((name, None))
+            entry = with_verdict(replace(entry, task_id=name), task) if task else entry
+        yield entry
+    for task in source.lost:
+        error = None if task.values["outcome"] else NO_LOG
+        blank = Trajectory((), (), task.task_id, task.trial or 0, suite, model, error=error)
+        yield with_verdict(blank, task)
+
+
+def entries_of(source: Source, options: ImportOptions) -> Iterator[Entry]:
+    """What a source's own files hold."""
     streak = 0
     with refusing(source.file):
         known, attempt = format_named(source.format), source.attempt
+        if source.mapping:
+            known = dataclasses.replace(known, read=partial(read_mapped, known, source.mapping))
+        if attempt and attempt.many:
+            attempt = replace(attempt, logs=(source.file,))  # It may be a part.
         found = (
             read_attempt(attempt, known, options) if attempt else known.read(source.file, options)
         )

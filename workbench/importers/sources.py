@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from classifiers.records import Record
-from workbench.importers.base.entries import Note
+from workbench.importers.base.entries import Note, Task
 from workbench.importers.files.logfile import LogFile
+from workbench.importers.formats.tables.mapping import Mapping
 from workbench.importers.layouts.claims import Attempt
 from workbench.wording import count
 
@@ -32,8 +33,12 @@ class Source(Record, frozen=True):
     """True if a layout fixed its run, which is then not split by model, nor kept from before."""
     attempt: Attempt | None = None
     """What goes with it, if it lies in a job's folder."""
-    verdicts: tuple[LogFile, ...] = ()
-    """Files of a judge's reasons that came with it."""
+    verdicts: tuple[Task, ...] = ()
+    """What the files of results that came with it say of its tasks."""
+    lost: tuple[Task, ...] = ()
+    """The same of its run's tasks that left no log."""
+    mapping: Mapping | None = None
+    """How its records are read, where its format does not say it all."""
 
     @property
     def label(self) -> str:

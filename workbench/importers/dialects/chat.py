@@ -4,6 +4,7 @@ from typing import Any
 
 from classifiers.records import Role
 from classifiers.text.literals import as_text, parse_arguments
+from workbench.importers.base.fields import NAMES
 from workbench.importers.base.shapes import Json, decoded, first, fold, listed, word
 from workbench.importers.dialects.conversation import Conversation
 from workbench.importers.dialects.metering import named_agent, note_details
@@ -20,13 +21,17 @@ _SPELLINGS: dict[Role, str] = {
     "system": "system developer",
     "user": "user human customer",
     "assistant": "assistant ai model gpt agent bot chatbot toolcall",
-    "tool": "tool function observation toolresponse toolresult functionresponse ipython",
+    "tool": "tool function observation toolresponse toolresult functionresponse ipython"
+    " environment env tooloutput functionresult",
 }
 ROLES: dict[str, Role] = {
     name: role for role, names in _SPELLINGS.items() for name in names.split()
 }
 
 _CONTENT_KEYS = ("content", "parts", "value", "text", "contents", "refusal")
+_NAME_KEYS = ("name", "functionname", "toolname", "function", "tool", "action", "api")
+_RESULT_KEYS = tuple(n for n in NAMES["result"] if n.startswith(("tool", "api", "function", "obs")))
+_NO_CALLS = frozenset({*_CONTENT_KEYS, "tools", "functions", "expectedtoolcalls"})
 _PLAIN_KEYS = frozenset({"role", "content", "tool_calls", "tool_call_id", "name"})
 
 
@@ -42,8 +47,10 @@ def add_plain_chat(conversation: Conversation, message: Json) -> bool:
         conversation.answer(content, message.get("tool_call_id"), message.get("name"))
     elif role == "assistant":
         conversation.say(role, content or "")
-        for call in listed(decoded(message.get("tool_calls") or None)):
+        for call in (calls := listed(decoded(message.get("tool_calls") or None))):
             _add_request(conversation, read_request(call))
+        if calls and not (type(calls[0]) is dict and "function" in calls[0]):
+            _add_own_results(conversation, calls, None)
     elif role == "system" or (role == "user" and not message.get("tool_calls")):
         conversation.say(role, content or "")
     else:
@@ -56,6 +63,10 @@ def add_chat(conversation: Conversation, message: Json, role: Role) -> None:
     content = first(message, *_CONTENT_KEYS)
     parts = _tool_parts(message, content) if role == "tool" else read_parts(content)
     requests = _requests(message)
+    listed_calls = listed(message.get("toolcalls"))
+    if role == "assistant" and not (requests or parts.requests):
+        listed_calls = _unfamiliar_calls(message)
+        requests = list(map(read_request, listed_calls))
     if requests:
         # LangChain repeats in `tool_calls` the calls of a provider's own blocks.
         parts.requests = requests
@@ -76,11 +87,27 @@ def add_chat(conversation: Conversation, message: Json, role: Role) -> None:
     for result in parts.results:
         code = first(message, "exitcode", "returncode")
         conversation.answer(*result, exit_code=code if type(code) is int else None)
+    if role == "assistant":
+        _add_own_results(conversation, listed_calls, message)
     note_details(conversation, message)
 
 
+def _add_own_results(conversation: Conversation, calls: list[Any], message: Json | None) -> None:
+    """Some logs keep a result in its call, or in the reply that made the call."""
+    made = conversation.latest_calls()
+    for index, call in zip(made, calls if len(calls) == len(made) else (), strict=False):
+        folded = fold(call)
+        result = first(folded, *NAMES["result"])
+        if result is None and message and len(made) == 1:
+            result = first(message, *_RESULT_KEYS)
+        if result is not None and conversation.calls[index].result is None:
+            conversation.settle(index, content_text(result), error_flag(folded))
+
+
 def read_request(raw: Any) -> Request:
-    """One entry of `tool_calls`, wrapped in `function` or flat."""
+    """One entry of `tool_calls`, wrapped in `function` or flat, or the JSON of one."""
+    if type(raw) is str:
+        raw = decoded(raw)
     if type(raw) is dict and type(function := raw.get("function")) is dict:
         name, arguments = function.get("name"), function.get("arguments")
         if name is not None and arguments is not None:
@@ -98,9 +125,27 @@ def read_request(raw: Any) -> Request:
     if custom := fold(call.get("custom")):
         return Request(custom.get("name"), {"input": custom.get("input")}, call_id)
     inner = fold(call.get("function")) or call
-    name = first(inner, "name", "functionname", "toolname", "function", "tool")
-    arguments = first(inner, "arguments", "args", "input", "parameters")
+    name, arguments = first(inner, *_NAME_KEYS), first(inner, *NAMES["arguments"])
     return Request(name, arguments, call_id, as_text(call.get("parseerror")) or None)
+
+
+def is_request(raw: Any) -> bool:
+    """Whether a value has the shape of a call: a tool's name with arguments, and no definition."""
+    call = fold(decoded(raw))
+    inner = fold(call.get("function")) or call
+    arguments = decoded(first(inner, *NAMES["arguments"]))
+    is_named = isinstance(first(inner, *_NAME_KEYS), str) and "description" not in inner
+    return is_named and isinstance(arguments, dict) and "properties" not in arguments
+
+
+def _unfamiliar_calls(message: Json) -> list[Any]:
+    """The calls that a reply holds under a key that no dialect has."""
+    held = (
+        listed(value)
+        for key, value in message.items()
+        if key not in _NO_CALLS and isinstance(value, dict | list)
+    )
+    return next((calls for calls in held if calls and all(map(is_request, calls))), [])
 
 
 def _requests(message: Json) -> list[Request]:

@@ -88,6 +88,11 @@ def is_message(entry: Any) -> bool:
     return responses.is_item(message) or (not speaker and isinstance(message.get("parts"), list))
 
 
+def speaker_of(entry: Any) -> str:
+    """Who speaks in an entry of a list, as the log spells it."""
+    return as_text(first(fold(entry), *_SPEAKER_KEYS))
+
+
 def _is_plain(entry: Any) -> bool:
     """Whether it has a standard role and content under their standard keys, as nearly all do."""
     spoken = type(entry) is dict and entry.get("role") in ("user", "assistant", "tool", "system")

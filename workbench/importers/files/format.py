@@ -64,6 +64,8 @@ class Format:
     """Other files that `read` consults. They are not imported or reported on their own."""
     run_name: Callable[[LogFile], str | None] = lambda file: None
     """The run that a file belongs to, if its layout says; None names it after the file."""
+    parse: Callable[[Any], Trajectory] | None = None
+    """Reads one record, if it takes native keys too. A mapping can then supply those."""
 
     @property
     def version(self) -> str:

@@ -14,7 +14,7 @@ _BYTES = MEGABYTE // 2
 _RECORD_BYTES = 8 * MEGABYTE
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sample:
     """The beginning of a file, from which its format is told."""
 

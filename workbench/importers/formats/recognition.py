@@ -3,21 +3,25 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import Any
+from zlib import crc32
 
 from classifiers.text.literals import as_text
+from workbench.errors import WorkbenchError
 from workbench.importers.base.entries import BadRecord
-from workbench.importers.base.shapes import first
-from workbench.importers.dialects.messages import is_message
+from workbench.importers.base.fields import MADE_UP_ID, NAMES
+from workbench.importers.base.shapes import first, fold, word
+from workbench.importers.dialects.chat import ROLES
+from workbench.importers.dialects.messages import is_message, speaker_of
 from workbench.importers.files.containers import FileError
-from workbench.importers.files.format import Format
+from workbench.importers.files.format import SHAPE_ERRORS, Format
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.paths import expand, is_clutter
 from workbench.importers.files.sampling import Sample, take_sample
 from workbench.importers.formats.registry import format_named, sniff
 from workbench.importers.formats.tables import formats as tables
-from workbench.importers.formats.tables.guessing import guess_mapping
 from workbench.importers.formats.tables.mapping import Mapping
 from workbench.importers.formats.tables.rows import open_table
 
@@ -25,6 +29,7 @@ _OFFICE_PARTS = frozenset({"[Content_Types].xml", "mimetype"})
 _LOG_SUFFIXES = frozenset(
     {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xls", ".xlsx", ".parquet", ".eval", ".zip"}
 )
+_TASK_KEYS = tuple(name for name in NAMES["task_id"] if name.endswith(("id", "name")))
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -42,12 +47,26 @@ class Found:
     """Whether it holds just one trajectory."""
     foreign: bool = False
     """Whether it is sound but something else, such as a README, rather than a damaged log."""
-    task: str = ""
-    """The task that a single trajectory names."""
     session: str = ""
     """The id of the session that it is a part of."""
     is_sub_agent: bool = False
     """Whether it holds only a sub-agent's part of that session."""
+    keys: frozenset[str] = frozenset()
+    """The keys of its first record."""
+    requests: frozenset[int] = frozenset()
+    """Hashes of its first records' requests, which show where two files attempt one task."""
+    tasks: frozenset[str] = frozenset()
+    """The tasks that those records name."""
+    model: str = ""
+    """The model that its first record names."""
+
+    def companions(self) -> list[LogFile]:
+        """The other files that reading it consults."""
+        try:
+            files = self.format.companions(self.file) if self.format else ()
+            return [file for file in files if file and file != self.file]
+        except (*SHAPE_ERRORS, WorkbenchError):
+            return []  # Reading the file will say what is wrong with it.
 
 
 def list_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[LogFile, bool]]:
@@ -92,7 +111,9 @@ def recognise_file(
             single = known is not None and _is_single(sample, known)
             fault = "" if known else _fault(sample, mapping)
             foreign = not known and _is_foreign(sample)
-            yield Found(file, named, known, fault, single, foreign, *_identity(sample))
+            yield Found(
+                file, named, known, fault, single, foreign, *_session(sample), *_labels(sample)
+            )
             return
     except FileError as error:
         yield Found(file, named, None, error.cause)
@@ -101,13 +122,43 @@ def recognise_file(
         yield from recognise_file(member, False, forced, mapping)
 
 
-def _identity(sample: Sample) -> tuple[str, str, bool]:
-    """The task and the session that the first records name, and whether they are a sub-agent's."""
+def _session(sample: Sample) -> tuple[str, bool]:
+    """The session that the first records name, and whether they are a sub-agent's."""
     rows = sample.objects
-    task = first(sample.first, "task_name", "task_id", "instance_id")
     session = next(filter(None, (first(row, "sessionId", "session_id") for row in rows)), None)
     sidechain = next((row["isSidechain"] for row in rows if "isSidechain" in row), False)
-    return as_text(task)[:200], as_text(session)[:200], sidechain is True
+    return as_text(session)[:200], sidechain is True
+
+
+def _labelled(found: Found, sample: Sample) -> Found:
+    records = [sample.objects] if is_message(sample.first) else sample.objects
+    requests = (crc32(text.encode(errors="replace")) for r in records if (text := _request(r)))
+    named = (first(fold(row), *_TASK_KEYS) for row in records)
+    tasks = (as_text(task) for task in named if isinstance(task, str | int))
+    model = first(fold(sample.first), *NAMES["model"][:3])
+    return replace(
+        found,
+        keys=frozenset(sample.first),
+        requests=frozenset(requests),
+        tasks=frozenset(task for task in tasks if not MADE_UP_ID.fullmatch(task)),
+        model=model if isinstance(model, str) else "",
+    )
+
+
+def _request(value: Any, depth: int = 3) -> str:
+    """What was asked, at a glance: a user's opening turns, or a key that names a request."""
+    if isinstance(value, list):
+        roles = [
+            ROLES.get(word(speaker_of(entry) or fold(entry).get("source"))) for entry in value[:6]
+        ]
+        opening = roles[: roles.index("assistant")] if "assistant" in roles else roles
+        said = (fold(entry) for entry, role in zip(value, opening, strict=False) if role == "user")
+        return "".join(as_text(first(entry, *NAMES["content"], "parts")) for entry in said)
+    if not isinstance(value, dict) or not depth:
+        return ""
+    inner = (_request(item, depth - 1) for item in value.values() if isinstance(item, dict | list))
+    named = first(fold(value), *NAMES["request"])
+    return next(filter(None, inner), named if isinstance(named, str) else "")
 
 
 def _format(
@@ -143,9 +194,13 @@ def _is_foreign(sample: Sample) -> bool:
 
 def _is_single(sample: Sample, known: Format) -> bool:
     """One record or one list of messages, in a format that is not a whole run by nature."""
-    if known.inside or (
-        known is tables.FORMAT and not guess_mapping(sample.objects).has_conversation
-    ):
+    if known is tables.FORMAT:
+        table = open_table(sample)
+        if table is None or not sample.objects or (table.section and len(table.head) > 1):
+            return False
+        keyed = table.guess.columns.keys() & {"task_id", "trajectory_id"}
+        return len(table.head) == 1 or (table.guess.row_kind != "trajectory" and not keyed)
+    if known.inside:
         return False
     return (
         known.single

@@ -14,11 +14,6 @@ from workbench.importers.graders.reports import of_ctrf, of_junit
 from workbench.importers.graders.swe_report import of_report
 from workbench.importers.graders.verdicts import of_fields
 
-REASON_KEYS = (
-    *("verificationerror", "verificationoutput", "verifieroutput", "testoutput", "graderoutput"),
-    *("judgereason", "judgereasoning", "judgeexplanation", "graderreason", "failurereason"),
-)
-"""Folded keys under which harnesses keep what their verifier or judge said."""
 _TAIL = 2 * MEGABYTE
 
 

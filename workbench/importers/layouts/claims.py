@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from classifiers.records import Record, Trajectory
@@ -11,6 +12,7 @@ from workbench.importers.base.entries import NO_LOG, BadRecord, Entry, Note
 from workbench.importers.base.shapes import Json
 from workbench.importers.files.containers import FileError
 from workbench.importers.files.logfile import LogFile
+from workbench.importers.formats.tables.mapping import Mapping
 
 Route = tuple[str, ...]
 """The names on an absolute path."""
@@ -40,6 +42,14 @@ class Attempt(Record, frozen=True):
     """Files of predictions, which hold the patches that were submitted."""
     references: tuple[LogFile, ...] = ()
     """Data sets that lie with the job, and say what its tasks expect."""
+    results: Mapping | None = None
+    """How the files beside it are read."""
+    category: str = ""
+    """The folders between its run and its task, or the name of its file of many attempts."""
+    renames: bool = False
+    """True if the log's own ids recur in other categories, so that the path tells them apart."""
+    many: bool = False
+    """True if its log holds many attempts."""
 
     @property
     def files(self) -> tuple[LogFile, ...]:
@@ -68,6 +78,8 @@ class Job:
     covers: list[Route] = field(default_factory=list)
     """The folders and files that it accounts for. Nothing else there is imported."""
     notes: list[str] = field(default_factory=list)
+    name: str = ""
+    """The run's name, if that is not its folder's."""
 
 
 class Tree:
@@ -102,6 +114,12 @@ class Tree:
             yield self.files[path]
         for name in self._children.get(path, ()):
             yield from self.under((*path, name))
+
+
+def shared_route(routes: Iterable[Route]) -> Route:
+    """The names that some paths all begin with."""
+    levels = zip(*set(routes), strict=False)
+    return tuple(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels))
 
 
 def small_document(file: LogFile | None) -> Json:

@@ -1,7 +1,7 @@
-"""Any other harness: sibling folders of one shape, which hold one attempt each."""
+"""Any other harness: its logs' paths give runs, tasks and trials, and small files their results."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -25,178 +25,265 @@ from workbench.importers.layouts.claims import (
     Tree,
     damaged,
     or_crashed,
+    shared_route,
+)
+from workbench.importers.layouts.places import (
+    FEWEST,
+    Entrant,
+    Place,
+    place_attempts,
+    place_collections,
 )
 from workbench.importers.layouts.result_files import (
     has_result,
     is_summary,
+    may_tell,
+    model_in,
     result_files,
     with_results,
+    without_kinds,
 )
 
 NAME = "folders"
-FEWEST = 5
-"""From this many attempts of one shape, their folder is a run."""
-_TRIAL = re.compile(r"(?:run|trial|attempt|epoch|rep|repeat|rollout|seed)[-_ ]?(\d{1,6})", re.I)
 _VARYING = re.compile(r"[0-9a-f]{8}[0-9a-f-]*|\d+")
 _DEEPEST = 3
 _MOST_COPIES = 4
+_FOLDERS_TRIED = 8
 
 
-class _Place(NamedTuple):
-    """Where an attempt's folder stands in its run."""
+class _Held(NamedTuple):
+    """An attempt's files. One that crashed may have only its results."""
 
-    run: Route
-    task: str
-    trial: int | None
+    names: Route
+    log: Found | None
+    beside: tuple[LogFile, ...]
+    home: Route
+    """The folder that is its own, or else its log."""
 
 
-def find_jobs(tree: Tree, logs: list[Found]) -> list[Job]:
-    """The runs that some logs make, where each is an attempt in a folder of its task."""
-    held: dict[Route, list[Found]] = defaultdict(list)
-    for item in logs:
-        parts = item.file.parts
-        for depth in range(1, len(parts)):
-            held[parts[:depth]].append(item)
-    jobs, taken = _by_task_name(tree, held)
-    for up in range(1, _DEEPEST + 1):
-        folders = dict.fromkeys(
-            item.file.parts[:-up]
-            for item in logs
-            if item.file not in taken and len(item.file.parts) > up + 2
-        )
-        for job in _by_shape(tree, {f: held[f] for f in folders if _may_be_one(held[f], taken)}):
-            jobs.append(job)
-            taken |= {item.file for folder in job.covers for item in held.get(folder, ())}
+def find_jobs(tree: Tree, logs: list[Found], others: list[LogFile]) -> list[Job]:
+    """The runs that some logs make. `others` are the files that are no logs."""
+    root = shared_route(parts[:-1] for parts in tree.files)
+    top = max(1, len(root) - 1)
+    singles = Counter(log.file.parts[:-1] for log in logs if log.single)
+    singles.subtract(log.file.parts[:-1] for log in logs if not log.single)
+    collections = [log for log in logs if not log.single or singles[log.file.parts[:-1]] < 0]
+    attempts = _without_copies(
+        [log for log in logs if log.single and singles[log.file.parts[:-1]] >= 0]
+    )
+    counts = Counter(
+        log.file.parts[:n]
+        for log in (*attempts, *collections)
+        for n in range(1, len(log.file.parts))
+    )
+    jobs = []
+    for kin in _by_depth(attempts):
+        jobs += _of_attempts(tree, kin, others, counts, top)
+    for kin in _by_depth(collections):
+        jobs += _of_collections(tree, kin, counts, top)
     return jobs
 
 
-def _may_be_one(logs: list[Found], taken: set[LogFile]) -> bool:
-    return len(logs) <= _MOST_COPIES and all(log.single and log.file not in taken for log in logs)
+def _by_depth(logs: list[Found]) -> list[list[Found]]:
+    kin: dict[int, list[Found]] = defaultdict(list)
+    for log in logs:
+        kin[len(log.file.parts)].append(log)
+    return list(kin.values())
 
 
-def _by_task_name(tree: Tree, held: dict[Route, list[Found]]) -> tuple[list[Job], set[LogFile]]:
-    """Folders that each hold several trials of one task, a file a trial."""
-    runs: dict[Route, list[Route]] = defaultdict(list)
-    for folder, logs in held.items():
-        if len(folder) > 1 and all(_is_trial_of(folder, log) for log in logs):
-            runs[folder[:-1]].append(folder)
-    jobs, taken = [], set()
-    for run, folders in runs.items():
-        logs = [log for folder in folders for log in held[folder]]
-        named = all(log.task for log in logs)
-        if len(logs) == len(folders) or len(logs if named else folders) < FEWEST:
-            continue
-        if not named and _are_copies(max((held[folder] for folder in folders), key=len)):
-            continue
-        if named and all(len({log.format for log in held[f]}) > 1 for f in folders):
-            continue  # One attempt, saved in several formats.
-        job = Job("A folder for each task", run)
-        numbers = [_number(log.file.stem) for log in logs]
-        for log, trial in zip(logs, _from_zero(numbers), strict=True):
-            assert log.format
-            attempt = Attempt(NAME, (log.file,), (), log.file.parts[-2], trial)
-            job.members.append(Member(log.file, log.format.name, attempt))
-        job.covers = folders
-        jobs.append(job)
-        taken |= {log.file for log in logs}
-    return jobs, taken
+def _entrant(names: Route, log: Found | None) -> Entrant:
+    return Entrant(names, log.requests, log.tasks, log.model) if log else Entrant(names)
 
 
-def _is_trial_of(folder: Route, log: Found) -> bool:
-    if not log.single or log.file.parts[:-1] != folder:
-        return False
-    return log.task == folder[-1] or _number(log.file.stem) is not None
+def _names(file: LogFile) -> Route:
+    return (*file.parts[:-1], without_kinds(file.stem) or file.stem)
 
 
-def _by_shape(tree: Tree, candidates: dict[Route, list[Found]]) -> Iterator[Job]:
-    groups: dict[tuple[Route, tuple[str, ...]], list[Route]] = defaultdict(list)
-    for folder, logs in candidates.items():
-        for log in logs:
-            groups[_place(folder).run, _shape(folder, log.file)].append(folder)
-    # A run that is too small to tell counts too, if it lies beside one that is not.
-    sure = {
-        (run[:-1], shape) for (run, shape), folders in groups.items() if len(set(folders)) >= FEWEST
-    }
-    runs: dict[Route, dict[Route, None]] = defaultdict(dict)
-    for (run, shape), folders in groups.items():
-        if (run[:-1], shape) in sure:
-            runs[run] |= dict.fromkeys(folders)
-    for run, members in runs.items():
-        fullest = max((candidates[folder] for folder in members), key=len)
-        largest = max((candidates[folder][0] for folder in members), key=lambda log: log.file.size)
-        # One JSON value may still hold many traces.
-        if len(_gists(largest)) <= 1 and (len(fullest) == 1 or _are_copies(fullest)):
-            yield _job(tree, run, {folder: _best(candidates[folder]) for folder in members})
-
-
-def _job(tree: Tree, run: Route, logs: dict[Route, Found]) -> Job:
-    beside = {folder: result_files(tree, folder, log.file) for folder, log in logs.items()}
-    names = {file.name for files in beside.values() for file in files}
-    # An attempt that crashed has its result, and an empty log or none.
-    parents = {folder[:-1] for folder in logs}
-    parents |= {
-        f
-        for f in tree.folders_in(run)
-        if _number(f[-1]) is not None or any(_number(p[-1]) is not None for p in islice(logs, 1))
-    }
-    for folder in (f for parent in sorted(parents) for f in tree.folders_in(parent)):
-        if folder not in logs and _place(folder).run == run:
-            files = tuple(file for file in result_files(tree, folder, None) if file.name in names)
-            if files and has_result(files):
-                beside[folder] = files
-    places = {folder: _place(folder) for folder in sorted(beside)}
-    if len({place.task for place in places.values()}) == 1:
-        run = next(iter(places))[:-1]  # With one name above them, `run-N` are the tasks.
-        places = {folder: _Place(run, folder[-1], None) for folder in places}
-    job = Job("A folder for each attempt", run, covers=list(places))
-    job.covers += [
-        f.parts for home in {run, *parents} for f in tree.files_in(home) if is_summary(f)
-    ]
-    usual = next(iter(logs.values()))
-    trials = _from_zero([place.trial for place in places.values()])
-    for (folder, place), trial in zip(places.items(), trials, strict=True):
-        log = logs.get(folder)
-        known = (log or usual).format
-        assert known
-        attempt = Attempt(NAME, (log.file,) if log else (), beside[folder], place.task, trial)
-        job.members.append(Member(log.file if log else beside[folder][0], known.name, attempt))
-    return job
-
-
-def _place(folder: Route) -> _Place:
-    if (trial := _number(folder[-1])) is not None:
-        return _Place(folder[:-2], folder[-2], trial)
-    if (trial := _number(folder[-2])) is not None:
-        return _Place(folder[:-2], folder[-1], trial)
-    return _Place(folder[:-1], folder[-1], None)
-
-
-def _number(name: str) -> int | None:
-    found = _TRIAL.fullmatch(name)
-    return int(found[1]) if found else None
-
-
-def _from_zero(numbers: list[int | None]) -> list[int | None]:
-    """Trials count from 0, and most harnesses from 1."""
-    start = 0 if 0 in numbers else 1
-    return [None if number is None else number - start for number in numbers]
-
-
-def _shape(folder: Route, file: LogFile) -> tuple[str, ...]:
-    """A log's path in its folder, less the task's name and any numbers."""
-    task = _place(folder).task
-    inner = file.parts[len(folder) :]
-    return tuple(
-        _VARYING.sub(
-            "#", re.sub(rf"(?<![^\W_]){re.escape(task)}(?![^\W_])", "*", n) if task in n else n
+def _of_attempts(
+    tree: Tree, logs: list[Found], others: list[LogFile], counts: Counter[Route], top: int
+) -> list[Job]:
+    # One JSON value may still hold many traces.
+    if len(logs) < 2 or len(_gists(max(logs[:50], key=lambda log: log.file.size))) > 1:
+        return []
+    held = _with_results(tree, logs, others, counts, top)
+    flat = sum(
+        bool(one.beside) and one.log is not None and one.home == one.log.file.parts for one in held
+    )
+    places = place_attempts(
+        [_entrant(one.names, one.log) for one in held], top, sure=2 * flat > len(logs)
+    )
+    if places is None:
+        return []
+    jobs: dict[tuple[Route, str], Job] = {}
+    shadowed = _collides([(one.log, place.task) for one, place in zip(held, places, strict=True)])
+    for one, place in zip(held, _by_model(held, places), strict=True):
+        job = jobs.setdefault(
+            place[:2], Job("A file or a folder for each attempt", place.folder, name=place.run)
         )
-        for n in inner
+        known, own = (one.log or logs[0]).format, (one.log.file,) if one.log else ()
+        assert known
+        attempt = Attempt(
+            NAME,
+            own,
+            one.beside,
+            place.task,
+            place.trial,
+            category=place.category,
+            renames=shadowed,
+        )
+        job.members.append(Member((*own, *one.beside)[0], known.name, attempt))
+        job.covers += [one.home, *(file.parts for file in one.beside)]
+    for job in jobs.values():
+        homes = {home[:n] for home in job.covers for n in range(len(job.folder), len(home))}
+        job.covers += [
+            f.parts
+            for home in homes - set(job.covers)
+            for f in tree.files_in(home)
+            if is_summary(f)
+        ]
+    return list(jobs.values())
+
+
+def _by_model(held: list[_Held], places: list[Place]) -> list[Place]:
+    """Where one folder's logs name several models for one request, each model is a run."""
+    models: dict[object, set[str]] = defaultdict(set)
+    for one, place in zip(held, places, strict=True):
+        if one.log and one.log.model and one.log.requests:
+            models[place[:2], place.trial, one.log.tasks or one.log.requests].add(one.log.model)
+    if 2 * sum(len(names) > 1 for names in models.values()) <= len(models):
+        return places
+    return [
+        p._replace(run=one.log.model if one.log else p.run, task="")
+        for one, p in zip(held, places, strict=True)
+    ]
+
+
+def _collides(named: list[tuple[Found | None, str]]) -> bool:
+    """Whether the logs' own ids recur under other names, as when each category counts from 0."""
+    pairs = {(task, name) for log, name in named if log and name for task in log.tasks}
+    requests = {(task, log.requests) for log, _ in named if log for task in log.tasks}
+    return min(len(pairs), len(requests)) > len({task for task, _ in pairs}) > 0
+
+
+def _with_results(
+    tree: Tree, logs: list[Found], others: list[LogFile], counts: Counter[Route], top: int
+) -> list[_Held]:
+    """Each log with the files of its folder or of its name, and the attempts with no log."""
+    by_name: dict[Route, list[LogFile]] = defaultdict(list)
+    for file in filter(may_tell, others):
+        by_name[_bare(file, top)].append(file)
+    held, examples = [], {}
+    for log in logs:
+        home = parts = log.file.parts
+        while counts[home[:-1]] == 1 and len(parts) - len(home) < _DEEPEST and len(home) > top + 2:
+            home = home[:-1]
+        inside = result_files(tree, home, log.file) if home != parts else ()
+        named = (
+            by_name.get(_bare(log.file, top), ()) if counts[parts[:-1]] > 1 or not inside else ()
+        )
+        beside = tuple(dict.fromkeys([*inside, *named]))
+        held.append(one := _Held(_names(log.file), log, beside, home))
+        for file in beside:
+            examples[_shape(file, top)] = (file, one)
+    used = {file for one in held for file in one.beside}
+    lost: dict[Route, list[LogFile]] = defaultdict(list)
+    for file in (f for files in by_name.values() for f in files if f not in used):
+        if example := examples.get(_shape(file, top)):
+            lost[_moved(example[1].names, _bare(example[0], top), _bare(file, top))].append(file)
+    known = {one.names for one in held}
+    for names, files in lost.items():
+        parts = files[0].parts
+        is_own = not counts[parts[:-1]] and not tree.files_in(parts[:-1])[_FOLDERS_TRIED:]
+        if (
+            names not in known
+            and has_result(files)
+            and not (is_summary(files[0]) and counts[parts[:-1]])
+        ):
+            held.append(_Held(names, None, tuple(files), parts[:-1] if is_own else parts))
+    return sorted(held, key=lambda one: one.names)
+
+
+def _bare(file: LogFile, top: int) -> Route:
+    """A path less the words that say what kind of file it is, which its log's path then equals."""
+    return tuple(filter(None, map(without_kinds, (*file.parts[top + 1 : -1], file.stem))))
+
+
+def _shape(file: LogFile, top: int) -> tuple[object, ...]:
+    stem = without_kinds(file.stem)
+    return (
+        len(file.parts),
+        len(_bare(file, top)),
+        file.name.replace(stem, "*") if stem else file.name,
     )
 
 
+def _moved(names: Route, old: Route, new: Route) -> Route:
+    """Where a log would be, if its result were at another place."""
+    changes = dict(zip(old, new, strict=True))
+    return tuple(changes.get(name, name) for name in names)
+
+
+def _of_collections(tree: Tree, logs: list[Found], counts: Counter[Route], top: int) -> list[Job]:
+    places = place_collections(
+        [_entrant((*log.file.parts[:-1], log.file.stem), log) for log in logs], top
+    )
+    jobs: dict[Route, Job] = {}
+    if places:
+        shadowed = _collides(
+            [(log, place.category) for log, place in zip(logs, places, strict=True)]
+        )
+        for log, place in zip(logs, places, strict=True):
+            job = jobs.setdefault(place.folder, Job("A file for each category", place.folder))
+            _add(job, log, Attempt(NAME, (log.file,), category=place.category, renames=shadowed))
+        return list(jobs.values())
+    for log in logs:
+        folder = log.file.parts[:-1]
+        # A name such as `results` says nothing, where the settings beside it name the model.
+        is_plain = counts[folder] == 1 and not without_kinds(log.file.stem) and not log.named
+        settings = [f for f in tree.files_in(folder) if is_plain and is_summary(f)]
+        if (model := model_in(settings)) and log.model in ("", model):
+            jobs[folder] = Job(
+                "A folder for each run", folder, name=model, covers=[f.parts for f in settings]
+            )
+            _add(jobs[folder], log, Attempt(NAME, (log.file,), model=model))
+    return list(jobs.values())
+
+
+def _add(job: Job, log: Found, attempt: Attempt) -> None:
+    assert log.format
+    job.members.append(Member(log.file, log.format.name, replace(attempt, many=True)))
+    job.covers.append(log.file.parts)
+
+
+def _without_copies(logs: list[Found]) -> list[Found]:
+    """Of an attempt that its folder holds in several forms, keep the one that tells the most."""
+    for up in range(1, _DEEPEST + 1):
+        held: dict[Route, list[Found]] = defaultdict(list)
+        for log in logs:
+            for n in range(1, _DEEPEST + 1):
+                held[log.file.parts[:-n]].append(log)
+        folders = {log.file.parts[:-up] for log in logs}
+        several = [held[f] for f in sorted(folders) if 1 < len(held[f]) <= _MOST_COPIES]
+        step = max(1, len(several) // _FOLDERS_TRIED)
+        if several and len(folders) >= FEWEST and all(map(_are_copies, several[::step])):
+            # Formats are listed from the most particular, which tells the most, to the plainest.
+            copies = {
+                log.file
+                for found in several
+                for log in sorted(found, key=lambda log: FORMATS.index(log.format))[1:]
+            }
+            logs = [log for log in logs if log.file not in copies]
+    return logs
+
+
 def _are_copies(logs: list[Found]) -> bool:
-    """Whether some logs, under unlike names, hold the same request and the same calls."""
+    """Whether some logs, under unlike names, hold the same conversation."""
     if len({_VARYING.sub("#", "/".join(log.file.parts[-2:])) for log in logs}) < len(logs):
+        return False
+    alike = len({(log.format, log.keys) for log in logs}) == 1
+    if len({log.model for log in logs} - {""}) > 1 or (
+        alike and all(without_kinds(log.file.stem) for log in logs)
+    ):
         return False
     return len({gist for log in logs for gist in _gists(log)}) == 1
 
@@ -213,27 +300,29 @@ def _gists(log: Found) -> list[tuple[str, ...]]:
     return gists
 
 
-def _best(copies: list[Found]) -> Found:
-    """Formats are listed from the most particular, which tells the most, to the plainest."""
-    return min(copies, key=lambda log: FORMATS.index(log.format))
-
-
 def read(attempt: Attempt, known: Format, options: ImportOptions) -> Iterator[Entry]:
-    """An attempt's trajectory, with what its folder and the small files there say."""
+    """An attempt's trajectory, with what its path and the small files beside it say."""
     log = attempt.logs[0] if attempt.logs else None
     yield from damaged(attempt.beside)
     entries = known.read(log, options) if log else ()
     for entry in or_crashed(entries) if attempt.beside else entries:
-        if isinstance(entry, Trajectory):
-            # A format that finds no task in a log may name it after the file.
-            unnamed = (
-                not entry.task_id
-                or entry.task_derived
-                or (log and log.name.startswith(f"{entry.task_id}."))
-            )
-            task = attempt.task_id if unnamed else entry.task_id
-            trial = entry.trial if attempt.trial is None else attempt.trial
-            entry = with_results(
-                replace(entry, task_id=task, task_derived=False, trial=trial), attempt.beside
-            )
-        yield entry
+        yield _placed(entry, attempt) if isinstance(entry, Trajectory) else entry
+
+
+def _placed(trajectory: Trajectory, attempt: Attempt) -> Trajectory:
+    own = "" if trajectory.task_derived else trajectory.task_id
+    # A format that finds no task in a log may name it after the file.
+    if attempt.task_id and any(log.name.startswith(f"{own}.") for log in attempt.logs):
+        own = ""
+    if attempt.renames and own:
+        own = attempt.task_id or f"{attempt.category}/{own}"
+    if task := own or attempt.task_id:
+        trajectory = replace(trajectory, task_id=task, task_derived=False)
+    category = {"category": attempt.category} if attempt.category else {}
+    placed = replace(
+        trajectory,
+        trial=trajectory.trial if attempt.trial is None else attempt.trial,
+        model=trajectory.model or attempt.model,
+        metadata=category | trajectory.metadata,
+    )
+    return with_results(placed, attempt) if attempt.beside else placed

@@ -1,142 +1,142 @@
-"""The small files beside a log, which give its outcome, model, tokens and labels."""
+"""The small files beside a log. Together they are one row, which a mapping reads like any other."""
 
 import re
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
 from msgspec.structs import astuple, replace
 
-from classifiers.records import Scalar, Trajectory, Usage
-from classifiers.text.literals import as_text
+from classifiers.records import Trajectory, Usage
+from workbench.importers.base.fields import VAGUE_TASK_NAMES, squash
 from workbench.importers.base.limits import MEGABYTE
-from workbench.importers.base.shapes import Json, fold, word
-from workbench.importers.base.values import (
-    as_id,
-    as_number,
-    as_outcome,
-    flatten_metadata,
-    is_missing,
-    moment,
-    outcome_of,
-    scalars,
-)
-from workbench.importers.dialects.metering import read_usage
+from workbench.importers.base.shapes import Json
+from workbench.importers.base.values import flatten_metadata, scalars
 from workbench.importers.files.logfile import LogFile
-from workbench.importers.graders.evidence import (
-    REASON_KEYS,
-    of_files,
-    of_text,
-    read_grader,
-    text_of,
-)
-from workbench.importers.layouts.claims import Route, Tree, small_document
+from workbench.importers.formats.chats.labels import read_labels
+from workbench.importers.formats.tables.assembling import Assembly
+from workbench.importers.formats.tables.guessing import Guess, infer
+from workbench.importers.formats.tables.mapping import JOINED, Mapping
+from workbench.importers.graders.evidence import of_files, of_text, text_of
+from workbench.importers.layouts.claims import Attempt, Route, Tree, small_document
 
-_LARGEST = MEGABYTE
 _MOST = 12
-_TELLING = re.compile(
-    r"meta|result|report|eval|score|reward|grade|outcome|verdict|summary|info|status|metric", re.I
+_DEPTH = 2
+_RESULTS = (
+    "meta|metadata|result|report|eval|evaluation|score|reward|grade|outcome|verdict|summary|info"
+    "|status|metric"
 )
+_LOGS = "traj|trajectory|trajectorie|log|message|conversation|transcript|trace|output|rollout"
+_KIND = rf"(?:{_RESULTS}|{_LOGS})s?"
+_KINDS = re.compile(rf"^(?:{_KIND}(?:$|[-_.](?!\d+$)))+|(?:[-_.]{_KIND})+$", re.I)
+_TELLING = re.compile(_RESULTS, re.I)
 _CHECKED = re.compile(r"ctrf|junit|pytest|verif|test[-_]?(?:std)?out", re.I)
 _CONFIGURATION = re.compile(r"config|settings|args|params|lock", re.I)
-_DEPTH = 2
-_KEYS = {
-    "task": ("taskname", "taskid", "instanceid"),
-    "model": ("modelname", "model", "modelid"),
-    "outcome": (
-        "success",
-        "tasksuccess",
-        "issuccess",
-        "passed",
-        "resolved",
-        "isresolved",
-        "correct",
-        "iscorrect",
-        "outcome",
-        "verdict",
-    ),
-    "reward": ("reward", "finalreward", "score", "finalscore"),
-    "error": ("errormessage", "error", "exception", "agenterror"),
-    "seconds": ("agentexecutiontime", "durationseconds", "elapsedseconds", "executiontime"),
-    "started": ("startedat", "starttime", "start"),
-    "usage": ("tokenusage", "usage"),
-    "cost": ("cost", "costusd", "totalcost"),
-    "grader": ("grader",),
-}
-_USED = {key for keys in _KEYS.values() for key in keys} | set(REASON_KEYS)
 _BY_THE_VERIFIER = re.compile(r"\s*(?:❌|(?:task )?verif)", re.I)
+_FIELDS = frozenset(
+    "task_id model success reward grader ending error usage input_tokens output_tokens cost seconds"
+    " started expected_answer".split()
+)
+
+
+def without_kinds(name: str) -> str:
+    """A name less the words that only say what kind of file it is: `t1` for `t1_result`."""
+    return _KINDS.sub("", name)
+
+
+def may_tell(file: LogFile) -> bool:
+    """Whether a file is of a kind that holds a result."""
+    return file.name.endswith(".json") or (
+        file.name.endswith(".txt") and bool(_TELLING.search(file.name))
+    )
 
 
 def result_files(tree: Tree, folder: Route, log: LogFile | None) -> tuple[LogFile, ...]:
     """The files of an attempt's folder that may say how it went, the likeliest first."""
+    # Deeper in the folder lie the agent's own files too, so there a name has to say it.
     files = [
         f
         for f in islice(tree.under(folder), 500)
-        if f != log and len(f.parts) <= len(folder) + _DEPTH and _may_tell(f, folder)
+        if f != log and len(f.parts) <= len(folder) + _DEPTH
+        if _is_checked(f)
+        or (may_tell(f) and (f.parts[:-1] == folder or _TELLING.search("/".join(f.parts[-2:]))))
     ]
     files.sort(key=lambda file: (len(file.parts), not _TELLING.search(file.name)))
-    return tuple(file for file in files[:_MOST] if _is_checked(file) or file.size <= _LARGEST)
+    return tuple(file for file in files[:_MOST] if _is_checked(file) or file.size <= MEGABYTE)
 
 
 def is_summary(file: LogFile) -> bool:
     """Whether a file above the attempts only describes or sums up their run."""
-    return file.name in ("meta.json", "summary.json", "config.json")
+    return file.name in ("meta.json", "metadata.json", "summary.json", "config.json", "args.json")
+
+
+def row_of(files: Sequence[LogFile]) -> Json:
+    """What some files hold, each under the kind of file that it is, as in `meta.success`."""
+    row: Json = {}
+    for file in (file for file in files if not _is_checked(file)):
+        # The rest of its name may be its task's, and no two attempts would have that column.
+        name = file.stem.replace(without_kinds(file.stem), "").strip("-_.") or "result"
+        name = file.stem if name in row or _CONFIGURATION.search(file.stem) else name
+        if not file.name.endswith(".json"):
+            row.setdefault("reward", text_of(file).strip()[:100])
+        elif document := small_document(file):
+            row.setdefault(name, document)
+    return row
+
+
+def infer_results(rows: list[Json], given: Mapping) -> Guess:
+    """The mapping of the files beside some logs."""
+    mapping, doubt = infer(rows, given, labels_only=True)
+    columns = {field: column for field, column in mapping.columns.items() if field in _FIELDS}
+    if (
+        "task_id" not in given.columns
+        and squash(columns.get("task_id", "").rpartition(".")[2]) in VAGUE_TASK_NAMES
+    ):
+        del columns["task_id"]
+    return Guess(replace(mapping, columns=columns), doubt)
 
 
 def has_result(files: Sequence[LogFile]) -> bool:
     """Whether some files give an outcome or an error, as those of a finished attempt do."""
-    return not _facts(files)[0].keys().isdisjoint({"outcome", "reward", "error"})
+    mapping, doubt = infer_results([row_of(files)], Mapping({}))
+    return bool(doubt or mapping.columns.keys() & {"success", "reward", "error"})
 
 
-def with_results(trajectory: Trajectory, files: Sequence[LogFile]) -> Trajectory:
+def model_in(files: Sequence[LogFile]) -> str:
+    """The model that some files of settings name."""
+    row = row_of(files)
+    names = Assembly([row], infer_results([row], Mapping({})).mapping).values("model")
+    return names[0] if names and isinstance(names[0], str) else ""
+
+
+def with_results(trajectory: Trajectory, attempt: Attempt) -> Trajectory:
     """The trajectory with what the files say. They come from the harness, so they overrule it."""
-    if not files:
-        return trajectory
-    facts, metadata, reasons = _facts(files)
-    reward = as_number(facts.get("reward"))
-    outcome = next(
-        (o for o in (as_outcome(facts.get("outcome")), outcome_of(reward)) if o is not None),
-        trajectory.outcome,
-    )
-    error = as_text(fold(facts.get("error")).get("message") or facts.get("error") or None)
-    if error and (error in reasons or _BY_THE_VERIFIER.match(error)):
-        error, reasons = "", [*reasons, error]
-    evidence = None
+    row, mapping = row_of(attempt.beside), attempt.results or Mapping({})
+    assembly = Assembly([row], mapping, label=attempt.beside[0].label)
+    said = read_labels(assembly.labels())
+    outcome = trajectory.outcome if said.get("outcome") is None else said["outcome"]
+    error, evidence = said.pop("error", ""), said.pop("grader", None)
+    if error and (error in assembly.values("grader") or _BY_THE_VERIFIER.match(error)):
+        error, evidence = "", evidence or of_text(error)
     if outcome is False and trajectory.messages:
-        evidence = (
-            read_grader(facts.get("grader"))
-            or of_files(filter(_is_checked, files))
-            or of_text("\n".join(reversed(reasons)))
-        )
-    spent, usage = (
-        read_usage([facts.get("usage")], facts.get("cost"), facts.get("seconds")),
-        trajectory.usage,
-    )
+        evidence = of_files(filter(_is_checked, attempt.beside)) or evidence
+    if attempt.renames:
+        said.pop("task_id", None)
+    spent = zip(astuple(said.pop("usage", Usage())), astuple(trajectory.usage), strict=True)
+    used = {name for column in mapping.columns.values() for name in column.split(JOINED)}
+    metadata: Json = {}
+    for name, document in row.items():
+        if isinstance(document, dict) and _TELLING.search(name) and not _CONFIGURATION.search(name):
+            own = {key: value for key, value in document.items() if f"{name}.{key}" not in used}
+            metadata = flatten_metadata(scalars(own) | scalars(own.get("metadata"))) | metadata
     return replace(
         trajectory,
-        task_id=as_id(facts.get("task")) or trajectory.task_id,
-        model=as_text(facts.get("model")) or trajectory.model,
-        outcome=outcome,
-        reward=trajectory.reward if reward is None else reward,
+        **said | {"outcome": outcome, "started": trajectory.started or said.get("started")},
+        task_derived=trajectory.task_derived and "task_id" not in said,
         error=error[:2000] or (None if outcome and not trajectory.messages else trajectory.error),
-        grader=evidence or trajectory.grader,
-        started=trajectory.started or moment(facts.get("started")),
-        usage=Usage(
-            *(
-                new if new is not None else old
-                for new, old in zip(astuple(spent), astuple(usage), strict=True)
-            )
-        ),
+        grader=(outcome is False and trajectory.messages and evidence) or trajectory.grader,
+        usage=Usage(*(old if new is None else new for new, old in spent)),
         metadata=metadata | trajectory.metadata,
     )
-
-
-def _may_tell(file: LogFile, folder: Route) -> bool:
-    """Deeper in the folder lie the agent's own files too, so there a name has to say it."""
-    if _is_checked(file) or file.name == "reward.txt":
-        return True
-    near = len(file.parts) == len(folder) + 1 or bool(_TELLING.search(file.parts[-2]))
-    return near and file.name.endswith(".json")
 
 
 def _is_checked(file: LogFile) -> bool:
@@ -145,53 +145,3 @@ def _is_checked(file: LogFile) -> bool:
     return file.name.endswith(".xml") or (
         file.name.endswith((".txt", ".log")) and bool(_CHECKED.search(file.name))
     )
-
-
-def _facts(files: Sequence[LogFile]) -> tuple[Json, dict[str, Scalar], list[str]]:
-    """What the files say, by the keys of `_KEYS`; their other short values; the verifier's text."""
-    facts: Json = {}
-    metadata: dict[str, Scalar] = {}
-    reasons: list[str] = []
-    for file in files:
-        if file.name == "reward.txt":
-            facts.setdefault("reward", text_of(file).strip())
-        if _is_checked(file) or not file.name.endswith(".json"):
-            continue
-        document = small_document(file)
-        values = _by_key(document)
-        is_setup = bool(_CONFIGURATION.search(file.name))
-        found = {
-            f: v
-            for f, keys in _KEYS.items()
-            for v in islice((values[k] for k in keys if _fits(f, k, values.get(k))), 1)
-        }
-        if is_setup or not (_TELLING.search(file.name) or {"task", "outcome"} <= found.keys()):
-            facts = {f: found[f] for f in ("model",) if f in found} | facts
-            continue
-        facts = found | facts
-        reasons += [
-            text for key in REASON_KEYS if isinstance(text := values.get(key), str) and text.strip()
-        ]
-        own = {key: value for key, value in document.items() if word(key) not in _USED}
-        metadata = flatten_metadata(scalars(own) | scalars(own.get("metadata"))) | metadata
-    return facts, metadata, reasons
-
-
-def _by_key(document: Json, depth: int = 2) -> Json:
-    """An object's values by folded key, with those of the objects in it behind its own."""
-    values: Json = {}
-    for key, value in document.items() if depth else ():
-        if isinstance(value, dict) and not _CONFIGURATION.search(key):
-            values = _by_key(value, depth - 1) | values
-    return values | {key: value for key, value in fold(document).items() if value is not None}
-
-
-def _fits(fact: str, key: str, value: Any) -> bool:
-    if fact == "outcome":
-        is_count = type(value) is int and key in ("passed", "correct")
-        return as_outcome(value) is not None and not is_count
-    if fact in ("task", "model"):
-        return isinstance(value, str) or (fact == "task" and type(value) is int)
-    if fact in ("reward", "seconds", "cost"):
-        return as_number(value) is not None
-    return bool(value) and not is_missing(value)

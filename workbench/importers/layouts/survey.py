@@ -2,17 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from workbench.importers.base.entries import Entry
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.files.format import Format
+from workbench.importers.files.logfile import LogFile
 from workbench.importers.formats.recognition import Found, list_files, recognise_file
 from workbench.importers.formats.registry import format_named
+from workbench.importers.formats.tables import formats as tables
 from workbench.importers.formats.tables.mapping import Mapping
 from workbench.importers.layouts import folders, fragments, harbor, sessions, swe_bench
 from workbench.importers.layouts.claims import Attempt, Job, Route, Tree
+from workbench.importers.layouts.result_files import without_kinds
 
 _READERS: dict[str, Callable[[Attempt, Format, ImportOptions], Iterable[Entry]]] = {
     layout.NAME: layout.read for layout in (harbor, swe_bench, sessions, fragments, folders)
@@ -27,6 +31,8 @@ class Survey(NamedTuple):
     """The files that belong to no job."""
     claimed: dict[Route, int]
     """Every file of a job, with the job's index."""
+    keys: dict[LogFile, frozenset[str]]
+    """The keys of each file's first record."""
 
 
 def survey(
@@ -56,6 +62,7 @@ def survey(
         for item in recognise_file(file, is_named, forced, mapping)
     ]
     if options.layouts:
+        found = _with_crashes(found)
         logs = [item for item in found if item.format and item.format.holds == "trajectories"]
         claim(fragments.split_traces(logs))
         inner = sessions.sub_agents(logs)
@@ -72,9 +79,37 @@ def survey(
             and log.format
             and not log.format.run_name(log.file)
         ]
-        claim(folders.find_jobs(tree, plain))
+        serving = {file.parts for log in logs for file in log.companions()}
+        plain = [log for log in plain if log.file.parts not in serving]
+        claim(folders.find_jobs(tree, plain, [item.file for item in found if not item.format]))
         claim(sessions.find_jobs([log for log in logs if log.file.parts not in claimed], inner))
-    return Survey(jobs, [item for item in found if item.file.parts not in claimed], claimed)
+    loose = [item for item in found if item.file.parts not in claimed]
+    return Survey(jobs, loose, claimed, {item.file: item.keys for item in found})
+
+
+def _with_crashes(found: list[Found]) -> list[Found]:
+    """An attempt that crashed may leave a file like its siblings', less the conversation."""
+    kin: dict[object, Found] = {}
+    for log in (log for log in found if log.single and log.format and log.keys):
+        kin.setdefault(log.file.parts[:-1], log)
+        kin.setdefault((len(log.file.parts), log.file.name), log)
+    stems = {(*log.file.parts[:-1], without_kinds(log.file.stem)) for log in found if log.format}
+
+    def adopted(item: Found) -> Found:
+        parts, stem = item.file.parts, without_kinds(item.file.stem)
+        log = kin.get((len(parts), item.file.name)) or (kin.get(parts[:-1]) if stem else None)
+        if not log or not log.format or item.format or (*parts[:-1], stem) in stems:
+            return item
+        is_mapped = log.format.parse or log.format is tables.FORMAT
+        shared = {key for key in item.keys if key in log.keys or "error" in key.lower()}
+        is_alike = len(shared) > max(1, 0.7 * len(item.keys)) and len(item.tasks) == len(log.tasks)
+        return (
+            replace(item, format=log.format, single=True, fault="", keys=log.keys)
+            if is_mapped and is_alike
+            else item
+        )
+
+    return list(map(adopted, found))
 
 
 def loose_files(paths: Sequence[str], format_name: str | None, most: int) -> list[Found]:

@@ -18,6 +18,7 @@ from workbench.importers.files.sampling import take_sample
 from workbench.importers.formats.recognition import Found, recognise
 from workbench.importers.formats.registry import sniff
 from workbench.importers.formats.tables import formats as tables
+from workbench.importers.formats.tables.mapping import Mapping, given_by
 from workbench.importers.formats.tables.rows import open_table
 from workbench.importers.side_files.joining import Index
 from workbench.importers.side_files.tasks import read_tasks
@@ -50,7 +51,7 @@ def load_sidecars(options: ImportOptions) -> Sidecars:
     """Read the separate files, once a process. Raises `WorkbenchError` if one is unusable."""
     paths = (options.tools, options.references, options.outcomes)
     state = fingerprint(file for group in paths for file, _ in expand(group))
-    return _load(*map(tuple, paths), state)
+    return _load(*map(tuple, paths), tuple(options.attributes.items()), state)
 
 
 def load_catalogue(files: tuple[LogFile, ...]) -> Catalogue:
@@ -75,13 +76,19 @@ def load_references(files: tuple[LogFile, ...]) -> Index:
 
 @lru_cache(maxsize=4)
 def _references(files: tuple[LogFile, ...], state: str) -> Index:
-    tasks = (t for file in files for t in _tasks("references", Found(file, False, None), []))
+    tasks = (
+        t for file in files for t in _tasks("references", Found(file, False, None), [], Mapping({}))
+    )
     return Index("references", files[0].label, tasks)
 
 
 @lru_cache(maxsize=1)
 def _load(
-    tools: tuple[str, ...], references: tuple[str, ...], outcomes: tuple[str, ...], state: str
+    tools: tuple[str, ...],
+    references: tuple[str, ...],
+    outcomes: tuple[str, ...],
+    settings: tuple[tuple[str, str], ...],
+    state: str,
 ) -> Sidecars:
     notes: list[Note] = []
     found = [f for f in recognise(tools) if f.named or (f.format and f.format.holds == "tools")]
@@ -89,7 +96,9 @@ def _load(
         raise WorkbenchError(f"Found no tool definitions in {', '.join(tools)}.")
     catalogue = load_catalogue(tuple(item.file for item in found)) if found else None
     given = (("references", references), ("outcomes", outcomes))
-    indexes = tuple(_index(kind, paths, notes) for kind, paths in given if paths)
+    indexes = tuple(
+        _index(kind, paths, notes, given_by(dict(settings))) for kind, paths in given if paths
+    )
     return Sidecars(catalogue, indexes, tuple(notes))
 
 
@@ -122,21 +131,23 @@ def _tools(file: LogFile) -> Iterator[Tool]:
             yield from catalogue.tools
 
 
-def _index(kind: str, paths: tuple[str, ...], notes: list[Note]) -> Index:
+def _index(kind: str, paths: tuple[str, ...], notes: list[Note], given: Mapping) -> Index:
     label = ", ".join(LogFile(path).label for path in paths[:3]) + (
         " and others" if paths[3:] else ""
     )
-    index = Index(kind, label, (t for item in recognise(paths) for t in _tasks(kind, item, notes)))
+    index = Index(
+        kind, label, (t for item in recognise(paths) for t in _tasks(kind, item, notes, given))
+    )
     if not index.tasks:
         raise FileError(label, f"it holds no {kind}; each needs {_NEEDS[kind]}")
     return index
 
 
-def _tasks(kind: str, item: Found, notes: list[Note]) -> Iterator[Task]:
+def _tasks(kind: str, item: Found, notes: list[Note], given: Mapping) -> Iterator[Task]:
     bad: list[BadRecord] = []
     count = 0
     try:
-        for entry in _entries(kind, item):
+        for entry in _entries(kind, item, given):
             if isinstance(entry, BadRecord):
                 bad.append(entry)
             elif task := task_of(kind, entry):
@@ -154,10 +165,10 @@ def _tasks(kind: str, item: Found, notes: list[Note]) -> Iterator[Task]:
         notes.append(Note(label, f"{len(bad):,} of its records could not be read: {first}."))
 
 
-def _entries(kind: str, item: Found) -> Iterator[Entry]:
+def _entries(kind: str, item: Found, given: Mapping) -> Iterator[Entry]:
     with refusing(item.file):
         if item.format is None or item.format is tables.FORMAT:
-            yield from read_tasks(item.file, kind)
+            yield from read_tasks(item.file, kind, given)
         elif item.format.holds != "tools":
             yield from item.format.read(item.file, ImportOptions())
 

@@ -1,49 +1,87 @@
-"""A judge's verdicts that lie beside a log. They are evidence, and never the outcome."""
+"""Files of results among some logs: tables of outcomes, lists of passes, a judge's reasons."""
 
-from typing import Any
+from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from classifiers.records import Trajectory
 from workbench.errors import WorkbenchError
 from workbench.importers.base.entries import Task
-from workbench.importers.base.shapes import Json, first, fold
-from workbench.importers.base.values import as_id, as_outcome, total
-from workbench.importers.files.format import attempt
+from workbench.importers.base.limits import MEGABYTE
+from workbench.importers.base.values import as_id, as_outcome
+from workbench.importers.files.format import SHAPE_ERRORS
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.sampling import take_sample
-from workbench.importers.graders.evidence import REASON_KEYS, of_text
-from workbench.importers.side_files.joining import Index
+from workbench.importers.formats.tables.mapping import Mapping, UnclearError
+from workbench.importers.side_files.tasks import read_tasks
 
-_IDS = ("taskid", "instanceid", "questionid", "id")
-_GRADES = ("reward", "success", "passed", "verdict", "score")
-_REASONS = (*REASON_KEYS, "reason", "explanation", "feedback", "rationale")
-
-
-def holds_verdicts(file: LogFile) -> bool:
-    """Whether a file's first record gives a task, a grade and a reason."""
-    if not file.name.endswith((".json", ".jsonl")):
-        return False
-    try:
-        return _task(take_sample(file).first) is not None
-    except WorkbenchError:
-        return False
+_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".parquet", ".xlsx")
+_LARGEST = 64 * MEGABYTE
 
 
-def load_verdicts(file: LogFile) -> Index:
-    """The verdicts of a file, to be joined on task id."""
-    tasks = (attempt(file, 1, _task, value) for value in file.values())
-    return Index("verdicts", file.label, (task for task in tasks if isinstance(task, Task)))
+class Verdicts(NamedTuple):
+    """What a file says of tasks."""
+
+    file: LogFile
+    tasks: list[Task]
+    only_passes: bool = False
+    """True if it lists the passes and no failure."""
+    doubt: UnclearError | None = None
+    """Why its outcomes cannot be read as they are."""
+
+    @property
+    def by_a_judge(self) -> bool:
+        """A judge's verdicts are evidence, and never the outcome."""
+        return "judg" in self.file.name.lower() or any(
+            "judge" in key.lower() for key in take_sample(self.file).first
+        )
 
 
-def _task(raw: Any) -> Task | None:
-    row = fold(raw)
-    task, passed, reason = (
-        first(row, *_IDS),
-        as_outcome(first(row, *_GRADES)),
-        first(row, *_REASONS),
-    )
-    if task is None or passed is None or not isinstance(reason, str):
+def read_verdicts(file: LogFile, given: Mapping) -> Verdicts | None:
+    """The outcomes in a file that is no log; None if it has none."""
+    if not file.name.lower().endswith(_SUFFIXES) or file.size > _LARGEST:
         return None
-    values: Json = {"scores": {"judge": float(passed)}}
-    if not passed:
-        values["grader"] = of_text(reason)
-    trial = total([row.get("trial")])
-    return Task(values, as_id(task), trial=trial)
+    try:
+        listed = _listed(file)
+        tasks = listed or [
+            task
+            for task in read_tasks(file, "outcomes", given)
+            if isinstance(task, Task) and task.task_id and task.values.get("outcome") is not None
+        ]
+    except UnclearError as doubt:
+        return Verdicts(file, [], doubt=doubt)
+    except (WorkbenchError, EOFError, *SHAPE_ERRORS):
+        return None
+    only_passes = bool(listed) and all(task.values["outcome"] for task in listed)
+    return Verdicts(file, tasks, only_passes) if tasks else None
+
+
+def _listed(file: LogFile) -> list[Task]:
+    """The ids under keys such as `passed` and `failed_tasks`."""
+    tasks = []
+    for key, ids in (file.lone_object() or {}).items():
+        words = key.lower().replace("-", "_").split("_")
+        outcome = (
+            as_outcome(words[0])
+            if set(words[1:]) <= {"ids", "tasks", "task", "instances"}
+            else None
+        )
+        if (
+            outcome is not None
+            and isinstance(ids, list)
+            and all(type(i) in (str, int) for i in ids)
+        ):
+            tasks += [Task({"outcome": outcome}, as_id(task)) for task in ids]
+    return tasks
+
+
+def with_verdict(trajectory: Trajectory, task: Task) -> Trajectory:
+    """A log's own outcome stands. The file's reason explains a failure that has no other."""
+    outcome = task.values.get("outcome") if trajectory.outcome is None else trajectory.outcome
+    return replace(
+        trajectory,
+        outcome=outcome,
+        reward=task.values.get("reward") if trajectory.reward is None else trajectory.reward,
+        scores=task.values.get("scores", {}) | trajectory.scores,
+        grader=trajectory.grader or (None if outcome else task.values.get("grader")),
+    )

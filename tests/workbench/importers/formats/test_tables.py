@@ -193,7 +193,8 @@ def test_calls_under_unfamiliar_keys_of_familiar_messages_are_found(tmp_path):
     dialog = [{"speaker": "user", "text": "Book a"}, {"speaker": "agent", "text": "Yes.", **call}]
     (found,) = load(saved(tmp_path / "run.jsonl", [{"case": 1, "dialog": dialog}])).trajectories
     assert calls_of(found) == [("book", {"room": "a"}, "booked")]
-    assert "No tool call" in load(saved(tmp_path / "run.jsonl", [{"messages": dialog}] * 5)).notes
+    (found,) = load(saved(tmp_path / "run.jsonl", [{"messages": dialog}])).trajectories
+    assert calls_of(found) == [("book", {"room": "a"}, "booked")]
 
 
 @pytest.mark.parametrize(
@@ -220,9 +221,14 @@ def test_a_row_per_message_is_guessed(tmp_path):
     assert calls_of(found) == [("book", {"room": "a"}, "booked")]
 
 
-def test_a_score_on_its_own_scale_is_no_outcome(tmp_path):
+def test_a_score_on_its_own_scale_needs_the_score_that_passes(tmp_path):
     content = "id,query,tool_calls,score\na,Book a,book(room='a'),1\nb,Book b,book(room='b'),5\n"
-    found = load(saved(tmp_path / "run.csv", content)).trajectories
+    log = saved(tmp_path / "run.csv", content)
+    with pytest.raises(WorkbenchError, match=r"`score` looks like the outcome.*--field pass=5"):
+        load(log)
+    found = load(log, attributes={"outcome": "score", "pass": "4"}).trajectories
+    assert [t.outcome for t in found] == [False, True]
+    found = load(log, attributes={"outcome": "none"}).trajectories
     assert [(t.outcome, t.metadata) for t in found] == [(None, {"score": 1}), (None, {"score": 5})]
     assert (calls_of(found[0]), found[0].executed) == ([("book", {"room": "a"}, None)], False)
 

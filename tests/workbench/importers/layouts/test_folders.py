@@ -64,11 +64,11 @@ def test_copies_of_an_attempt_count_once(tmp_path):
     ("files", "records", "runs"),
     [
         (["results.jsonl"], 2, 5),
-        (["task-1.json", "task-2.json"], 1, 10),
-        (["north.json", "south.json"], 1, 10),
+        (["task-1.json", "task-2.json"], 1, 5),
+        (["north.json", "south.json"], 1, 5),
     ],
 )
-def test_folders_that_hold_several_tasks_stay_apart(tmp_path, files, records, runs):
+def test_folders_that_hold_the_same_tasks_are_a_run_each(tmp_path, files, records, runs):
     for model in "abcde":
         for name in files:
             saved(

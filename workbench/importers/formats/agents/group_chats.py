@@ -140,4 +140,5 @@ FORMAT = Format(
     sniff=_sniff,
     read=lambda file, options: each(file, _trajectory),
     independent=True,
+    parse=_trajectory,
 )

@@ -90,7 +90,7 @@ def _step_limit(conversation: Conversation, info: Json) -> str | None:
 FORMAT = Format(
     "tau-bench",
     "τ-bench",
-    sniff=lambda sample: sample.has("traj", "task_id"),
+    sniff=lambda sample: sample.has("traj", "task_id", "reward", "info"),
     read=_read,
     independent=True,
 )

@@ -145,7 +145,7 @@ def _sniffer(name: str) -> Callable[[Sample], bool]:
 
 
 FORMATS = tuple(
-    Format(name, title, _sniffer(name), _read, independent=True)
+    Format(name, title, _sniffer(name), _read, independent=True, parse=_trajectory)
     for name, title in (
         ("gemini", "Gemini"),
         ("openai-responses", "OpenAI Responses"),

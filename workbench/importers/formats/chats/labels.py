@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from classifiers.records import Gap, Scalar, Usage
 from classifiers.text.literals import as_text
+from workbench.importers.base.fields import MADE_UP_ID, NAMES, VAGUE_TASK_NAMES
 from workbench.importers.base.limits import METADATA_VALUE
 from workbench.importers.base.shapes import Json, decoded, first, fold, listed, word
 from workbench.importers.base.values import (
@@ -42,24 +43,12 @@ KEYS = expectations.KEYS | {
 """Every top-level key of the native format."""
 
 _SPELLINGS = {word(key): key for key in KEYS} | {"expectedcalls": "expected_tool_calls"}
+# Records that a mapping was not inferred from may still have keys that it did not see.
 _STAND_INS = {
-    "task_id": ("instanceid", "problemid", "questionid", "caseid", "sampleid", "id"),
-    "success": (
-        "passed",
-        "pass",
-        "issuccess",
-        "resolved",
-        "correct",
-        "iscorrect",
-        "outcome",
-        "tasksuccess",
-        "isresolved",
-        "iscorrected",
-    ),
-    "model": ("modelname", "modelid"),
+    "task_id": (*(n for n in NAMES["task_id"] if n not in VAGUE_TASK_NAMES), "id"),
+    "success": NAMES["success"],
+    "model": NAMES["model"][:3],
 }
-# An id that a service made up for one response would keep runs from pairing.
-_NO_TASK_ID = re.compile(r"(chatcmpl|resp|msg)[-_].*|[0-9a-f-]{32,}|.{81,}", re.DOTALL)
 _NO = ("false", "no", "0")
 
 
@@ -88,6 +77,11 @@ def read_labels(record: Json) -> dict[str, Any]:
     return values
 
 
+def names_task(record: Json) -> bool:
+    """Whether a record gives its task under a key that stands for `task_id`."""
+    return "task_id" in _sorted_keys(record)[0] or "taskid" in fold(record.get("metadata"))
+
+
 def _sorted_keys(record: Json) -> tuple[Json, Json]:
     """Part the native keys, under any of their spellings, from plain values that are metadata."""
     known = {}
@@ -113,7 +107,7 @@ def _stand_ins(keys: tuple[str, ...]) -> list[tuple[str, str]]:
 def _can_stand_in(name: str, value: Scalar) -> bool:
     if name == "success":
         return as_outcome(value) is not None
-    return name != "task_id" or not _NO_TASK_ID.fullmatch(str(value))
+    return name != "task_id" or not MADE_UP_ID.fullmatch(str(value))
 
 
 def _result(record: Json) -> dict[str, Any]:

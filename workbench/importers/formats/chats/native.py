@@ -186,4 +186,5 @@ FORMAT = Format(
     sniff=_sniff,
     read=lambda file, options: each(file, read_native),
     independent=True,
+    parse=read_native,
 )

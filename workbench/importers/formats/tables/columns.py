@@ -1,24 +1,18 @@
 """Name the columns of a row, nested keys included, and look values up by those names."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from typing import Any
 
-from workbench.importers.base.shapes import Json, decoded
-from workbench.importers.base.values import plain
+from workbench.importers.base.fields import squash
+from workbench.importers.base.shapes import Json, decoded, listed
 
 EACH = "[]."
 """Joins a list's column to a key of its items, as in `steps[].tool`."""
 
-_DEPTH = 3
+_DEPTH = 6
 _ITEMS = 20
-_COLUMNS = 500
-
-
-@lru_cache(maxsize=4096)
-def squash(name: str) -> str:
-    """A column's name without case or separators: `Task ID` and `task_id` are `taskid`."""
-    return "".join(character for character in plain(name) if character.isalnum())
+_COLUMNS = 1000
+Columns = dict[str, list[Any]]
 
 
 def column_values(rows: Iterable[Json]) -> dict[str, list[Any]]:
@@ -42,15 +36,21 @@ def lookup(row: Any, column: str) -> Any:
     for key, value in row.items():
         if column.startswith(f"{key}."):
             return lookup(decoded(value), column[len(key) + 1 :])
+        if column.startswith(key + EACH):  # Of a list's items, the last has the final word.
+            inner = (
+                lookup(item, column[len(key + EACH) :]) for item in listed(decoded(value))[::-1]
+            )
+            return next((cell for cell in inner if cell is not None), None)
     wanted = squash(column)
     return next((value for key, value in row.items() if squash(key) == wanted), None)
 
 
 def _cells(row: Json, prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
-    for key, cell in row.items():
-        value = decoded(cell) if depth else cell
-        yield prefix + key, value
-        if depth and isinstance(value, dict):
+    # The outer keys come first, so that a deep object cannot crowd them out.
+    cells = {key: decoded(cell) if depth else cell for key, cell in row.items()}
+    yield from ((prefix + key, value) for key, value in cells.items())
+    for key, value in cells.items():
+        if depth and isinstance(value, dict) and "properties" not in value:
             yield from _cells(value, f"{prefix}{key}.", depth - 1)
         elif depth and isinstance(value, list) and EACH not in prefix:
             for item in value[:_ITEMS]:

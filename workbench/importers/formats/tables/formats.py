@@ -1,42 +1,47 @@
 """The format of last resort: any rows that a mapping, guessed or given, makes trajectories of."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
 from classifiers.records import Trajectory
-from classifiers.text.literals import as_text
-from workbench.importers.base.entries import BadRecord, Entry, Item, Note
+from workbench.importers.base.entries import BadRecord, Entry, Item
+from workbench.importers.base.fields import squash
 from workbench.importers.base.options import ImportOptions
-from workbench.importers.base.shapes import word
+from workbench.importers.base.shapes import Json, word
+from workbench.importers.base.values import as_number, outcome_of
+from workbench.importers.dialects.actions import with_actions
 from workbench.importers.dialects.chat import ROLES
 from workbench.importers.files.containers import FileError
-from workbench.importers.files.format import Format, attempt
+from workbench.importers.files.format import Format, attempt, each
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.sampling import Sample, take_sample
 from workbench.importers.formats.tables.assembling import Assembly
 from workbench.importers.formats.tables.binary import WORKBOOK
-from workbench.importers.formats.tables.columns import column_values, squash
+from workbench.importers.formats.tables.columns import column_values
 from workbench.importers.formats.tables.grouping import groups
-from workbench.importers.formats.tables.guessing import guess_mapping
-from workbench.importers.formats.tables.mapping import Mapping, load_mapping
+from workbench.importers.formats.tables.mapping import CONVERSATION, JOINED, NONE, Mapping
 from workbench.importers.formats.tables.rows import Table, open_table
 
-_CONVERSATION_FIELDS = ("messages", "calls", "tool", "role", "content", "request")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet")
-_SPOKEN = (("tool", "arguments"), ("role", "content"), ("calls",))
+_SPOKEN = (
+    ("tool", "arguments"),
+    ("role", "content"),
+    ("calls",),
+    ("tool", "result"),
+    ("tool", "thought"),
+)
 _CLASS_KEYS = ("type", "kind", "object", "event", "_type")
 _SETTINGS = re.compile(r"config|settings|lock|manifest|schema", re.IGNORECASE)
-ADVICE = "map its columns on the Import page, or with --mapping"
+ADVICE = "map its columns on the Import page, with --field FIELD=COLUMN or with --mapping"
 
 
-def read_table(file: LogFile, table: Table, mapping: Mapping) -> Iterator[Trajectory | BadRecord]:
-    """Stream the trajectories that a mapping makes of a table."""
-
-    def parse(rows: list[dict[str, object]]) -> Trajectory:
-        return Assembly(rows, mapping, typed=table.typed).trajectory()
-
+def assemblies(
+    file: LogFile, table: Table, mapping: Mapping
+) -> Iterator[tuple[int, list[Json], Assembly] | BadRecord]:
+    """Each trajectory's first line and rows, ready to be put together."""
     if mapping.row_kind == "trajectory":
         grouped = ([row] if isinstance(row, Item) else row for row in table.rows())
     else:
@@ -45,13 +50,69 @@ def read_table(file: LogFile, table: Table, mapping: Mapping) -> Iterator[Trajec
         if isinstance(group, BadRecord):
             yield group
         else:
-            yield attempt(file, group[0].line, parse, [row.value for row in group])
+            rows = [row.value for row in group]
+            yield group[0].line, rows, Assembly(rows, mapping, typed=table.typed, label=file.label)
+
+
+def read_table(file: LogFile, table: Table, mapping: Mapping) -> Iterator[Trajectory | BadRecord]:
+    """Stream the trajectories that a mapping makes of a table."""
+    for found in assemblies(file, table, mapping):
+        if isinstance(found, BadRecord):
+            yield found
+        else:
+            line, rows, assembly = found
+            yield attempt(file, line, lambda _, built=assembly: built.trajectory(), rows)  # type: ignore[misc]
+
+
+def read_mapped(
+    known: Format, mapping: Mapping, file: LogFile, options: ImportOptions
+) -> Iterator[Entry]:
+    """Read a file of some format through a mapping, which adds what that format does not know."""
+    entries: Iterable[Entry]
+    if known.name == FORMAT.name:
+        table = open_table(take_sample(file), mapping.section)
+        if table is None:
+            raise FileError(file.label, "it is not a table")
+        entries = read_table(file, table, mapping)
+    elif known.parse and mapping.columns:
+        entries = each(file, partial(parse_mapped, known.parse, mapping, file.label))
+    else:
+        entries = known.read(file, options)
+    acts = bool(mapping.actions) and NONE not in mapping.actions
+    for entry in entries:
+        yield (
+            with_actions(entry, mapping.actions)
+            if acts and isinstance(entry, Trajectory)
+            else entry
+        )
+
+
+def parse_mapped(
+    parse: Callable[[Any], Trajectory], mapping: Mapping, label: str, record: Any
+) -> Trajectory:
+    """Give a format's record the native keys that a mapping finds in it, and parse it."""
+    if not isinstance(record, dict):
+        return parse(record)
+    assembly = Assembly([record], mapping, label=label)
+    labels = {key: value for key, value in assembly.labels().items() if value not in (None, {})}
+    if "messages" in mapping.columns:
+        labels["messages"] = assembly.messages()
+    moved = {c for field, c in mapping.columns.items() if field in ("task_id", "success", "model")}
+    # The mapping has settled the outcome, so no other key may stand in for it.
+    reward = None if "success" in mapping.columns else as_number(labels.get("reward"))
+    if mapping.columns.keys() & {"success", "reward"}:
+        labels.setdefault("success", outcome_of(reward))
+    return parse({key: value for key, value in record.items() if key not in moved} | labels)
 
 
 def missing_columns(table: Table, mapping: Mapping) -> dict[str, str]:
     """The mapped columns, by field, that a table's first rows lack."""
     present = set(map(squash, column_values(table.head)))
-    return {f: column for f, column in mapping.columns.items() if squash(column) not in present}
+    return {
+        f: column
+        for f, column in mapping.columns.items()
+        if not present.issuperset(map(squash, column.split(JOINED)))
+    }
 
 
 def fits(sample: Sample, mapping: Mapping) -> bool:
@@ -59,7 +120,7 @@ def fits(sample: Sample, mapping: Mapping) -> bool:
     table = open_table(sample, mapping.section)
     if table is None:
         return False
-    return not missing_columns(table, mapping).keys() & set(_CONVERSATION_FIELDS)
+    return not missing_columns(table, mapping).keys() & {*CONVERSATION, "request"}
 
 
 def fault(sample: Sample, mapping: Mapping | None) -> str | None:
@@ -74,7 +135,7 @@ def fault(sample: Sample, mapping: Mapping | None) -> str | None:
         return "its records are empty"
     if mapping:
         return f"it lacks the mapped columns {_names(missing_columns(table, mapping).values())}"
-    guess = guess_mapping(table.head)
+    guess = table.guess
     if (
         not table.typed
         and not guess.columns
@@ -97,7 +158,7 @@ def _names(columns: Iterable[str]) -> str:
 
 def _sniff(sample: Sample) -> bool:
     table = open_table(sample)
-    return table is not None and is_log(table, guess_mapping(table.head))
+    return table is not None and is_log(table, table.guess)
 
 
 def may_guess(sample: Sample, named: bool) -> bool:
@@ -110,7 +171,7 @@ def may_guess(sample: Sample, named: bool) -> bool:
         return False
     if not sample.objects or not table.typed:
         return named or PurePosixPath(sample.file.name).suffix.lower() in _TABLE_SUFFIXES
-    guess = guess_mapping(table.head)
+    guess = table.guess
     columns = guess.columns
     keyed = "trajectory_id" in columns or squash(columns.get("task_id", "id")) != "id"
     if _is_event_dump(table.head) and not (keyed and guess.row_kind == "trajectory"):
@@ -122,7 +183,7 @@ def may_guess(sample: Sample, named: bool) -> bool:
     if _SETTINGS.search(sample.file.name) and len(table.head) == 1:
         return False
     spoken = any(set(fields) <= columns.keys() for fields in _SPOKEN)
-    identified = bool(columns.keys() & {"task_id", "trajectory_id", "request"})
+    identified = bool(columns.keys() & {"task_id", "trajectory_id", "request", "success", "reward"})
     return named or (identified and spoken and not is_lone)
 
 
@@ -150,32 +211,11 @@ def is_log(table: Table, guess: Mapping) -> bool:
 
 
 def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:
-    saved = load_mapping(options.mapping) if options.mapping else None
-    sample = take_sample(file)
-    table = open_table(sample, saved.section if saved else None)
-    mapping = saved or guess_mapping(table.head if table else [])
-    if table is None or not mapping.has_conversation:
+    """Read a file by itself. An import infers one mapping for all the files that are alike."""
+    table = open_table(sample := take_sample(file))
+    if table is None or not table.guess.has_conversation:
         raise FileError(file.label, fault(sample, None) or "it is not a table")
-    if not saved:
-        pairs = ", ".join(f if f == c else f"{f} = {c}" for f, c in mapping.columns.items())
-        yield Note(
-            file.label,
-            f"Read as a row per {mapping.row_kind}, with the columns guessed as {pairs}.",
-        )
-    elif missing := missing_columns(table, mapping):
-        yield Note(file.label, f"Its first rows lack the mapped {_names(missing.values())}.")
-    speakers = map(as_text, column_values(table.head).get(mapping.columns.get("role", ""), ()))
-    if own := [
-        n for n in dict.fromkeys(speakers) if word(n) not in ROLES and n not in mapping.speakers
-    ]:
-        yield Note(file.label, f"The roles of {_names(own)} were told by what they do.")
-    if "tool" in mapping.columns and "arguments" not in mapping.columns:
-        yield Note(
-            file.label, "It has no column of arguments, so findings about them may be false."
-        )
-    if table.section and (others := [s for s in table.sections if s != table.section]):
-        yield Note(file.label, f"Only {table.section!r} was read, and not {_names(others)}.")
-    yield from read_table(file, table, mapping)
+    return read_table(file, table, table.guess)
 
 
 FORMAT = Format(name="table", title="Table or unfamiliar JSON", sniff=_sniff, read=_read)

@@ -6,10 +6,9 @@ from itertools import chain, islice
 from typing import Any
 
 from workbench.importers.base.entries import BadRecord, Item
+from workbench.importers.base.fields import KNOWN_NAMES, squash
 from workbench.importers.base.limits import EXCERPT
 from workbench.importers.base.values import as_id, plain
-from workbench.importers.formats.tables.columns import squash
-from workbench.importers.formats.tables.guessing import KNOWN_NAMES
 
 HEADER_SEARCH = 30
 """How many rows from the top a header may stand."""

@@ -2,102 +2,191 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
+from classifiers.text.literals import as_text
 from workbench.importers.base.entries import RecordError
-from workbench.importers.base.shapes import Json, fold, listed, word
-from workbench.importers.base.values import as_id, as_number, as_outcome, is_missing
+from workbench.importers.base.fields import FIELDS, MADE_UP_ID, NAMES, VAGUE_TASK_NAMES, squash
+from workbench.importers.base.shapes import Json, decoded, word
+from workbench.importers.base.values import as_outcome
 from workbench.importers.dialects.chat import ROLES
-from workbench.importers.dialects.messages import is_message, read_messages
+from workbench.importers.dialects.conversation import Conversation
+from workbench.importers.dialects.messages import read_messages
 from workbench.importers.dialects.tools import is_catalogue
 from workbench.importers.files.format import SHAPE_ERRORS
-from workbench.importers.formats.tables.columns import EACH, column_values, lookup, squash
-from workbench.importers.formats.tables.mapping import FIELDS, Mapping
+from workbench.importers.formats.tables.choosing import (
+    EXPECTED,
+    choose,
+    choose_by_content,
+    in_scope,
+    is_messages,
+    is_plain,
+    mostly,
+    take,
+)
+from workbench.importers.formats.tables.columns import EACH, Columns, column_values, lookup
+from workbench.importers.formats.tables.mapping import CONVERSATION, JOINED, NONE, Mapping
+from workbench.importers.formats.tables.outcomes import weigh
 from workbench.importers.formats.tables.speakers import chat_columns
-
-KNOWN_NAMES = frozenset(name for field in FIELDS.values() for name in field.names.split())
-
-Columns = dict[str, list[Any]]
 
 _STEP_FIELDS = ("arguments", "result", "call_id", "call_error", "thought", "step")
 # Where two fields share a column name, the earlier one has the first claim.
 _TASK_FIELDS = (
     *("expected_tool_calls", "expected_tool", "expected_arguments", "expected_outputs"),
-    *(
-        "expected_answer",
-        "expected_patch",
-        "match",
-        "milestones",
-        "minefields",
-        "tools",
-        "task_id",
-        "trajectory_id",
-    ),
-    *("trial", "model", "suite", "success", "reward", "error", "system", "request", "answer"),
-    *("input_tokens", "output_tokens", "cost", "seconds"),
+    *("expected_answer", "expected_patch", "match", "milestones", "minefields", "tools"),
+    *("task_id", "trajectory_id", "trial", "model", "suite", "error"),
 )
+_SPOKEN_FIELDS = ("system", "request", "answer")
+_COST_FIELDS = ("input_tokens", "output_tokens", "usage", "cost", "seconds", "started")
 _VAGUE_TOOL_NAMES = {"name", "method", "operation", "op", "command", "action", "call", "api"}
-_EXPECTED = re.compile(r"expect|gold|reference|truth|target|label")
-_PREFIXES = ("", "is", "the", "actual", "predicted", "agent", "eval", "llm")
+_REASON = re.compile(r"(?:reason|explanation|feedback|rationale|justification|critique)s?$")
+_WORDS = re.compile(r"(?:reasoning|message|detail|output|text|note|comment|response|said|say)s?$")
+_GRADERS = re.compile(r"judg|grad|eval|verif|check")
+_CONVERSATIONS_TRIED = 30
+
+
+class Guess(NamedTuple):
+    """A mapping, and what stands against taking its outcome."""
+
+    mapping: Mapping
+    doubt: str = ""
 
 
 def guess_mapping(rows: list[Json], section: str | None = None) -> Mapping:
     """The likeliest mapping for some rows. It may lack a conversation."""
-    free = column_values(rows)
-    chosen: dict[str, str] = {}
-    _choose_conversation(free, chosen)
+    return infer(rows, Mapping({}, section)).mapping
+
+
+def infer(rows: list[Json], given: Mapping, *, labels_only: bool = False) -> Guess:
+    """Complete a mapping. With `labels_only`, something else reads the conversation."""
+    every = column_values(rows)
+    for name in given.ignored:
+        take(name, every)
+    free, chosen = dict(every), {}
+    for field, column in given.columns.items():
+        if column == NONE or all(name in every for name in column.split(JOINED)):
+            chosen[field] = column
+    if not labels_only:
+        _choose_conversation(free, chosen, rows)
+    for column in chosen.values():
+        for name in column.split(JOINED):
+            take(name, free)
+    choose(_TASK_FIELDS, free, chosen, "")
+    choose_by_content("tools", free, chosen)
     if (
-        len(rows) > 3
-        and not chosen.keys() & {"messages", "calls", "role"}
-        and (chat := chat_columns(column_values(rows), rows))
+        "task_id" in chosen
+        and "task_id" not in given.columns
+        and not _names_tasks(rows, chosen, every)
     ):
-        free, chosen = column_values(rows), chat
-        for name in chat.values():
-            _take(name, free)
-        _choose(_STEP_FIELDS[1:], free, chosen, "")
-    spoken = ("system", "request", "answer") if "messages" in chosen else ()
-    _choose((field for field in _TASK_FIELDS if field not in (*spoken, *chosen)), free, chosen, "")
-    mapping = Mapping(chosen, section)
-    if "task_id" in chosen and not _names_tasks(rows, mapping):
-        del chosen["task_id"]
-    if mapping.row_kind == "call" and "success" in chosen and _varies(rows, chosen):
+        free[name] = every[name := chosen.pop("task_id")]
+    doubt = ""
+    if not chosen.keys() & {"success", "reward"}:
+        steps = {n: v for n, v in every.items() if n.endswith(f"{EACH}reward")}
+        found, doubt = weigh(free | steps, rows, native=labels_only)
+        chosen |= found
+        for name in found.values():
+            take(name, free)
+    _choose_reasons(free, chosen)
+    if labels_only or "messages" in chosen:
+        _choose_gold_answer(free, chosen, rows)
+    else:
+        choose(_SPOKEN_FIELDS, free, chosen, "")
+    choose(("ending", *_COST_FIELDS), free, chosen, "")
+    if Mapping(chosen).row_kind == "call" and "success" in chosen and _varies(rows, chosen):
         # It changes from call to call, so it says how each call went, and not the task.
         chosen.setdefault("call_error", chosen.pop("success"))
-    return Mapping({field: chosen[field] for field in FIELDS if field in chosen}, section)
+    columns = {field: chosen[field] for field in FIELDS if chosen.get(field, NONE) != NONE}
+    return Guess(replace(given, columns=columns), doubt)
 
 
-def _choose_conversation(free: Columns, chosen: dict[str, str]) -> None:
-    before = dict(free)
-    if _choose_by_content("messages", free, chosen):
-        column, steps = chosen["messages"], dict[str, str]()
-        # Speakers and text may look like a known dialect while the calls are under other keys.
-        if not _has_calls(before[column]):
-            _choose_steps(column + EACH, before, steps)
-        if "tool" in steps and "arguments" in steps:
-            chosen.clear()
-            chosen.update(steps)
+def conversations(values: Iterable[Any]) -> list[Conversation]:
+    """What the first of some lists of messages hold, as far as they can be read."""
+    found = []
+    for entries in list(values)[:_CONVERSATIONS_TRIED]:
+        with suppress(RecordError, *SHAPE_ERRORS):
+            found.append(read_messages(entries))
+    return found
+
+
+def _choose_conversation(free: Columns, chosen: dict[str, str], rows: list[Json]) -> None:
+    before, told = dict(free), [chosen[f] for f in CONVERSATION if f in chosen]
+    if "messages" in chosen:
         return
-    lists = dict.fromkeys(name.partition(EACH)[0] + EACH for name in free if EACH in name)
+    lists = [] if chosen.keys() & {"tool", "role"} else _message_lists(free, rows)
+    if "calls" in chosen and not lists:
+        return
+    if lists:
+        steps = dict[str, str]()
+        # Speakers and text may look like a known dialect while the calls are under other keys.
+        if len(lists) == 1 and not any(c.calls for c in conversations(free[lists[0]])):
+            _choose_steps(lists[0] + EACH, before, steps)
+        chosen |= (
+            steps if {"tool", "arguments"} <= steps.keys() else {"messages": JOINED.join(lists)}
+        )
+        take(lists[0], free)
+        if not any(
+            m.role == "user" for c in conversations(before[lists[0]]) for m in c.messages[:3]
+        ):
+            choose(("request",), free, chosen, "")
+        return
     scopes = [
         scope
-        for scope in lists
-        if not _EXPECTED.search(scope.lower()) and not _is_tools(scope, free)
+        for scope in dict.fromkeys(_scope(name) for name in told or free if EACH in name)
+        if told or not (EXPECTED.search(scope.lower()) or _is_tools(scope, free))
     ]
     for scope in (*scopes, ""):
         if _choose_steps(scope, free, chosen):
-            _take(scope.removesuffix(EACH), free)
-            return
-    _choose(("calls",), free, chosen, "")
+            take(scope.removesuffix(EACH), free)
+            break
+    else:
+        choose(("calls",), free, chosen, "")
+        if "calls" in chosen:  # Lists that run beside the calls, an item for each.
+            beside = {n: v for n, v in free.items() if v and all(isinstance(i, list) for i in v)}
+            choose(("result", "thought"), beside, chosen, "")
+    unnamed = len(rows) > 3 and not told and not chosen.keys() & {"calls", "role"}
+    if unnamed and (chat := chat_columns(before, rows)):
+        for field in (*CONVERSATION, *_STEP_FIELDS):
+            chosen.pop(field, None)
+        free |= before
+        chosen |= chat | chosen
+        for name in chat.values():
+            take(name, free)
+        choose(_STEP_FIELDS[1:], free, chosen, "")
 
 
-def _has_calls(conversations: list[Any]) -> bool:
-    for entries in conversations:
-        with suppress(RecordError, *SHAPE_ERRORS):
-            if read_messages(entries).calls:
-                return True
-    return False
+def _scope(column: str) -> str:
+    return column.partition(EACH)[0] + EACH
+
+
+def _message_lists(free: Columns, rows: list[Json]) -> list[str]:
+    """The column with the fullest conversation, after any that holds only its prompt."""
+    names = [
+        name
+        for name in in_scope(free, "")
+        if mostly(is_messages, free[name]) and not EXPECTED.search(name.lower())
+    ]
+    if len(names) < 2:
+        return names
+    read = {name: conversations(free[name]) for name in names}
+    best = max(
+        names,
+        key=lambda n: sum(
+            len(c.messages) + 2 * len(c.calls) + 2 * sum(m.role == "assistant" for m in c.messages)
+            for c in read[n]
+        ),
+    )
+    if all(c.messages[0].role == "assistant" for c in read[best] if c.messages):
+        prompts = (
+            n
+            for n in names
+            if all(c.messages[-1].role != "assistant" for c in read[n] if c.messages)
+        )
+        return [*[name for name in prompts if name != best][:1], best]
+    return [best]
 
 
 def _is_tools(scope: str, free: Columns) -> bool:
@@ -106,86 +195,107 @@ def _is_tools(scope: str, free: Columns) -> bool:
 
 def _choose_steps(scope: str, free: Columns, chosen: dict[str, str]) -> bool:
     """Map the rows, or the items of one list, as calls or messages if that is what they are."""
-    left, found = dict(free), dict[str, str]()
-    if _choose_by_content("role", left, found, scope):
-        _choose(("content",), left, found, scope)
-    _choose(("tool",), left, found, scope)
+    left = {name: values for name, values in free.items() if name not in chosen.values()}
+    found = {f: c for f, c in chosen.items() if f in (*CONVERSATION, *_STEP_FIELDS)}
+    if "role" in found or choose_by_content("role", left, found, scope):
+        choose(("content",), left, found, scope)
+    choose(("tool",), left, found, scope)
     speakers = {ROLES.get(word(value)) for value in free.get(found.get("role", ""), ())}
-    if "role" in found and ("content" not in found or not speakers & {"user", "assistant"}):
+    is_chat = "content" in found and ("role" in chosen or speakers & {"user", "assistant"})
+    if "role" in found and not is_chat:
         name = found.pop("role")
         left[name] = free[name]
-    if "tool" not in found and "role" not in found:
+    if "role" in found or (scope and "tool" not in found):
+        choose(("calls",), left, found, scope)
+    if not found.keys() & {"tool", "role", "calls"}:
         return False
-    _choose((*_STEP_FIELDS, "calls") if "role" in found else _STEP_FIELDS, left, found, scope)
+    choose(_STEP_FIELDS, left, found, scope)
     if "tool" in found and "arguments" not in found:
-        _choose_by_content("arguments", left, found, scope)
+        choose_by_content("arguments", left, found, scope)
     vague = squash(re.split(r"\.", found.get("tool", ""))[-1]) in _VAGUE_TOOL_NAMES
-    listed_calls = squash(scope) in FIELDS["calls"].names.split()
-    if vague and not listed_calls and not found.keys() & {"arguments", "role"}:
+    listed_calls = squash(scope) in NAMES["calls"] or "tool" in chosen
+    acted = squash(found.get("tool", "")).endswith(("action", "command")) and bool(
+        found.keys() & {"result", "thought"}
+    )
+    if vague and not (listed_calls or acted or found.keys() & {"arguments", "role"}):
         return False
+    if not scope and squash(found.get("call_error", "")) in ("success", "ok"):
+        name = found.pop("call_error")  # In a flat table it is the task's, unless it varies.
+        left[name] = free[name]
     free.clear()
     free.update(left)
     chosen.update(found)
     return True
 
 
-def _choose(fields: Iterable[str], free: Columns, chosen: dict[str, str], scope: str) -> None:
-    for field in fields:
-        names = FIELDS[field].names.split()
-        ranked = [(rank, n) for n in _in_scope(free, scope) if (rank := _rank(n, scope, names))]
-        for _, name in sorted(ranked, key=lambda pair: pair[0]):
-            if name in free and fits(field, free[name], name):
-                chosen[field] = name
-                _take(name, free)
-                break
+def _choose_reasons(free: Columns, chosen: dict[str, str]) -> None:
+    """The grader's words go by their name, or by lying beside the outcome."""
+    outcome = chosen.get("success") or chosen.get("reward")
+    found = [
+        n for n in in_scope(free, "") if _is_reason(n, outcome) and any(map(_is_evidence, free[n]))
+    ]
+    if found and "grader" not in chosen:
+        chosen["grader"] = JOINED.join(found)
+        for name in found:
+            take(name, free)
 
 
-def _choose_by_content(field: str, free: Columns, chosen: dict[str, str], scope: str = "") -> bool:
-    """Choose by name where one fits, and else any column whose values are of the right shape."""
-    filled = {name: values for name, values in free.items() if values}
-    _choose((field,), filled, chosen, scope)
-    test = SHAPES[field]
-    for name in _in_scope(filled, scope):
-        if field not in chosen and not _EXPECTED.search(name.lower()) and mostly(test, free[name]):
-            chosen[field] = name
-    if field in chosen:
-        _take(chosen[field], free)
-    return field in chosen
+def _is_reason(column: str, outcome: str | None) -> bool:
+    holder, _, key = column.rpartition(".")
+    if squash(key) in NAMES["grader"]:
+        return True
+    by_grader = bool(_GRADERS.search(column.lower()))
+    beside = outcome is not None and holder == outcome.rpartition(".")[0]
+    if by_grader or (beside and holder):
+        return bool(_REASON.search(squash(key)) or _WORDS.search(squash(key)))
+    return beside and bool(_REASON.fullmatch(squash(key)))
 
 
-def _in_scope(free: Columns, scope: str) -> list[str]:
-    return [name for name in free if name.startswith(scope) and EACH not in name[len(scope) :]]
+def _is_evidence(value: Any) -> bool:
+    is_report = isinstance(value, dict) and value.keys() & {
+        "failed",
+        "summary",
+        "results",
+        "tests_status",
+    }
+    return bool(is_report) or (isinstance(value, str) and " " in value)
 
 
-def _rank(column: str, scope: str, names: list[str]) -> tuple[int, int] | None:
-    """Lower is better: the whole name, then the last key of a nested one."""
-    path = column[len(scope) :]
-    whole, last = squash(path), squash(path.rpartition(".")[2])
-    for prefix in _PREFIXES:
-        if whole.startswith(prefix) and (name := whole[len(prefix) :]) in names:
-            return bool(prefix), names.index(name)
-    if last in names and last != "id" and not _EXPECTED.search(path.lower()):
-        return 2, names.index(last)
-    return None
-
-
-def _take(name: str, free: Columns) -> None:
-    """Use up a column, and the keys within it."""
-    for other in [n for n in free if n == name or n.startswith((f"{name}.", name + EACH))]:
-        del free[other]
-
-
-def _names_tasks(rows: list[Json], mapping: Mapping) -> bool:
-    """A bare `id` may number the rows of a trajectory, and `task` may name a whole data set."""
-    columns = mapping.columns
-    ids, requests, trajectories = (
-        len({repr(lookup(row, columns[field])) for row in rows}) if field in columns else 0
-        for field in ("task_id", "request", "trajectory_id")
+def _choose_gold_answer(free: Columns, chosen: dict[str, str], rows: list[Json]) -> None:
+    """An `answer` beside a whole conversation is the task's, unless it repeats the agent's."""
+    name = next((name for name in free if squash(name) == "answer"), None)
+    if name is None or "expected_answer" in chosen or not mostly(is_plain, free[name]):
+        return
+    answered = [(as_text(row.get(name)), row) for row in rows if row.get(name)]
+    echoed = (
+        as_text([a])[2:-2]
+        in as_text([v[-2:] for v in map(decoded, row.values()) if isinstance(v, list)])
+        for a, row in answered
     )
-    if (name := squash(columns["task_id"])) in ("task", "case", "scenario"):
-        return requests <= 2 * ids
-    numbers_rows = name == "id" and mapping.row_kind != "trajectory" and ids == len(rows)
-    return not (numbers_rows and 0 < max(requests, trajectories) < ids)
+    if not all(echoed):
+        chosen["expected_answer"] = name
+        take(name, free)
+
+
+def _names_tasks(rows: list[Json], chosen: dict[str, str], every: Columns) -> bool:
+    """A bare `id` may number the rows of a trajectory, and `task` may name a whole data set."""
+    column = chosen["task_id"]
+    name = squash(column.rpartition(".")[2])
+    if name not in VAGUE_TASK_NAMES:
+        return True
+    asked = next(
+        (c for n in NAMES["request"] for c in every if squash(c) == n and c != column), None
+    )
+    ids, requests, trajectories = (
+        len({repr(lookup(row, found)) for row in rows}) if found else 0
+        for found in (column, asked, chosen.get("trajectory_id"))
+    )
+    is_whole = Mapping(chosen).row_kind == "trajectory"
+    if name != "id":
+        return requests <= 2 * ids and not (is_whole and not asked and ids == 1 < len(rows))
+    if is_whole:
+        return not all(MADE_UP_ID.fullmatch(as_text(value)) for value in every[column])
+    return not (ids == len(rows) and 0 < max(requests, trajectories) < ids)
 
 
 def _varies(rows: list[Json], chosen: dict[str, str]) -> bool:
@@ -196,82 +306,3 @@ def _varies(rows: list[Json], chosen: dict[str, str]) -> bool:
         seen[key].add(as_outcome(lookup(row, chosen["success"])))
     mixed = sum({True, False} <= outcomes for outcomes in seen.values())
     return mixed > 0.1 * len(seen) and "call_error" not in chosen and "step" in chosen
-
-
-_CALL_SYNTAX = re.compile(r"\s*\[?\s*[\w.]+\(|.*<tool_call>", re.DOTALL)
-
-
-def fits(field: str, values: list[Any], column: str) -> bool:
-    """A column with a field's own name is taken on trust; reading reports its bad values."""
-    if field in ("success", "reward", "trial") and squash(column) == field:
-        return not any(isinstance(value, dict | list) for value in values)
-    if field in ("task_id", "trajectory_id") and squash(column).endswith("id"):
-        return mostly(_is_plain, values)
-    if field in ("call_error", "result") and squash(column) in ("status", "result"):
-        return not any(word(value) in ("pass", "passed") for value in values)
-    if field == "reward" and any((as_number(value) or 0) > 1 for value in values):
-        return False  # On a scale of its own, where 1 may be the worst.
-    return mostly(_TESTS.get(field, lambda value: True), values)
-
-
-def mostly(test: Callable[[Any], bool], values: list[Any]) -> bool:
-    """Whether most values pass. An empty column does, unless a conversation would rest on it."""
-    present = [value for value in values if not is_missing(value) and value != []]
-    return sum(map(test, present)) >= 0.6 * len(present) and (bool(present) or test not in _NEEDED)
-
-
-def _is_plain(value: Any) -> bool:
-    return not isinstance(value, dict | list)
-
-
-def _is_name(value: Any) -> bool:
-    return _is_plain(value) and len(text := as_id(value)) <= 80 and text.count(" ") < 3
-
-
-def _is_tool_name(value: Any) -> bool:
-    return isinstance(value, str) and len(value) <= 200 and as_number(value) is None
-
-
-def _is_number(value: Any) -> bool:
-    return as_number(value, whole=True) is not None
-
-
-def _is_messages(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(map(is_message, value[:3]))
-
-
-def _is_calls(value: Any) -> bool:
-    if isinstance(value, str):
-        return bool(_CALL_SYNTAX.match(value))
-    keys = {"name", "tool", "toolname", "function", "functionname"}
-    return all(
-        bool(keys & fold(call).keys()) or (isinstance(call, str) and _is_calls(f"{call}("))
-        for call in listed(value)
-    )
-
-
-def _is_role(value: Any) -> bool:
-    return word(value) in ROLES
-
-
-def _is_object(value: Any) -> bool:
-    return isinstance(value, dict)
-
-
-SHAPES = {"messages": _is_messages, "role": _is_role, "arguments": _is_object}
-_NEEDED = (*SHAPES.values(), _is_tool_name)
-_TESTS: dict[str, Callable[[Any], bool]] = {
-    **dict.fromkeys(("task_id", "trajectory_id", "suite", "call_id"), _is_name),
-    **dict.fromkeys(("model", "system", "error", "expected_answer", "expected_tool"), _is_plain),
-    **dict.fromkeys(("trial", "step", "reward", "cost", "seconds"), _is_number),
-    **dict.fromkeys(("input_tokens", "output_tokens"), _is_number),
-    **dict.fromkeys(("calls", "expected_tool_calls"), _is_calls),
-    "request": lambda value: isinstance(value, str),
-    "answer": _is_plain,
-    "messages": _is_messages,
-    "role": _is_role,
-    "tool": _is_tool_name,
-    "tools": is_catalogue,
-    "match": lambda value: word(value) in ("effects", "calls", "sequence"),
-    "success": lambda value: as_outcome(value) is not None,
-}

@@ -1,145 +1,35 @@
-"""Which column holds what: the fields that can be mapped, and a mapping's saved form."""
+"""Which column holds what, as it is saved and as `--field` says it."""
 
+import shlex
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, get_args
 
 import msgspec
 
 from classifiers.records import Record, Role
 from workbench.errors import WorkbenchError
+from workbench.importers.base.fields import FIELDS
 from workbench.importers.files.containers import FileError
 from workbench.importers.files.logfile import LogFile
 
+JOINED = " + "
+"""Stands between columns that are read one after the other, as `prompt + completion` are."""
+NONE = "none"
+"""In place of a column, this says that the log has no such field."""
+CONVERSATION = ("messages", "calls", "tool", "role", "content")
+_ALIASES = {"task": "task_id", "outcome": "success"}
+_SETTINGS = ("pass", "actions", "section", "ignore")
+_SPEAKER = "speaker."
 
-class Field(NamedTuple):
-    """Something that a column can hold."""
 
-    title: str
-    group: Literal["Identity", "Conversation", "Call", "Outcome", "Expected", "Cost"]
-    names: str
-    """Column names that suggest it, best first, in lower case without separators."""
+class UnclearError(WorkbenchError):
+    """A log can be read in several ways, or holds more than was understood."""
 
+    def __init__(self, label: str, doubt: str) -> None:
+        super().__init__(label, doubt)
 
-FIELDS = {
-    "task_id": Field(
-        "Task id",
-        "Identity",
-        "taskid instanceid problemid questionid queryid caseid testcaseid testid sampleid"
-        " exampleid scenarioid itemid taskname taskno tasknumber qid case scenario task id",
-    ),
-    "trajectory_id": Field(
-        "Trajectory id",
-        "Identity",
-        "trajectoryid conversationid episodeid sessionid traceid threadid dialogueid dialogid"
-        " chatid rolloutid runid episode session trace run conversation trajectory",
-    ),
-    "trial": Field("Trial", "Identity", "trial trialid trialindex attempt epoch repeat repetition"),
-    "model": Field("Model", "Identity", "model modelname modelid llm agentmodel agentname agent"),
-    "suite": Field("Suite", "Identity", "suite"),
-    "messages": Field(
-        "Message list",
-        "Conversation",
-        "messages conversation conversations trajectory traj transcript history chat chathistory"
-        " dialogue dialog turns",
-    ),
-    "system": Field("System prompt", "Conversation", "systemprompt systemmessage system"),
-    "request": Field(
-        "User's request",
-        "Conversation",
-        "request userrequest userquery userprompt usermessage userinput query question prompt"
-        " instruction instructions goal taskdescription task utterance input user",
-    ),
-    "answer": Field(
-        "Final reply",
-        "Conversation",
-        "finalanswer finalresponse finalreply finaloutput agentresponse assistantresponse"
-        " modeloutput actualoutput answer reply completion response output prediction assistant",
-    ),
-    "role": Field("Speaker", "Conversation", "role speaker from sender author who actor type"),
-    "content": Field(
-        "Message text", "Conversation", "content text message utterance value body said says"
-    ),
-    "thought": Field("Reasoning", "Conversation", "thought thoughts reasoning thinking rationale"),
-    "step": Field(
-        "Step number",
-        "Call",
-        "step stepindex stepnumber stepno stepid callindex turn turnindex order sequence seq",
-    ),
-    "calls": Field(
-        "Call list",
-        "Call",
-        "toolcalls actualtoolcalls predictedtoolcalls predictedcalls toolscalled functioncalls"
-        " calls toolsused actions",
-    ),
-    "tool": Field(
-        "Tool name",
-        "Call",
-        "toolname tool functionname function func fn actionname action apiname api toolcalled"
-        " calledtool toolused toolcall call method operation op command name",
-    ),
-    "arguments": Field(
-        "Arguments",
-        "Call",
-        "arguments args toolarguments toolargs toolinput toolparameters toolparams"
-        " functionarguments functionargs actioninput argumentsjson argsjson parameters params"
-        " kwargs payload inputs input",
-    ),
-    "result": Field(
-        "Tool result",
-        "Call",
-        "toolresult tooloutput toolresponse functionresult apiresult apiresponse observation"
-        " obs result returned returnvalue return output outputs response",
-    ),
-    "call_id": Field("Call id", "Call", "toolcallid callid"),
-    "call_error": Field(
-        "Call's error flag",
-        "Call",
-        "iserror toolerror callerror toolstatus callstatus haserror failed error errormessage"
-        " status",
-    ),
-    "success": Field(
-        "Pass or fail",
-        "Outcome",
-        "success tasksuccess issuccess successful succeeded passed pass passfail outcome resolved"
-        " solved correct iscorrect verdict grade label ok result status",
-    ),
-    "reward": Field("Reward", "Outcome", "reward finalreward score finalscore"),
-    "error": Field(
-        "Run's error", "Outcome", "runerror harnesserror exception crash error errormessage"
-    ),
-    "expected_tool_calls": Field(
-        "Expected call list",
-        "Expected",
-        "expectedtoolcalls expectedcalls referencetoolcalls referencecalls goldtoolcalls goldcalls"
-        " expectedtrajectory referencetrajectory goldtrajectory expectedtooluse"
-        " expectedactions goldactions expectedtools groundtruth reference expected gold",
-    ),
-    "expected_tool": Field(
-        "Expected tool", "Expected", "expectedtool expectedtoolname expectedfunction goldtool"
-    ),
-    "expected_arguments": Field(
-        "Expected arguments",
-        "Expected",
-        "expectedarguments expectedargs expectedparameters expectedparams goldarguments goldargs",
-    ),
-    "expected_outputs": Field("Required phrases", "Expected", "expectedoutputs requiredphrases"),
-    "expected_answer": Field(
-        "Expected answer",
-        "Expected",
-        "expectedanswer referenceanswer goldanswer expectedoutput expectedresponse groundtruth",
-    ),
-    "expected_patch": Field("Accepted patch", "Expected", "expectedpatch goldpatch referencepatch"),
-    "match": Field("Match", "Expected", "match"),
-    "milestones": Field("Milestones", "Expected", "milestones"),
-    "minefields": Field("Minefields", "Expected", "minefields"),
-    "tools": Field(
-        "Tool definitions", "Expected", "tools availabletools tooldefinitions functions"
-    ),
-    "input_tokens": Field("Input tokens", "Cost", "inputtokens prompttokens tokensin"),
-    "output_tokens": Field("Output tokens", "Cost", "outputtokens completiontokens tokensout"),
-    "cost": Field("Cost", "Cost", "cost costusd totalcost"),
-    "seconds": Field("Seconds", "Cost", "seconds durationseconds durations durationsec latencys"),
-}
+    def __str__(self) -> str:
+        return f"{self.args[0]}: {self.args[1]}."
 
 
 class Mapping(Record, frozen=True, forbid_unknown_fields=True):
@@ -151,6 +41,12 @@ class Mapping(Record, frozen=True, forbid_unknown_fields=True):
     """The sheet, or the top-level JSON key, that holds the rows; None to find it."""
     speakers: dict[str, Role] = {}  # noqa: RUF012
     """The role of each speaker that has a name of its own. Others are told by what they do."""
+    passing: tuple[str, ...] = ()
+    """The outcome's words that pass, so that every other fails; or the lowest score that does."""
+    actions: tuple[str, ...] = ()
+    """What marks an action that is written as text, such as `<action>` or `Action:`."""
+    ignored: tuple[str, ...] = ()
+    """Columns that are no outcome, call or conversation, whatever they look like."""
 
     @property
     def row_kind(self) -> Literal["trajectory", "call", "message"]:
@@ -172,6 +68,38 @@ class Mapping(Record, frozen=True, forbid_unknown_fields=True):
     def to_json(self) -> bytes:
         """The content of its file."""
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+
+def given_by(settings: dict[str, str]) -> Mapping:
+    """The part of a mapping that some `--field` flags give."""
+    columns, speakers = {}, {}
+    for key, value in settings.items():
+        if key.startswith(_SPEAKER) and value in get_args(Role):
+            speakers[key.removeprefix(_SPEAKER)] = value
+        elif value and _ALIASES.get(key, key) in FIELDS:
+            columns[_ALIASES.get(key, key)] = value
+        elif not value or key not in _SETTINGS:
+            keys = ", ".join([*_ALIASES, *_SETTINGS, "speaker.NAME", *FIELDS])
+            raise WorkbenchError(
+                f"--field takes FIELD=NAME, not '{key}={value}'; the fields are {keys}."
+            )
+    passing, actions, ignored = (
+        tuple(filter(None, map(str.strip, settings.get(key, "").split(","))))
+        for key in ("pass", "actions", "ignore")
+    )
+    return Mapping(
+        columns,
+        settings.get("section"),
+        msgspec.convert(speakers, dict[str, Role]),
+        passing,
+        actions,
+        ignored,
+    )
+
+
+def flag(field: str, value: str) -> str:
+    """The flag that settles a doubt, as a shell takes it."""
+    return f"--field {shlex.quote(f'{field}={value}')}"
 
 
 def save_mapping(mapping: Mapping, path: Path) -> None:

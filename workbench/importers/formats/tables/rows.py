@@ -1,23 +1,29 @@
 """Open any table, or any JSON, as rows of named values."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any
 
 from classifiers.records import Scalar
 from workbench.importers.base.entries import BadRecord, Item
+from workbench.importers.base.fields import KNOWN_NAMES, NAMES, squash
 from workbench.importers.base.shapes import Json
-from workbench.importers.dialects.messages import is_message
+from workbench.importers.dialects.messages import is_message, speaker_of
 from workbench.importers.files.containers import PARQUET, FileError
 from workbench.importers.files.sampling import Sample
 from workbench.importers.formats.tables import binary, delimited
-from workbench.importers.formats.tables.columns import squash
+from workbench.importers.formats.tables.choosing import is_messages
+from workbench.importers.formats.tables.columns import lookup
 from workbench.importers.formats.tables.grids import named_rows
-from workbench.importers.formats.tables.guessing import KNOWN_NAMES, guess_mapping
+from workbench.importers.formats.tables.guessing import guess_mapping
+from workbench.importers.formats.tables.mapping import Mapping
 
 SAMPLE_ROWS = 100
+_SURVEYED = 200_000
+_FEW_VALUES = 20
 KEY_COLUMN = "id"
 """Holds the keys of an object that lists its records by id."""
 VALUE_COLUMN = "value"
@@ -42,7 +48,37 @@ class Table:
         """The first rows."""
         return [row.value for row in islice(self.rows(), SAMPLE_ROWS) if isinstance(row, Item)]
 
+    @cached_property
+    def guess(self) -> Mapping:
+        """The likeliest mapping for those."""
+        return guess_mapping(self.head, self.section)
 
+    def telling(self) -> list[Json]:
+        """The first rows, and each later one that shows a new key, speaker or word."""
+        seen: dict[str, set[Any]] = defaultdict(set)
+        kept: list[Json] = []
+        for row in (r.value for r in islice(self.rows(), _SURVEYED) if isinstance(r, Item)):
+            is_new = False
+            for key, sign in _signs(row):
+                if sign not in seen[key] and len(seen[key]) < _FEW_VALUES:
+                    seen[key].add(sign)
+                    is_new = True
+            if len(kept) < SAMPLE_ROWS or (is_new and len(kept) < 5 * SAMPLE_ROWS):
+                kept.append(row)
+        return kept
+
+
+def _signs(row: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in row.items():
+        if isinstance(value, dict) and prefix.count(".") < 3:
+            yield from _signs(value, f"{prefix}{key}.")
+        elif isinstance(value, list):
+            yield from ((prefix + key, (speaker_of(i), *i)) for i in value if isinstance(i, dict))
+        elif isinstance(value, Scalar):
+            yield prefix + key, value if not isinstance(value, str) or len(value) <= 40 else ""
+
+
+@lru_cache(maxsize=2)  # Recognising a file asks several questions of its table.
 def open_table(sample: Sample, section: str | None = None) -> Table | None:
     """A file's rows; None if it is of no kind that has any."""
     file = sample.file
@@ -79,18 +115,40 @@ def _json(sample: Sample, section: str | None) -> Table:
         lone = len(sample.records) == 1 and scanner.cursor.peek() == b"{"
     if lone and not section and _is_by_id(document):
         return Table(lambda: _by_id(file.document()))
-    inner = {key: got for key, value in document.items() if lone and (got := _rows_in(value))}
+    inner = {key: got for key, value in document.items() if (got := _rows_in(value))}
+    if not lone:  # Each record may still list several attempts at its task.
+        inner = {key: got for key, got in inner.items() if any(map(is_messages, got[0].values()))}
+        inner = {} if any(map(is_messages, document.values())) else inner
     section = section or next((key for key in inner if _are_tasks(inner[key], document)), None)
     if not section:
         return Table(lambda: _objects(file.items(), file.label, {}), None, tuple(inner))
-    shared = {key: value for key, value in document.items() if isinstance(value, Scalar)}
 
     def rows() -> Iterator[Item | BadRecord]:
-        by_id = isinstance(document.get(section), dict)
-        items = _by_id(file.fields(section)[section]) if by_id else file.items(section)
-        return _objects(items, file.label, shared)
+        if lone and isinstance(document.get(section), list):
+            yield from _objects(file.items(section), file.label, _shared(document))
+            return
+        for item in file.items():
+            if isinstance(item, BadRecord):
+                yield item
+                continue
+            held = lookup(item.value, section)
+            items = (
+                _by_id(held) if isinstance(held, dict) else (Item(item.line, v) for v in held or ())
+            )
+            yield from _objects(items, file.label, _shared(item.value))
 
     return Table(rows, section, tuple(inner))
+
+
+def _shared(document: Json) -> Json:
+    """What a document says of all its rows. A figure for the whole is no row's outcome."""
+    summed = (*NAMES["success"], *NAMES["reward"])
+    return {
+        key: value
+        for key, value in document.items()
+        if isinstance(value, Scalar)
+        and (isinstance(value, str) or not any(n in squash(key) for n in summed if len(n) > 3))
+    }
 
 
 def _rows_in(value: Any) -> list[Json]:
@@ -104,10 +162,11 @@ def _are_tasks(rows: list[Json], document: Json) -> bool:
     """Whether some rows are whole trajectories or tasks, rather than the steps of one."""
     mapping = guess_mapping(rows)
     whole = mapping.row_kind == "trajectory" and mapping.has_conversation
-    if whole and not all(map(is_message, rows)):
+    own_steps = "[]" not in mapping.columns.get("calls", "[]") and "task_id" not in mapping.columns
+    if whole and not own_steps and not all(map(is_message, rows)):
         return True
     has_own_id = "task_id" in guess_mapping([document]).columns
-    judged = "success" in mapping.columns and not mapping.has_conversation
+    judged = bool(mapping.columns.keys() & {"success", "reward"}) and not mapping.has_conversation
     return not has_own_id and (mapping.columns.get("task_id", "id") != "id" or judged)
 
 

@@ -12,16 +12,18 @@ from workbench.importers.base.shapes import Json, decoded, word
 from workbench.importers.base.values import as_number, as_outcome, is_missing
 from workbench.importers.dialects.chat import ROLES
 from workbench.importers.formats.tables.columns import lookup
+from workbench.importers.formats.tables.mapping import flag
 
+_SIDES: tuple[Role, Role] = ("user", "assistant")
 _MOST_SPEAKERS = 8
 _IDENTIFIER = re.compile(r"[^\W\d][\w.:/-]*")
 
 
 def speaker_roles(steps: list[Json], given: dict[str, Role]) -> dict[str, Role]:
-    """The role of each speaker in one conversation's rows.
+    """The role of each speaker in one conversation's rows, as far as it can be told.
 
-    Of those that nobody named, one that passes arguments is the agent, one that answers a call is a
-    tool, and the first of the rest is the user.
+    Of those that nobody named, one that passes arguments is the agent and one that answers a call
+    is a tool. The first of the rest is the user, and the next the agent, if there is none yet.
     """
     names = [as_text(step["role"]) for step in steps]
     roles = {n: role for n in names if (role := given.get(n) or ROLES.get(word(n)))}
@@ -33,10 +35,17 @@ def speaker_roles(steps: list[Json], given: dict[str, Role]) -> dict[str, Role]:
         if name not in roles and (awaited or calls):
             roles[name] = "tool" if awaited else "assistant"
         awaited = calls and roles.get(name) == "assistant" and step.get("result") is None
-    for name in names:
-        if name not in roles:
-            roles[name] = "assistant" if "user" in roles.values() else "user"
-    return roles
+    open_roles: list[Role] = [r for r in _SIDES if r not in roles.values()]
+    rest = [name for name in dict.fromkeys(names) if name not in roles]
+    return roles | dict(zip(rest, open_roles, strict=False))
+
+
+def untold(name: str) -> str:
+    """The doubt about a speaker whose role nothing shows."""
+    return (
+        f"it is unclear what the speaker {name[:40]!r} is; say so with"
+        f" {flag(f'speaker.{name[:40]}', 'user')}, or with assistant, tool or system"
+    )
 
 
 def chat_columns(columns: dict[str, list[Any]], rows: list[Json]) -> dict[str, str]:

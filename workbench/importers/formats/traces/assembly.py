@@ -46,7 +46,7 @@ def read_traces(
     files: Sequence[LogFile], options: ImportOptions, pieces: Pieces, build: Build
 ) -> Iterator[Entry]:
     """One trajectory for each trace in which a model, an agent or a tool ran."""
-    file, unmet, idle, made = files[0], dict(options.attributes), 0, 0
+    file, unmet, idle, made = files[0], _named(options), 0, 0
     for trace in _traces(files, pieces):
         if isinstance(trace, BadRecord):
             yield trace
@@ -153,11 +153,18 @@ def assemble(
     unheard = not any(message.content for message in trajectory.messages if message.role == "user")
     if timeline.lacks_arguments or (unheard and not any(m.content for m in trajectory.messages)):
         trajectory = replace(trajectory, gaps=("content_off",))
-    for field, name in options.attributes.items():
+    for field, name in _named(options).items():
         if (value := _attribute(name, everything, trajectory)) is not None:
             trajectory = replace(trajectory, **_named_field(field, value))
             unmet.pop(field, None)
     return trajectory
+
+
+def _named(options: ImportOptions) -> dict[str, str]:
+    """The fields that a trace's attributes can hold."""
+    return {
+        f: n for f, n in options.attributes.items() if f in ("task", "trial", "model", "outcome")
+    }
 
 
 def _definitions(spans: list[Span]) -> list[Any]:

@@ -1,0 +1,329 @@
+"""Harnesses that have no format: each is read right, or the import stops and says how."""
+
+import json
+from collections import Counter, defaultdict
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.imports import load, saved
+from tests.support.log_files import calls_of, chat_call, chat_result, said
+from workbench.errors import WorkbenchError
+from workbench.importers.base.options import ImportOptions
+from workbench.importers.dialects.actions import action_call
+from workbench.importers.reading import read
+
+MODELS = ("heron-2", "heron-2-mini", "plain_owl")
+TASKS = ("fees_1", "fees_2", "berth-north", "tide_table")
+
+
+def talk(task="fees"):
+    call = chat_call("look_up", json.dumps({"what": task}))
+    return [said("user", f"Sort out {task}."), call, chat_result("ok"), said("assistant", "Done.")]
+
+
+def passes(model, task):
+    return TASKS.index(task) <= MODELS.index(model)
+
+
+def by_run(path):
+    runs = defaultdict(dict)
+    for source in load(path).plan.sources:
+        for entry in read(source, ImportOptions()):
+            if hasattr(entry, "messages"):
+                runs[source.run][entry.task_id] = entry.outcome
+    return runs
+
+
+RIGHT = {model: {task: passes(model, task) for task in TASKS} for model in MODELS}
+
+
+@pytest.mark.parametrize("key", ["messages", "dialogue"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "{model}_{task}.json",
+        "{task}__{model}.json",
+        "{model}/{task}.json",
+        "{model}/{suite}/{task}/log.json",
+        "{model}/trajs/{task}_traj.json",
+        "{model}/{stamp}/{task}.json",
+        "{task}/{model}.json",
+        "{model}_{task}/out.json",
+    ],
+)
+def test_paths_give_a_run_for_each_model_and_the_task(tmp_path, path, key):
+    for model in MODELS:
+        for task in TASKS:
+            name = path.format(model=model, task=task, suite=task[0] == "f", stamp=len(model))
+            saved(tmp_path / name, [{key: talk(task), "won": passes(model, task)}])
+    assert by_run(tmp_path) == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("log", "result"),
+    [
+        ("{model}/{task}.json", "{model}/{task}_result.json"),
+        ("trajs/{model}/{task}.json", "evals/{model}/{task}.json"),
+        ("{model}/{task}/messages.json", "{model}/{task}/grade.json"),
+        ("{model}/{task}/traj.json", "{model}/{task}/result.txt"),
+    ],
+)
+def test_a_result_of_the_same_name_counts_with_its_log_or_without(tmp_path, log, result):
+    for model in MODELS:
+        for task in TASKS:
+            won = passes(model, task)
+            content = [{"checks": {"utility": won}}] if result.endswith("json") else f"{won:d}"
+            saved(tmp_path / result.format(model=model, task=task), content)
+            if (model, task) != (MODELS[0], TASKS[3]):
+                saved(tmp_path / log.format(model=model, task=task), json.dumps(talk(task)))
+    assert by_run(tmp_path) == RIGHT
+
+
+@pytest.mark.parametrize("name", ["results.csv", "results.json", "passes.json"])
+def test_a_table_of_results_beside_the_logs_gives_their_outcomes(tmp_path, name):
+    for model, right in RIGHT.items():
+        logged = TASKS[:3] if name != "passes.json" else TASKS
+        saved(tmp_path / model / f"{model}.jsonl", [{"id": t, "turns": talk(t)} for t in logged])
+        content = {
+            "results.csv": "task,verdict\n" + "".join(f"{t},{o}\n" for t, o in right.items()),
+            "results.json": [{t: {"score": int(o)} for t, o in right.items()}],
+            "passes.json": [{"solved": [t for t in right if right[t]]}],
+        }
+        saved(tmp_path / model / name, content[name])
+    assert {run.rpartition("/")[2]: found for run, found in by_run(tmp_path).items()} == RIGHT
+
+
+def test_results_that_could_be_either_runs_stop_the_import(tmp_path):
+    for model in MODELS:
+        saved(tmp_path / f"{model}.jsonl", [{"id": t, "messages": talk(t)} for t in TASKS])
+    saved(tmp_path / "grades.csv", "id,passed\nfees_1,yes\nfees_2,no\n")
+    with pytest.raises(WorkbenchError, match=r"grades\.csv.*--outcomes"):
+        load(tmp_path)
+
+
+def test_a_file_for_each_category_makes_one_run_of_a_models_folder(tmp_path):
+    for model in MODELS:
+        for category in ("boats", "cars"):
+            rows = [{"id": n, "chat": talk(f"{category} {n}"), "pass": n} for n in (0, 1)]
+            saved(tmp_path / model / f"{category}.jsonl", rows)
+    right = {f"{category}/{n}": bool(n) for category in ("boats", "cars") for n in (0, 1)}
+    assert by_run(tmp_path) == dict.fromkeys(MODELS, right)
+
+
+def test_a_crash_that_left_a_file_with_no_conversation_counts(tmp_path):
+    for n in range(6):
+        record = {"case_id": n, "dialog": talk(str(n)) if n else [], "solved": n > 3}
+        saved(tmp_path / f"{n}.json", [record])
+    assert Counter(t.outcome for t in load(tmp_path).trajectories) == {False: 4, True: 2}
+
+
+def test_trials_in_a_files_name_are_trials(tmp_path):
+    for task in TASKS:
+        for trial in (1, 2):
+            saved(tmp_path / f"{task}_trial{trial}.json", [{"messages": talk(task)}])
+    found = {(t.task_id, t.trial) for t in load(tmp_path).trajectories}
+    assert found == {(task, trial) for task in TASKS for trial in (0, 1)}
+
+
+@pytest.mark.parametrize("key", ["messages", "rollout"])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        lambda won: {"pass": won, "feedback": "The fee is wrong."},
+        lambda won: {"utility": float(won), "security": True, "reason": "The fee is wrong."},
+        lambda won: {"a": {"b": {"c": {"score": int(won), "message": "The fee is wrong."}}}},
+        lambda won: {"judge": {"x": "PASS" if won else "FAIL", "reasoning": "The fee is wrong."}},
+        lambda won: {"metadata": {"is_solved": won, "explanation": "The fee is wrong."}},
+        lambda won: {
+            "tests_passed": won,
+            "status": "success",
+            "grader_output": "The fee is wrong.",
+        },
+    ],
+)
+def test_an_outcome_is_found_at_any_depth_with_the_graders_words(tmp_path, key, labels):
+    rows = [{key: talk(), **labels(won)} for won in (True, False)]
+    passed, failed = load(saved(tmp_path / "run.jsonl", rows)).trajectories
+    assert (passed.outcome, passed.grader, len(passed.calls)) == (True, None, 1)
+    assert (failed.outcome, failed.grader.summary) == (False, "The fee is wrong.")
+
+
+@pytest.mark.parametrize("key", ["messages", "rollout"])
+@pytest.mark.parametrize(
+    ("labels", "message", "flags"),
+    [
+        (
+            lambda n: {"won": n > 0, "eval": {"pass": n > 1}},
+            "`won` and `eval.pass`",
+            {"outcome": "eval.pass"},
+        ),
+        (
+            lambda n: {"success": True, "score": n // 2},
+            "`success` and `score`",
+            {"outcome": "score"},
+        ),
+        (
+            lambda n: {"verdict": ["bad", "meh", "good"][n]},
+            "'bad', 'good', 'meh'",
+            {"outcome": "verdict", "pass": "good"},
+        ),
+        (lambda n: {"score": 40 * n}, "reaches 80", {"outcome": "score", "pass": "50"}),
+        (
+            lambda n: {"task_completed": n > 1},
+            "`task_completed` may be",
+            {"outcome": "task_completed"},
+        ),
+    ],
+)
+def test_an_unclear_outcome_stops_with_the_flag_that_settles_it(
+    tmp_path, key, labels, message, flags
+):
+    log = saved(tmp_path / "run.jsonl", [{key: talk(), **labels(n)} for n in range(3)])
+    with pytest.raises(WorkbenchError, match=f"{message}.*--field outcome={flags['outcome']}"):
+        load(log)
+    assert [t.outcome for t in load(log, attributes=flags).trajectories] == [False, False, True]
+    assert {t.outcome for t in load(log, attributes={"outcome": "none"}).trajectories} == {None}
+
+
+def test_a_field_that_no_log_has_is_refused(tmp_path):
+    with pytest.raises(WorkbenchError, match="no `wno`"):
+        load(saved(tmp_path / "run.jsonl", [{"messages": talk()}]), attributes={"outcome": "wno"})
+
+
+def test_a_prompt_and_its_completion_are_one_conversation(tmp_path):
+    request, call, *rest = talk()
+    call["tool_calls"] = [json.dumps(call["tool_calls"][0])]
+    row = {"example_id": 3, "prompt": [request], "completion": [call, *rest], "answer": "Nine"}
+    saved(tmp_path / "a1/results.jsonl", [row | {"reward": 1}] * 2)
+    saved(tmp_path / "a1/metadata.json", [{"model": "heron-2"}])
+    result = load(tmp_path)
+    found = result.trajectories[0]
+    assert (result.plan.sources[0].run, found.task_id, found.expected_answer) == (
+        "heron-2",
+        "3",
+        "Nine",
+    )
+    assert calls_of(found) == [("look_up", {"what": "fees"}, "ok")]
+    assert "messages = prompt + completion" in result.notes
+
+
+def test_a_record_may_list_several_attempts(tmp_path):
+    attempts = [{"chat": talk(), "won": won} for won in (True, False)]
+    log = saved(tmp_path / "run.jsonl", [{"task_id": t, "attempts": attempts} for t in "ab"])
+    found = [(t.task_id, t.outcome) for t in load(log).trajectories]
+    assert found == [(task, won) for task in "ab" for won in (True, False)]
+
+
+def test_a_second_conversation_stops_the_import(tmp_path):
+    other = [said("user", "Check it."), said("assistant", "It is fine.")]
+    log = saved(tmp_path / "run.jsonl", [{"id": 1, "worker": talk(), "reviewer": other}])
+    with pytest.raises(WorkbenchError, match=r"`reviewer`.*`worker`.*--field ignore=reviewer"):
+        load(log)
+    assert len(load(log, attributes={"ignore": "reviewer"}).trajectories[0].calls) == 1
+
+
+@pytest.mark.parametrize("key", ["messages", "dialog"])
+def test_calls_beside_a_conversation_that_has_none_stop_the_import(tmp_path, key):
+    calls = [{"tool": "look_up", "args": {"what": "fees"}}]
+    log = saved(tmp_path / "run.jsonl", [{key: talk()[::3], "invocations": calls}])
+    with pytest.raises(WorkbenchError, match="--field calls=invocations"):
+        load(log)
+    (found,) = load(log, attributes={"calls": "invocations"}).trajectories
+    assert (calls_of(found), found.messages[-1].content) == (
+        [("look_up", {"what": "fees"}, None)],
+        "Done.",
+    )
+
+
+@pytest.mark.parametrize("role", ["user", "environment"])
+@pytest.mark.parametrize(
+    ("written", "call"),
+    [
+        ("<think>Hm.</think><action>go to shelf 1</action>", ("go", {"input": "to shelf 1"})),
+        ("Thought: Hm.\nAction: Click [7]", ("Click", {"input": "7"})),
+        ("THOUGHT: Hm.\nACTION: open drawer 2", ("open", {"input": "drawer 2"})),
+        ("Hm.\nAction: fill('7', 'tea')", ("fill", {"input": "'7', 'tea'"})),
+        ("Hm.\nMove: north", ("Move", {"input": "north"})),
+        ("Hm. <search>tide tables</search>", ("search", {"input": "tide tables"})),
+        ("<read_file>\n<path>a.txt</path>\n</read_file>", ("read_file", {"path": "a.txt"})),
+        ("Hm.\n```bash\nls -l\n```", ("bash", {"command": "ls -l"})),
+        ("So the next step is ```click [7]```", ("click", {"input": "7"})),
+        ('{"tool": "look", "args": {"at": 1}}', ("look", {"at": 1})),
+    ],
+)
+def test_actions_in_text_are_calls_with_their_results(tmp_path, role, written, call):
+    turn = [said("assistant", written), said(role, "You see a shelf.")]
+    episodes = [[said("user", "Find it."), *turn * n, said("assistant", "Found.")] for n in (3, 1)]
+    long, short = load(saved(tmp_path / "run.jsonl", [{"log": e} for e in episodes])).trajectories
+    assert calls_of(long) == [(*call, "You see a shelf.")] * 3
+    assert len(short.calls) == 1
+
+
+def test_code_that_a_person_answers_is_no_call(tmp_path):
+    turn = [said("assistant", "Try:\n```bash\nls\n```"), said("user", "Thanks, and hidden ones?")]
+    log = saved(tmp_path / "run.jsonl", [{"messages": [said("user", "How to list?"), *turn * 3]}])
+    assert load(log).trajectories[0].calls == ()
+
+
+def test_a_history_of_actions_has_its_thoughts_and_its_ending(tmp_path):
+    row = {"task": "Find a job in town.", "action_history": ['Type "jobs"', "Press ENTER"]}
+    row |= {"thoughts": ["", "Go."], "result_status": "error_max_turns"}
+    (found,) = load(saved(tmp_path / "run.json", [row])).trajectories
+    assert calls_of(found) == [
+        ("Type", {"input": "jobs"}, None),
+        ("Press", {"input": "ENTER"}, None),
+    ]
+    assert (found.outcome, found.error, found.messages[2].reasoning) == (
+        None,
+        "error_max_turns",
+        "Go.",
+    )
+
+
+def test_steps_with_an_action_in_words_are_calls(tmp_path):
+    steps = [{"observation": f"Room {n}", "action": f"go to room {n + 1}"} for n in (0, 1)]
+    (found,) = load(
+        saved(tmp_path / "a.json", [{"goal": "Walk.", "steps": steps, "won": 1}])
+    ).trajectories
+    assert calls_of(found)[0] == ("go", {"input": "to room 1"}, "Room 1")
+
+
+def test_tool_rows_with_no_tool_name_stop_the_import(tmp_path):
+    content = "chat_id,role,text,what\n1,user,Fees?,\n1,assistant,Looking.,find\n1,tool,9,\n"
+    log = saved(tmp_path / "run.csv", content)
+    with pytest.raises(WorkbenchError, match="--field tool=COLUMN"):
+        load(log)
+    assert calls_of(load(log, attributes={"tool": "what"}).trajectories[0]) == [("find", {}, "9")]
+
+
+def test_a_speaker_who_first_appears_late_stops_the_import(tmp_path):
+    rows = [f"{n},{who},Hello there" for n in range(80) for who in ("user", "assistant")]
+    log = saved(tmp_path / "run.csv", "\n".join(["chat_id,role,text", *rows, "79,Boss,Stop it\n"]))
+    with pytest.raises(WorkbenchError, match=r"--field speaker\.Boss=user"):
+        load(log)
+    last = load(log, attributes={"speaker.Boss": "system"}).trajectories[-1]
+    assert [message.role for message in last.messages] == ["user", "assistant", "system"]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.text("ab ([{<`'\":=,>}])\n", max_size=30))
+def test_any_action_gives_a_call(text):
+    assert action_call(text, {})
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("wiki-search", (6, 600, 2448, 487)),
+        ("mind2web", (1, 300, 6145, 0)),
+        ("swe-agent/runs", (3, 341, 3333, 60)),
+        ("bfcl-multi-turn", (2, 400, 2578, 165)),
+    ],
+)
+def test_real_jobs(data, name, counts):
+    result = load(data / name)
+    calls = sum(len(t.calls) for t in result.trajectories)
+    passed = sum(t.outcome is True for t in result.trajectories)
+    assert (len(result.plan.runs), len(result.trajectories), calls, passed) == counts
