@@ -111,8 +111,8 @@ def recognise_file(
             single = known is not None and _is_single(sample, known)
             fault = "" if known else _fault(sample, mapping)
             foreign = not known and _is_foreign(sample)
-            yield Found(
-                file, named, known, fault, single, foreign, *_session(sample), *_labels(sample)
+            yield _labelled(
+                Found(file, named, known, fault, single, foreign, *_session(sample)), sample
             )
             return
     except FileError as error:
