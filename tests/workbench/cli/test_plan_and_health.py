@@ -48,7 +48,7 @@ def test_the_health_check_names_what_was_not_understood_and_is_kept(tmp_path):
     unanswered = chat()[:2] + turns("Well?", "Hm.") + chat()[1:]
     logs = {
         "sound": {"messages": chat(), "success": True},
-        "shell": {"messages": turns("List.", command, "a", command, "b"), "success": True},
+        "shell": {"messages": turns("List.", command, "a?", command, "b?"), "success": True},
         "written": {"messages": turns("Go.", '{"name": "go", "arguments": {}}'), "success": True},
         "lost": {"messages": unanswered, "success": True},
         "ungraded": {"messages": chat()},

@@ -81,7 +81,7 @@ def given_by(settings: dict[str, str]) -> Mapping:
         elif not value or key not in _SETTINGS:
             keys = ", ".join([*_ALIASES, *_SETTINGS, "speaker.NAME", *FIELDS])
             raise WorkbenchError(
-                f"--field takes FIELD=NAME, not '{key}={value}'; the fields are {keys}."
+                f"--field or --attribute takes FIELD=NAME, not '{key}={value}'; the fields: {keys}."
             )
     passing, actions, ignored = (
         tuple(filter(None, map(str.strip, settings.get(key, "").split(","))))
