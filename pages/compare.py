@@ -152,6 +152,15 @@ def _base_row(verdicts: Sequence[Verdict]) -> list[object]:
     return [figures.run_name(verdicts[0].base), rate, "", "", markup.pill("the base")]
 
 
+def _on_part(verdict: Verdict) -> object:
+    """A run that has only some of the base's tasks is scored on those, and so is the base."""
+    if not verdict.success or not verdict.footing.only_base:
+        return ""
+    base = phrases.figure(SUCCESS, verdict.success.base)
+    words = f"on {wording.count(verdict.success.tasks, 'task')}; the base has {base}"
+    return markup.block(words, "muted small")
+
+
 def _row(verdict: Verdict, url: str, shown: bool) -> list[object]:
     shift = verdict.success
     pills = [markup.pill(verdict.conclusion, _TONES.get(verdict.conclusion, ""))]
@@ -160,7 +169,7 @@ def _row(verdict: Verdict, url: str, shown: bool) -> list[object]:
     return [
         markup.link(figures.run_name(verdict.new), url, "Show the details")
         + markup.styled(" shown below", "muted small nowrap") * shown,
-        shift and phrases.figure(SUCCESS, shift.new),
+        shift and markup.join([phrases.figure(SUCCESS, shift.new), _on_part(verdict)], ""),
         shift and phrases.change(SUCCESS, shift.test.difference),
         shift and phrases.p_value(shift.p_corrected),
         markup.join(pills),

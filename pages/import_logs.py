@@ -3,17 +3,18 @@
 import json
 
 import streamlit as st
+from msgspec.structs import replace
 
 from pages.import_parts import log, uploads
 from pages.import_parts.attachments import show_attachments
 from pages.import_parts.mapping import import_choices
-from pages.import_parts.plan import show_plan
+from pages.import_parts.plan import forget_plans, show_plan
 from workbench import wording
 from workbench.analysis.inferences import ToolEffect, tool_effects
 from workbench.config import SETTINGS_FILE
-from workbench.errors import WorkbenchError
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.formats.registry import FORMATS
+from workbench.pipeline.planning import MAPPINGS, remembered_mapping
 from workbench.ui import links, markup, page, running, session, text
 from workbench.ui.health import show_health
 from workbench.ui.windows import window
@@ -34,8 +35,7 @@ def show_form() -> None:
         paths = [*uploads.uploader("Log files", "import-logs", advice), *_server_paths()]
         with st.expander("Tools, references, outcomes and options"):
             given = _options()
-        mappings = session.workspace().path / "mappings"
-        options = import_choices(paths, given, mappings) if paths else None
+        options = _reading(paths, given) if paths else None
         options = options and show_plan(paths, options)
         start = st.button("Import", type="primary", disabled=options is None)
     listen, watch = (
@@ -44,9 +44,21 @@ def show_form() -> None:
     )
     live = ["To follow agents as they run, use ", listen, " for traces, or ", watch, " for a job."]
     markup.show(markup.styled(markup.join(live, ""), "muted small"))
-    if start and options is not None:
-        running.start_import(paths, options, uploads.as_named)
+    if start and options is not None and running.start_import(paths, options, uploads.as_named):
+        uploads.empty_boxes()
+        forget_plans()
+        st.rerun()
     log.show_report()
+
+
+def _reading(paths: list[str], given: ImportOptions) -> ImportOptions | None:
+    """Draw the choices that the files leave open, unless they were made when these last came."""
+    folder = session.workspace().path
+    if remembered_mapping(folder, session.snapshot().import_log(), paths):
+        if st.toggle("Read it with the mapping that you gave it before", value=True):
+            return given
+        given = replace(given, mapping="")
+    return import_choices(paths, given, folder / MAPPINGS)
 
 
 def _server_paths() -> list[str]:
@@ -67,7 +79,12 @@ def _options() -> ImportOptions:
         tuple(uploads.uploader(meaning, f"import-{name}")) for name, meaning in _SIDECARS.items()
     )
     left, right = st.columns(2)
-    run = left.text_input("Run name", placeholder="Each file's name", key="import-run")
+    run = left.text_input(
+        "Run name",
+        placeholder="Each file's name",
+        key=f"import-run-{uploads.emptied()}",
+        help="Name an existing run to add to it, whatever the files hold.",
+    )
     chosen = right.selectbox(
         "Format",
         _TITLES,
@@ -104,26 +121,34 @@ def show_runs() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox("Change a run", runs, format_func=session.run_label, key="changed-run")
         new = st.text_input("New name", key=f"name-{name}", live=True)
-        renamed = st.button("Rename", disabled=not new.strip())
+        st.button("Rename", disabled=not new.strip(), on_click=_rename, args=(name,))
         with st.popover("Delete", key=f"delete-{name}"):
             size = wording.count(runs[name].trajectories, "trajectory")
             st.markdown(
                 text.markdown(f"Remove {name} and its {size}? The log files and reviews stay.")
             )
-            deleted = st.button("Delete this run", type="primary", key=f"confirm-{name}")
-    try:
-        if renamed:
-            session.workspace().rename_run(name, new)
-        # A second click may arrive when the first has removed the run already.
-        if deleted and any(run.name == name for run in session.workspace().runs()):
-            session.workspace().delete_run(name)
-    except WorkbenchError as error:
-        st.error(text.markdown(error))
-        return
-    if renamed or deleted:
-        where = session.current_filter()
-        session.set_filter(where.replace(runs=tuple(run for run in where.runs if run != name)))
-        st.rerun()
+            st.button(
+                "Delete this run", f"confirm-{name}", type="primary", on_click=_delete, args=(name,)
+            )
+    if said := st.session_state.pop("run-changed", None):
+        st.success(text.markdown(said))
+
+
+@page.reporting
+def _rename(name: str) -> None:
+    new = st.session_state[f"name-{name}"].strip()
+    session.workspace().rename_run(name, new)
+    st.session_state.update({"changed-run": new, "run-changed": f"Renamed {name} to {new}."})
+
+
+@page.reporting
+def _delete(name: str) -> None:
+    # A second click may arrive when the first has removed the run already.
+    if any(run.name == name for run in session.workspace().runs()):
+        session.workspace().delete_run(name)
+    where = session.current_filter()
+    session.set_filter(where.replace(runs=tuple(run for run in where.runs if run != name)))
+    st.session_state["run-changed"] = f"Deleted {name}."
 
 
 def show_effects() -> None:
@@ -179,7 +204,7 @@ def main() -> None:
         with offer:
             running.offer_samples()
 
-    if session.snapshot().import_log().files:
+    if session.snapshot().runs or session.snapshot().import_log().files:
         page.section("In this workspace")
         page.tabs(
             {

@@ -249,7 +249,9 @@ def show_transfer() -> None:
     workspace = session.workspace()
     out, back = st.columns(2, gap="large")
     with out:
-        page.section("Export", "All reviews, notes, tags, cluster names and saved views, unmasked.")
+        page.section(
+            "Export", "All reviews, notes, tags, cluster names and saved views. Secrets are masked."
+        )
         st.download_button(
             "Download reviews",
             lambda: export_reviews(workspace),

@@ -4,7 +4,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from classifiers.settings import Rule
-from pages.rules_parts.form import edit, sample, sampled, show_form, shows_rates
+from pages.rules_parts.form import abandon_edit, edit, sample, sampled, show_form, shows_rates
 from workbench import wording
 from workbench.analysis.outcomes import picks_by_result
 from workbench.analysis.rules.standing import Side, Standing, standings
@@ -37,9 +37,11 @@ def show_declared(found: list[Standing]) -> None:
         rules = {one.rule.id: one.rule for one in found}
         chosen = rules[st.selectbox("Rule to change", list(rules), width=380)]
         st.button("Edit", icon=":material/edit:", on_click=edit, args=(chosen, chosen.id))
-        with st.popover("Remove", icon=":material/delete:"):
+        with st.popover("Remove", icon=":material/delete:", key=f"remove-{chosen.id}"):
             markup.show("Its findings go too. Reviews of them are kept.")
-            st.button("Remove this rule", on_click=_remove, args=(chosen.id,), type="primary")
+            # The key names the rule, so a second click cannot remove the one that takes its place.
+            key = f"confirm-{chosen.id}"
+            st.button("Remove this rule", key, on_click=_remove, args=(chosen.id,), type="primary")
     file = file_for_rules(session.workspace())
     kept = f"Rules are kept in {file if session.is_local() else file.name}."
     markup.show(markup.block(kept, "muted small"))
@@ -156,6 +158,8 @@ def main() -> None:
     selection = session.selection()
     found = standings(selection)
     page.header("Rules", *_headline(found))
+    if st.query_params.get("tab") != "Write a rule":
+        abandon_edit()
     page.tabs(
         {
             "Declared": lambda: show_declared(found),

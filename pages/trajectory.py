@@ -159,7 +159,7 @@ def show_judgements(stored: Stored) -> None:
     judgements = Ledger(session.workspace()).of(stored.id)
     if judgements:
         page.section("A model's judgement", CAVEAT)
-        rows = [_row(judgement) for judgement in judgements]
+        rows = [_row(judgement, len(stored.trajectory.messages)) for judgement in judgements]
         markup.table(("Rubric", "Answer", "The model's reason"), rows)
     else:
         task = Filter(runs=(stored.run,), tasks=(stored.trajectory.task_id,))
@@ -175,9 +175,11 @@ def show_judgements(stored: Stored) -> None:
         markup.show(pill, " Expected: ", markup.code(stored.trajectory.expected_answer))
 
 
-def _row(judgement: Judgement) -> tuple[Markup, Markup, Markup]:
+def _row(judgement: Judgement, messages: int) -> tuple[Markup, Markup, Markup]:
     notes = judgement.source + "; saw a shortened log" * judgement.shortened
     title = markup.strong(judgement.definition.title) + markup.block(notes, "muted small")
+    if judgement.is_outgrown(messages):
+        title += markup.block(f"Saw {wording.grown(judgement.seen or 0, messages)}.", "warn small")
     opinion = judgement.opinion
     if opinion is None:
         problem = markup.block(f"{judgement.problem[:1].upper()}{judgement.problem[1:]}.")

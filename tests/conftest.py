@@ -14,3 +14,11 @@ def data():
     if not folder.is_dir():
         pytest.skip("the real runs in ../shared/data are absent")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_user_settings(tmp_path_factory):
+    """What tests allow to run is not allowed for whoever runs them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        yield

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
-    from workbench.api import Results, analyze, import_logs, load
+    from workbench.api import Results, allow_code, analyze, import_logs, load
 
-__all__ = ["Results", "WorkbenchError", "analyze", "import_logs", "load"]
+__all__ = ["Results", "WorkbenchError", "allow_code", "analyze", "import_logs", "load"]
 
 
 def __getattr__(name: str) -> Any:

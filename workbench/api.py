@@ -20,6 +20,7 @@ from workbench.pipeline.report import ImportReport
 from workbench.pipeline.scratch import scratch_workspace
 from workbench.store.selection import Selection
 from workbench.store.workspace import Workspace
+from workbench.trust import allow_code as allow_code
 
 Location = str | os.PathLike[str]
 Paths = Location | Iterable[Location]

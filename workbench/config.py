@@ -8,25 +8,17 @@ from pathlib import Path
 
 import msgspec
 
+from classifiers.detectors.registry import MODES
 from classifiers.engine.context import Context
 from classifiers.rules.checking import flaw_in
 from classifiers.settings import Rule, Settings
+from workbench import trust
 from workbench.errors import WorkbenchError
 
 SETTINGS_FILE = "workbench.toml"
 DEFAULT_WORKSPACE = Path(".workbench")
 
 _RULE_HEADER = re.compile(r"\s*\[\[\s*rules\s*\]\]")
-
-
-def find_settings(workspace: Path | None = None) -> Path | None:
-    """The settings file in force: the workspace's own, else the working folder's."""
-    folders = [Path.cwd()]
-    if workspace:
-        # A project's settings follow its workspace, wherever a command is started.
-        project = [workspace.parent] if workspace.name == DEFAULT_WORKSPACE.name else []
-        folders = [workspace, *project, *folders]
-    return next((path for folder in folders if (path := folder / SETTINGS_FILE).is_file()), None)
 
 
 def load_settings(path: Path | None) -> Settings:
@@ -50,8 +42,17 @@ def load_settings(path: Path | None) -> Settings:
 def context_from(path: Path | None) -> Context:
     """The context for a settings file. It is shared until the settings or a detector change."""
     settings = load_settings(path)
+    allowed = trust.runnable(settings.detectors)
+    # A mode that is muted may be that of a detector which does not run.
+    muted = settings.muted if allowed == settings.detectors else set(settings.muted) & set(MODES)
+    settings = msgspec.structs.replace(settings, detectors=allowed, muted=tuple(sorted(muted)))
     edited = tuple(Path(detector).stat().st_mtime_ns for detector in settings.detectors)
     return _context(msgspec.json.encode(settings), path, edited)
+
+
+def refusals(path: Path | None) -> list[str]:
+    """A sentence for each Python file of some settings that does not run, for want of leave."""
+    return list(map(trust.refusal, trust.withheld(load_settings(path).detectors)))
 
 
 @lru_cache(maxsize=4)

@@ -53,6 +53,11 @@ def count(number: int, noun: str, irregular: str | None = None) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {irregular or plural(noun)}"
 
 
+def grown(seen: int, messages: int) -> str:
+    """How much of a conversation somebody saw, before it went on."""
+    return f"{count(seen, 'message')}; the conversation now has {messages:,}"
+
+
 def percent(share: float | None, digits: int = 0) -> str:
     """A share as a percentage that never rounds to none or all; a dash if it is undefined."""
     if share is None or share != share:

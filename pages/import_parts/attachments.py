@@ -58,6 +58,7 @@ def _change(runs: dict[str, Run]) -> None:
     except WorkbenchError as error:
         st.error(text.markdown(uploads.as_named(str(error))), icon=":material/error:")
     else:
+        uploads.empty_boxes()
         st.rerun()
 
 

@@ -1,19 +1,24 @@
 """The plan of an import, which can be corrected before anything is read."""
 
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
 import streamlit as st
 from msgspec.structs import replace
 
-from pages.import_parts.uploads import as_named
+from pages.import_parts.uploads import as_named, emptied
 from workbench import wording
 from workbench.errors import WorkbenchError
 from workbench.importers.base.options import ImportOptions
-from workbench.importers.discovery import discover
 from workbench.importers.sources import Plan, PlannedRun
-from workbench.ui import markup, text
+from workbench.pipeline.history import SIDE_FILES
+from workbench.pipeline.importing import preview_import
+from workbench.pipeline.planning import plan_import
+from workbench.ui import markup, session, text
 from workbench.ui.windows import window
 
+Result = TypeVar("Result")
 _EDITABLE = 12
 _KEPT_SECONDS = 30
 
@@ -60,7 +65,40 @@ def show_plan(paths: list[str], options: ImportOptions) -> ImportOptions | None:
     if all(changes.get(run.name) == "" for run in plan.runs):
         st.info("Every run is left out, so there is nothing to import.")
         return None
-    return replace(options, runs=changes)
+    options = replace(options, runs=changes)
+    _show_destinations(paths, options)
+    return options
+
+
+def forget_plans() -> None:
+    """Drop what was worked out and corrected for an import that is now done."""
+    for key in ("plans", "plan-corrections"):
+        st.session_state.pop(key, None)
+
+
+def _show_destinations(paths: list[str], options: ImportOptions) -> None:
+    """Say which side files go with the logs, and how the logs stand to the stored runs."""
+    given = [
+        f"{kind} from {as_named(', '.join(files))}"
+        for kind in SIDE_FILES
+        if (files := getattr(options, kind))
+    ]
+    if given:
+        markup.show(markup.strong("With "), wording.listing(given), ".")
+    if not session.snapshot().runs:
+        return
+    try:
+        answers = _kept(
+            ("answers", session.snapshot().engine.key, tuple(paths), repr(options)),
+            lambda: preview_import(session.workspace(), paths, options),
+        )
+    except WorkbenchError:
+        return
+    for answer in window(answers, 0, key="answers", noun="Runs"):
+        style = "small" if answer.is_expected else "advice small"
+        markup.show(
+            markup.block(markup.join([markup.strong(answer.source), f"{answer.reason()}."]), style)
+        )
 
 
 def _keeps_layouts() -> bool:
@@ -75,28 +113,33 @@ def _keeps_layouts() -> bool:
 
 
 def _plan(paths: list[str], options: ImportOptions) -> Plan:
+    def plan() -> Plan:
+        whole = plan_import(session.workspace().path, paths, options).plan
+        return replace(whole, sources=(), claimed=())
+
+    return _kept((tuple(paths), repr(options)), plan)
+
+
+def _kept(key: tuple[object, ...], make: Callable[[], Result]) -> Result:
     """Every click runs the page again, and a large job takes seconds to look over."""
-    key = (tuple(paths), repr(options))
     plans = st.session_state.setdefault("plans", {})
     for old in [k for k, (made, _) in plans.items() if time.monotonic() - made > _KEPT_SECONDS]:
         del plans[old]
     if key not in plans:
         with st.spinner("Looking at the files"):
-            plans[key] = (
-                time.monotonic(),
-                replace(discover(paths, options), sources=(), claimed=()),
-            )
+            result = make()
+        plans[key] = (time.monotonic(), result)
     return plans[key][1]
 
 
 def _correct(run: PlannedRun, common: str | None) -> str:
     """Draw one run's row. Return the name that it is to have, or none if it is left out."""
     tick, box, facts = st.columns([1, 4, 7], vertical_alignment="center")
-    wanted = tick.checkbox("Import", value=True, key=f"plan-take-{run.name}")
+    wanted = tick.checkbox("Import", value=True, key=f"plan-take-{emptied()}-{run.name}")
     name = box.text_input(
         text.markdown(f"Name of {run.name}"),
         value=common or run.name,
-        key=f"plan-name-{common}-{run.name}",
+        key=f"plan-name-{emptied()}-{common}-{run.name}",
         label_visibility="collapsed",
         disabled=bool(common) or not wanted,
     )

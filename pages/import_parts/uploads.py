@@ -12,7 +12,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from workbench.ui import session
 
-_UPLOAD_FOLDER = re.compile(r"\S*?(?:^|/|\\)cache[/\\]upload-[0-9a-f]{12}[/\\]")
+_UPLOAD_FOLDER = re.compile(r"\S*?(?:^|/|\\)cache[/\\]upload-[0-9a-f]{12}[/\\](?:uploads[/\\])?")
+_EMPTIED = "uploads-emptied"
 
 
 class _Copies:
@@ -27,19 +28,33 @@ class _Copies:
         self.folder = session.workspace().cache_dir / f"upload-{digest.hexdigest()}"
         shutil.rmtree(self.folder, ignore_errors=True)
         self.ids = [file.file_id for file in files]
-        self.paths = [str(_save(file, self.folder, index)) for index, file in enumerate(files)]
+        self.paths = [
+            str(_save(file, self.folder / "uploads", index)) for index, file in enumerate(files)
+        ]
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
 
 def uploader(label: str, key: str, help: str | None = None) -> list[str]:
     """Draw an upload box, and return the paths of temporary copies of what is in it."""
-    files = st.file_uploader(label, accept_multiple_files=True, key=key, help=help) or []
+    box = f"{key}-{emptied()}"
+    with st.container(key=key):
+        files = st.file_uploader(label, accept_multiple_files=True, key=box, help=help) or []
     slot = f"{key}-copies"
     if slot in st.session_state and not _holds(st.session_state[slot], files):
         del st.session_state[slot]
     if files and slot not in st.session_state:
         st.session_state[slot] = _Copies(files)
     return st.session_state[slot].paths if files else []
+
+
+def empty_boxes() -> None:
+    """Take the files out of every upload box, so that none goes with a later import unseen."""
+    st.session_state[_EMPTIED] = emptied() + 1
+
+
+def emptied() -> int:
+    """How often the boxes were emptied. A widget with this in its key is emptied with them."""
+    return int(st.session_state.get(_EMPTIED, 0))
 
 
 def _holds(copies: _Copies, files: Sequence[UploadedFile]) -> bool:

@@ -18,6 +18,7 @@ from workbench.ui import links, markup, page, session, text
 from workbench.ui.trajectory import marking
 
 _EXAMPLES = 8
+_RENAMES = "rule-renames"
 _FIELDS = ("id", "says", "on", "when", "require", "severity", "givens", "replaces")
 _AT_END = "Once, at the end"
 _WHEN = ("On each call of", _AT_END)
@@ -63,6 +64,13 @@ def edit(rule: Rule, replaces: str | None) -> None:
     st.query_params["tab"] = "Write a rule"
 
 
+def abandon_edit() -> None:
+    """Forget a declared rule that was opened and not saved. A new rule's draft is kept."""
+    if st.session_state.get("rule-draft", {}).get("replaces"):
+        del st.session_state["rule-draft"]
+        st.session_state["rule-form"] += 1
+
+
 def show_form(selection: Selection) -> None:
     """Draw a rule's fields, and under them what it would catch."""
     if tool := st.query_params.pop("on", None):
@@ -100,7 +108,10 @@ def show_form(selection: Selection) -> None:
         field(st.text_input, "id", "Id", placeholder=_id_from(draft["says"]), width=380)
         rule = _drafted(draft)
         flaw = flaw_in(rule)
-        st.button("Save rule", type="primary", disabled=bool(flaw), on_click=_save, args=(draft,))
+        if draft["replaces"] not in (None, rule.id):
+            st.checkbox(text.markdown(f"Remove {draft['replaces']}"), key=_RENAMES)
+        # Never disabled: the click that leaves a box is also what hands over its text.
+        st.button("Save rule", type="primary", on_click=_save, args=(draft,))
     if not (rule.on or rule.at) or not (rule.require or rule.given):
         return
     if flaw:
@@ -186,7 +197,9 @@ def _save(draft: dict[str, Any]) -> None:
     # What was typed just before the click has reached the widgets, but not yet the draft.
     form = st.session_state.get("rule-form", 0)
     draft |= {name: st.session_state.get(f"rule-{name}-{form}", draft[name]) for name in _FIELDS}
-    save_rule(session.workspace(), _drafted(draft), draft["replaces"])
+    rule = _drafted(draft)
+    replaced = rule.id == draft["replaces"] or st.session_state.get(_RENAMES)
+    save_rule(session.workspace(), rule, draft["replaces"] if replaced else None)
     del st.session_state["rule-draft"]
     st.session_state["rule-form"] = form + 1
     st.query_params["tab"] = "Declared"

@@ -9,6 +9,7 @@ from tests.support.native import TOOLS, bookings
 from tests.support.server import serving
 from tests.support.workspaces import rows_of, workspace_of, write_log
 from workbench.review.views import save_view
+from workbench.store.workspace import Workspace
 
 GIVEN = "outcome, reference_calls, catalogue IS NOT NULL"
 
@@ -64,3 +65,30 @@ def test_side_files_views_and_settings_outlast_a_restart(page, tmp_path, monkeyp
         page.get_by_role("button", name="Both").click()
         page.wait_for_url("**/explore?run=baseline&run=other")
         expect(drawn(page).get_by_text("5 of 5 trajectories")).to_be_visible()
+
+
+def test_uploads_of_a_rerun_a_longer_conversation_and_a_late_catalogue(page, tmp_path):
+    workspace, log = Workspace(tmp_path / "workspace"), tmp_path / "night.jsonl"
+    records = bookings(2, success=None)
+    graded = write_log(tmp_path / "graded.jsonl", bookings(2, success=False))
+    (tools := tmp_path / "tools.json").write_text(json.dumps(TOOLS))
+
+    def send(file, planned):
+        upload(page, "import-logs", file)
+        page.get_by_text(planned).first.wait_for()
+        page.get_by_role("button", name="Import", exact=True).click()
+        expect(page.locator(".st-key-import-logs")).not_to_contain_text(file.name)
+        drawn(page)
+
+    with serving(workspace.path) as address:
+        import_files(page, address, write_log(log, records), outcomes=graded)
+        before = rows_of(workspace, "trajectory_id")
+        records[0]["messages"].append({"role": "user", "content": "Thanks."})
+        send(write_log(log, records), "continues the run night")
+        assert rows_of(workspace, "trajectory_id") == before
+        send(write_log(log, bookings(2, reply="Again.", success=True)), "is a new run, night-2")
+        send(tools, "gives its tools to the run night")
+    assert rows_of(workspace, "run, outcome, catalogue IS NOT NULL") == [
+        *[("night", False, True)] * 2,
+        *[("night-2", True, True)] * 2,
+    ]

@@ -4,14 +4,18 @@ import re
 
 from playwright.sync_api import expect
 
+from classifiers import Message, Trajectory
 from tests.support import help_desk as desk
-from tests.support.browser import drawn, open_page, visit
+from tests.support.browser import choose, drawn, open_page, visit
+from tests.support.library_logs import exchange
 from tests.support.native import booking, bookings
-from tests.support.reviewing import flagged
+from tests.support.reviewing import attempt, flagged
 from tests.support.server import serving
 from tests.support.trap import trap
 from tests.support.workspaces import workspace_of, write_log
+from workbench.pipeline.batches import store_batch
 from workbench.review.journal import Journal
+from workbench.store.workspace import Workspace
 
 
 def write_note(page, text):
@@ -130,3 +134,59 @@ def test_nothing_typed_is_lost(page, tmp_path):
         expect(table).to_contain_text("Note: unsent")
         expect(table).to_contain_text("Confirmed: ")
         expect(table).not_to_contain_text("slip")
+
+
+def test_a_live_conversation_stays_under_the_reader_as_it_grows(page, tmp_path):
+    workspace = Workspace(tmp_path / "workspace")
+
+    def grow(turns):
+        said = [Message(role, f"Turn {n}.") for n in range(turns) for role in ("user", "assistant")]
+        logs = {f"trace {n}": Trajectory(tuple(said), task_id=f"t{n}") for n in range(4)}
+        store_batch(workspace, {"live": logs}, "otel")
+
+    def show_changes():
+        page.get_by_role("button", name="Show the changes").dispatch_event("click")
+        drawn(page, 1500)
+
+    grow(20)
+    with serving(workspace.path) as address:
+        title = visit(page, f"{address}/review?clean=1").locator("a[href*='trajectory?']").first
+        shown = title.inner_text()
+        write_note(page, "first look")
+        grow(22)
+        show_changes()
+        expect(title).to_have_text(shown)
+        expect(
+            page.get_by_text("Reviewed at 40 messages; the conversation now has 44")
+        ).to_be_visible()
+        page.get_by_role("button", name="Remove").click()
+        expect(page.locator(".remark")).to_have_count(0)
+        grow(23)
+        page.get_by_role("button", name="Undo").click()
+        expect(page.locator(".remark")).to_contain_text("first look")
+
+        title.click()
+        last = drawn(page).locator("#message-30")
+        last.scroll_into_view_if_needed()
+        place = last.bounding_box()["y"]
+        grow(24)
+        show_changes()
+        expect(page.get_by_text("48 messages").first).to_be_attached()
+        assert abs(last.bounding_box()["y"] - place) < 60
+
+
+def test_moving_the_root_cause_takes_the_chosen_one_of_two_alike_and_keeps_the_owner(
+    page, tmp_path
+):
+    record, opening = booking("t"), "the room on the far side of the yard, " * 4
+    for number, name in ((7, "delete_room"), (8, "delete_room")):
+        record["messages"][-1:-1] = exchange(name, {"room": f"{opening}{number}"}, "Gone.", number)
+    workspace = workspace_of(tmp_path, {"run": [record]})
+    before = attempt(workspace, "t")
+    with serving(workspace.path) as address:
+        visit(page, f"{address}/review").get_by_role("button", name="Move root cause").click()
+        choose(drawn(page), "Finding", "2. ")
+        page.get_by_role("button", name="Move", exact=True).click()
+        page.locator(".remark").wait_for()
+    root = attempt(workspace, "t", raw=False).diagnosis.root_cause
+    assert (root.message, root.origin, root.owner) == (5, 5, before.diagnosis.root_cause.owner)

@@ -8,6 +8,7 @@ from tests.support import help_desk as desk
 from tests.support.app import addresses, html_of, words
 from tests.support.library_logs import imported, library_runs, record
 from tests.support.workspaces import rows_of, workspace_of
+from workbench import allow_code
 from workbench.pipeline.importing import import_logs
 from workbench.store.workspace import Workspace
 from workbench.ui.locations import SAMPLES
@@ -100,10 +101,15 @@ def test_an_empty_workspace_offers_the_samples(open_app, tmp_path):
     assert [button.label for button in app.main.button] == ["Load the samples"]
 
 
+@pytest.mark.filterwarnings("ignore:.*did not run")
 def test_custom_detectors_appear_like_ours_and_a_crash_is_reported(open_app, tmp_path):
     workspace = imported(tmp_path, library_runs())
     (workspace.path / "workbench.toml").write_text('detectors = ["checks.py"]')
     (workspace.path / "checks.py").write_text(CHECKS)
+    assert "checks.py did not run" in str(open_app(workspace).warning[0].value).replace(
+        "\\", ""
+    ).replace("\u2060", "")
+    allow_code(workspace.path / "checks.py")
     said = words(open_app(workspace, tab="All findings"))
     assert "Curt goodbye 100.0%" in said
     assert "The detector fragile crashed" in said

@@ -1,7 +1,8 @@
 import pytest
 
-from workbench.config import context_from, find_settings, load_settings
+from workbench.config import context_from, load_settings
 from workbench.errors import WorkbenchError
+from workbench.store.workspace import Workspace
 
 
 @pytest.mark.parametrize(
@@ -40,7 +41,7 @@ def test_the_nearest_file_is_in_force(tmp_path, monkeypatch):
     workspace = tmp_path / "project" / ".workbench"
     workspace.mkdir(parents=True)
     monkeypatch.chdir(tmp_path)
-    assert find_settings(workspace) is None
+    assert Workspace(workspace).settings_file is None
     for folder in (tmp_path, workspace.parent, workspace):
         (folder / "workbench.toml").touch()
-        assert find_settings(workspace) == folder / "workbench.toml"
+        assert Workspace(workspace).settings_file == folder / "workbench.toml"

@@ -79,3 +79,50 @@ TEXTS = st.lists(FRAGMENTS | st.text(max_size=3), max_size=5).map("".join)
 @given(st.dictionaries(TEXTS, TEXTS, max_size=2))
 def test_the_quick_test_misses_nothing(value):
     assert may_hold_secrets(value) or mask(value) is value
+
+
+@pytest.mark.parametrize("secret", ["Zq7xKp29Lm", "fake-one-0001", "hunter"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "tidectl login --password {} --verbose",
+        "mysql -u root -p{} shop",
+        "curl -s -u user:{} https://host.test/a",
+        "sshpass -p {} ssh host",
+        "DB_PASS={}",
+        "aws configure set aws_secret_access_key {}",
+        "Cookie: theme=dark; sessionid={}",
+        "AccountName=shop;SHARED_ACCESS_KEY={};Suffix=core",
+        "CREATE USER shop WITH PASSWORD '{}';",
+        "redis://:{}@cache.example:6379/0",
+        'os.environ["TIDE_API_KEY"] = "{}"',
+        'api_key: str = "{}"',
+    ],
+)
+def test_commands_and_code_give_a_secret_away(form, secret):
+    assert may_hold_secrets(form.format(secret))
+    assert mask_text(form.format(secret)) == form.format("[masked]")
+    assert mask_text(json.dumps(form.format(secret))) == json.dumps(form.format("[masked]"))
+
+
+def test_a_password_that_is_a_word_is_masked_only_in_its_place():
+    assert mask_text("DB_PASS=hunter; the hunter left") == "DB_PASS=[masked]; the hunter left"
+
+
+def test_no_part_of_a_secret_is_left_where_a_text_was_shortened():
+    record = [{"api_key": BODY}, f"used {BODY[:9]}…; expected …{BODY[12:]}", f"sk-{BODY[:6]}…"]
+    assert mask(record)[1:] == ["used [masked]…; expected …[masked]", "[masked 2]…"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password = self.cleaned_data.get('password')",
+        "connect(password=password, api_key=settings.API_KEY)",
+        "export API_KEY=$OPENAI_API_KEY; NEXT_PAGE_TOKEN=page-000008",
+        "usage: tool [--password PASSWORD]",
+        "mkdir -p build && mysql -p shop",
+    ],
+)
+def test_code_that_only_speaks_of_a_secret_is_left_alone(text):
+    assert mask_text(text) == text

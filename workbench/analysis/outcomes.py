@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from msgspec.structs import astuple
+
 from classifiers.records import Record
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
-from workbench.wording import count
+from workbench.wording import count, listing
 
 PICKED = (
     "The filter picks trajectories by what happened in them, so the figures here describe this "
@@ -75,6 +77,50 @@ def outcomes(selection: Selection) -> Outcomes:
                count(*) FILTER (outcome IS NULL AND failed) FROM trajectories
     """
     return Outcomes(*selection.rows(query)[0])
+
+
+class Unrated(Record, frozen=True):
+    """The records of a run that its success rate leaves out."""
+
+    set_aside: int = 0
+    """Those that could not be read."""
+    no_outcome: int = 0
+    excluded: int = 0
+    """Those that the log excludes, and crashes that were tried again."""
+
+    def phrase(self) -> str:
+        """The counts in words; empty if there are none."""
+        parts = {
+            f"{count(self.set_aside, 'record')} set aside as unreadable": self.set_aside,
+            f"{self.no_outcome:,} with no outcome": self.no_outcome,
+            f"{self.excluded:,} excluded or tried again": self.excluded,
+        }
+        return listing(words for words, number in parts.items() if number)
+
+    def sentence(self, run: str = "") -> str:
+        """The same as a sentence about one run, or about all."""
+        return (
+            f"Not in the rate{f' of {run}' * bool(run)}: {words}."
+            if (words := self.phrase())
+            else ""
+        )
+
+
+def unrated(selection: Selection) -> dict[str, Unrated]:
+    """What the success rate leaves out, for each selected run whose rate leaves out anything."""
+    query = """
+        SELECT run, run_id, count_if(outcome IS NULL AND excluded IS NULL), count(excluded)
+        FROM trajectories GROUP BY ALL HAVING count(outcome) > 0
+    """
+    aside = selection.snapshot.set_aside
+    found = {run: Unrated(aside[key], *rest) for run, key, *rest in selection.rows(query)}
+    return {run: one for run, one in found.items() if one.phrase()}
+
+
+def unrated_note(selection: Selection) -> str:
+    """The same for all the runs together, in a sentence; empty if the rates leave out nothing."""
+    counts = zip(*map(astuple, unrated(selection).values()), strict=True)
+    return Unrated(*map(sum, counts)).sentence()
 
 
 def log_alone_note(selection: Selection) -> str:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from workbench.store.selection import Selection
     from workbench.store.workspace import Workspace
 
+_CRASHED = "SELECT DISTINCT json_keys(crashed) FROM trajectories WHERE crashed IS NOT NULL"
+
 
 @with_import_options
 def analyze(
@@ -59,8 +61,7 @@ def analyze(
             suggest_next(
                 "`workbench import` stores this; `workbench clusters` then ranks what to fix."
             )
-        if _gate_fails(fail_on or [], selection):
-            raise typer.Exit(1)
+        _apply_gate(fail_on or [], selection)
 
 
 def _require_modes(modes: list[str], workspace: "Workspace") -> None:
@@ -76,7 +77,9 @@ def _require_modes(modes: list[str], workspace: "Workspace") -> None:
             raise WorkbenchError("--fail-on: no workbench.toml in force declares a rule.")
 
 
-def _gate_fails(modes: list[str], selection: "Selection") -> bool:
+def _apply_gate(modes: list[str], selection: "Selection") -> None:
+    """Exit with 1 if a mode was found, else with 2 if it could not be looked for."""
+    from classifiers.detectors.registry import DETECTORS
     from workbench.cli.terminal import err
     from workbench.wording import count
 
@@ -84,7 +87,10 @@ def _gate_fails(modes: list[str], selection: "Selection") -> bool:
         SELECT count_if(list_contains(modes, $mode)), count(not_checked ->> $mode),
                mode(not_checked ->> $mode)
         FROM trajectories"""
-    failed = False
+    failed, blind = False, []
+    crashed = {name for (names,) in selection.rows(_CRASHED) for name in names}
+    detectors = (*DETECTORS, *selection.workspace.context.plugins.detectors)
+    broken = {mode.id for one in detectors if one.name in crashed for mode in one.modes}
     for mode in modes:
         [(found, unchecked, reason)] = selection.rows(query, {"mode": mode})
         if found:
@@ -95,4 +101,11 @@ def _gate_fails(modes: list[str], selection: "Selection") -> bool:
                 f"{mode} was not checked on {count(unchecked, 'trajectory')}: {reason}.",
                 markup=False,
             )
-    return failed
+        if mode in broken:
+            blind.append(f"the detector of {mode} crashed")
+        elif unchecked == selection.count():
+            blind.append(f"{mode} could be checked on no trajectory")
+    if failed:
+        raise typer.Exit(1)
+    if blind:
+        raise WorkbenchError(f"The gate could not check: {'; '.join(blind)}.")

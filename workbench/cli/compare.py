@@ -12,6 +12,7 @@ from workbench.cli.options import (
     select,
     with_filter,
 )
+from workbench.errors import WorkbenchError
 from workbench.store.filters import Filter
 
 GateOption = Annotated[
@@ -52,9 +53,11 @@ def compare(
             print_comparison(comparison, labels)
         for warning in verdict.footing.warnings:
             err.print(plain(relabelled(f"Warning ({verdict.new}): {warning}", labels)))
-        if gate and verdict.success is None:
-            err.print(plain(f"Warning ({verdict.new}): the gate had nothing to test."))
     worse = [one.verdict for one in comparisons if one.verdict.conclusion == "worse"]
     if gate and worse:
         err.print(plain("Regression: " + " ".join(verdict.headline for verdict in worse)))
         raise typer.Exit(1)
+    untested = [one.verdict for one in comparisons if one.verdict.success is None]
+    if gate and untested:
+        reasons = " ".join(f"{verdict.headline} {verdict.evidence}" for verdict in untested)
+        raise WorkbenchError(f"The gate could not check. {reasons}")

@@ -50,11 +50,10 @@ def import_(
     from workbench.cli.terminal import suggest_next
     from workbench.store.workspace import Workspace
 
-    if dry_run:
-        print_plan(paths, options)
-        return
     target = Workspace(workspace)
-    if watch:
+    if dry_run:
+        print_plan(target, paths, options)
+    elif watch:
         follow(target, paths, options, idle_seconds, keep_days, scheduler)
     else:
         remove_old(target, run_import(target, paths, options, scheduler).runs, keep_days)

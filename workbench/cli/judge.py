@@ -137,6 +137,8 @@ def _send(
         raise typer.Exit(_INTERRUPTED) from None
     if plan.requests:
         err.print(plain(tally.sentence()))
+    if not (tally.judged or plan.done or (plan.shared and not plan.requests)):
+        raise WorkbenchError("Nothing was judged.")
 
 
 def _print_scores(selection: "Selection", as_json: bool) -> None:

@@ -5,6 +5,7 @@ import threading
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec.structs import replace
 
 from workbench.cli.options import DEFAULT_WORKSPACE, WorkspaceOption, attributes_of
 from workbench.cli.watching import KeepOption
@@ -102,6 +103,8 @@ def listener(workspace: "Workspace", settings: Listening) -> "Listener":
     if settings.options.run is not None and not settings.options.run.strip():
         raise WorkbenchError("A run's name cannot be empty.")
     _ = workspace.settings  # A broken setting is refused now, and not at the first trace.
+    if any(run.masked for run in workspace.runs()):  # It stays on until it is taken off.
+        settings = replace(settings, options=replace(settings.options, mask=True))
     bound = Listener(workspace, settings, lambda line: err.print(plain(line)))
     err.print(f"Listening for traces: set OTEL_EXPORTER_OTLP_ENDPOINT={bound.address}")
     if not settings.options.mask:

@@ -6,7 +6,9 @@ from collections.abc import Callable
 
 import typer
 
+from workbench import trust
 from workbench.cli import (
+    allowing,
     analyze,
     clusters,
     compare,
@@ -35,8 +37,10 @@ COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
     "report": report.report,
     "reviews": reviews.app,
     "judge": judge.judge,
+    "allow": allowing.allow,
 }
 
+_ALLOW_CODE = "--allow-code"
 _BAD_INPUT = 2
 _CLOSED_PIPE = 141
 
@@ -57,8 +61,12 @@ for name, command in COMMANDS.items():
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with 0 if it is done, 1 if a gate failed or 2 on bad input."""
+    given = sys.argv[1:] if arguments is None else arguments
+    trust.ask = allowing.ask
+    if _ALLOW_CODE in given:  # Every command takes it, and so do the processes that it starts.
+        os.environ[trust.VARIABLE] = "1"
     try:
-        app(_with_command(sys.argv[1:] if arguments is None else arguments), prog_name="workbench")
+        app(_with_command([one for one in given if one != _ALLOW_CODE]), prog_name="workbench")
     except SystemExit as stop:
         # Typer answers a closed pipe with the status that here means a failed gate.
         if isinstance(stop.__context__, BrokenPipeError):

@@ -10,14 +10,15 @@ if TYPE_CHECKING:
     from workbench.store.workspace import Workspace
 
 
-def print_plan(paths: Sequence[str | Path], options: ImportOptions) -> None:
+def print_plan(workspace: "Workspace", paths: Sequence[str | Path], options: ImportOptions) -> None:
     """Say which files would make which runs. Nothing is stored."""
     from workbench.cli.terminal import err, out, plain, say
-    from workbench.importers.discovery import discover
     from workbench.importers.outline import RECOGNISED
+    from workbench.pipeline.importing import preview_import
+    from workbench.pipeline.planning import plan_import
     from workbench.wording import count
 
-    plan = discover(paths, options)
+    plan = plan_import(workspace.path, paths, options).plan
     names = [options.runs.get(run.name, options.run or run.name) for run in plan.runs]
     rows = [
         (
@@ -37,6 +38,9 @@ def print_plan(paths: Sequence[str | Path], options: ImportOptions) -> None:
     if any(not run.layout for run in plan.runs):
         out.print()
         say("Loose files that hold several models get a run for each.")
+    if workspace.runs():
+        out.print()
+        say(*(f"{one.source} {one.reason()}." for one in preview_import(workspace, paths, options)))
     for note in (note for note in plan.notes if not note.text.startswith(RECOGNISED)):
         err.print(f"Note: {plain(note.file)}: {plain(note.text)}")
     for skipped in plan.skipped:

@@ -46,7 +46,14 @@ def reviews(context: typer.Context, workspace: WorkspaceOption = DEFAULT_WORKSPA
 
 
 @app.command()
-def export(context: typer.Context, file: FileArgument, workspace: LateWorkspace = None) -> None:
+def export(
+    context: typer.Context,
+    file: FileArgument,
+    keep_secrets: Annotated[
+        bool, typer.Option("--keep-secrets", help="Leave in keys and passwords.")
+    ] = False,
+    workspace: LateWorkspace = None,
+) -> None:
     """Write all reviews, notes, tags, cluster names and saved views to a file."""
     from workbench.cli.terminal import err, plain
     from workbench.review.transfer import export_reviews
@@ -55,7 +62,7 @@ def export(context: typer.Context, file: FileArgument, workspace: LateWorkspace 
     folder = workspace or context.obj
     if not folder.is_dir():
         raise WorkbenchError(f"There is no workspace at {folder}.")
-    content = export_reviews(open_workspace(folder))
+    content = export_reviews(open_workspace(folder), keep_secrets)
     try:
         with replacing(file) as scratch:
             scratch.write_bytes(content)

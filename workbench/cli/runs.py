@@ -36,7 +36,7 @@ def list_runs(
     context: typer.Context, workspace: LateWorkspace = None, as_json: JsonOption = False
 ) -> None:
     """List the runs."""
-    from workbench.cli.terminal import err, print_json, print_table
+    from workbench.cli.terminal import err, print_json, print_table, say
 
     rows = _describe(open_workspace(workspace or context.obj))
     if as_json:
@@ -46,6 +46,7 @@ def list_runs(
     else:
         columns = ["Run", "Model", "Format", "Imported", "Trajectories", "Tasks", "Success"]
         print_table(columns, map(_cells, rows), text=4)
+        say(*(row["not_in_rate"].sentence(row["name"]) for row in rows))
 
 
 @app.command()
@@ -124,12 +125,15 @@ def detach(
 
 
 def _describe(workspace: "Workspace") -> list[dict[str, Any]]:
+    from workbench.analysis.outcomes import Unrated, unrated
+
     snapshot = workspace.snapshot()
     rows = snapshot.select().rows(
         "SELECT run_id, count(DISTINCT (suite, task_id)), "
         "avg(outcome::INT) FILTER (excluded IS NULL) FROM trajectories GROUP BY 1"
     )
     figures = {run_id: {"tasks": tasks, "success_rate": rate} for run_id, tasks, rate in rows}
+    left_out = unrated(snapshot.select())
     return [
         {
             "name": run.name,
@@ -139,6 +143,7 @@ def _describe(workspace: "Workspace") -> list[dict[str, Any]]:
             "trajectories": run.trajectories,
             "attached": {one.kind: one.label for one in run.attachments},
             **figures[run.id],
+            "not_in_rate": left_out.get(run.name, Unrated()),
         }
         for run in snapshot.runs
     ]

@@ -59,6 +59,7 @@ def serve(
     # Refuse a bad address before a long import, not after it.
     launching.choose_port(host, port)
     opened = Workspace(workspace)
+    _ = opened.context  # Any question about its Python files is asked while the terminal is free.
     if samples:
         run_import(opened, [str(SAMPLES)], ImportOptions())
     if watch:

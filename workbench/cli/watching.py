@@ -102,6 +102,11 @@ def remove_old(workspace: "Workspace", runs: Collection[str], days: float | None
 
 def _remarks(report: "ImportReport") -> list[str]:
     return [
+        *(
+            f"Note: {one.source} {one.reason()}."
+            for one in report.answers
+            if one.standing == "rerun"
+        ),
         *(f"Skipped: {entry.file}: {entry.reason}" for entry in report.skipped),
         *(
             f"Set aside: {bad.file}, line {bad.line or '?'}: {bad.cause}"

@@ -24,6 +24,7 @@ class Facts(NamedTuple):
     root_owner: str | None
     root_message: int | None
     root_origin: int | None
+    message_count: int
 
 
 class Case(NamedTuple):

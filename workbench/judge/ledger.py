@@ -29,6 +29,7 @@ CREATE TABLE IF NOT EXISTS judgements (
     problem TEXT NOT NULL,
     reply TEXT NOT NULL,
     shortened INTEGER NOT NULL,
+    seen INTEGER,
     PRIMARY KEY (trajectory_id, rubric, question, version, model)
 );
 CREATE INDEX IF NOT EXISTS judgements_by_request ON judgements (request, model);
@@ -48,6 +49,7 @@ CREATE VIEW IF NOT EXISTS labels_judge AS
         GROUP BY trajectory_id, question
     );
 """
+_HAS_SEEN = "SELECT 1 FROM pragma_table_info('judgements') WHERE name = 'seen'"
 
 
 class Judgement(Record, frozen=True):
@@ -75,6 +77,12 @@ class Judgement(Record, frozen=True):
     """The start of an unusable reply."""
     shortened: bool = False
     """Whether the judge saw a shortened log."""
+    seen: int | None = None
+    """How many messages the conversation then had; None if that was not recorded."""
+
+    def is_outgrown(self, messages: int) -> bool:
+        """Whether a conversation of this length has gone on since it was judged."""
+        return self.seen is not None and self.seen < messages
 
     @property
     def source(self) -> str:
@@ -99,6 +107,8 @@ class Ledger:
         with self._workspace.database() as database:
             if not _exists(database):
                 database.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+            if not database.execute(_HAS_SEEN).fetchone():
+                database.execute("ALTER TABLE judgements ADD COLUMN seen INTEGER")
             rows = map(_row, judgements)
             database.executemany(f"INSERT OR REPLACE INTO judgements VALUES ({marks})", rows)
 
@@ -133,6 +143,6 @@ def _row(judgement: Judgement) -> tuple[Any, ...]:
 
 
 def _judgement(row: tuple[Any, ...]) -> Judgement:
-    fields = dict(zip(Judgement.__struct_fields__, row, strict=True))
+    fields = dict(zip(Judgement.__struct_fields__, row, strict=False))  # Format 2 has no `seen`.
     fields["opinion"] = fields["opinion"] and msgspec.json.decode(fields["opinion"])
     return msgspec.convert(fields, Judgement, strict=False)

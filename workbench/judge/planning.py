@@ -112,7 +112,7 @@ def items(selection: Selection, job: Job) -> Iterator[Item]:
         for rubric in job.rubrics:
             subject = (stored.id, len(stored.trajectory.messages), rubric)
             before = earlier.get((rubric.id, rubric.question, rubric.version, job.model))
-            if before and _stands(before, job):
+            if before and _stands(before, job) and not before.is_outgrown(subject[1]):
                 yield Item("done" if before.opinion else "unusable", *subject)
             elif not _applies(rubric, stored):
                 yield Item("inapplicable", *subject)

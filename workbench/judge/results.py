@@ -55,6 +55,8 @@ class JudgeSummary(Record, frozen=True):
     """With outcomes, root causes and reviews."""
     answer_matches: tuple[AnswerMatch, ...]
     """The fallback for answer accuracy."""
+    outgrown: int = 0
+    """Judged trajectories that have more messages now."""
 
     def sentence(self) -> str:
         """How much was judged, and how far to trust it."""
@@ -62,6 +64,9 @@ class JudgeSummary(Record, frozen=True):
         if not judged:
             return "No model has judged these trajectories. Everything else works without one."
         opening = f"A model has judged {count(len(judged), 'trajectory')} here."
+        opening += f" {self.outgrown:,} went on afterwards; judge again to update." * bool(
+            self.outgrown
+        )
         checks = [each for each in self.agreements if each.against == OUTCOMES]
         if not checks:
             return opening
@@ -137,6 +142,14 @@ def summarise(selection: Selection, base: str | None = None) -> JudgeSummary:
         changes_from(base, series) if base else (),
         agreements(selection, series) if series else (),
         tuple(match for match in _answer_matches(selection) if match.run not in judged),
+        len(
+            {
+                c.facts.trajectory_id
+                for s in series
+                for c in s
+                if c.judgement.is_outgrown(c.facts.message_count)
+            }
+        ),
     )
 
 

@@ -132,7 +132,9 @@ class _Sender:
     def _judge(self, item: Item, prompt: Prompt) -> Sent | None:
         rubric, completion = item.rubric, None
         subject = (item.trajectory_id, rubric.id, rubric.question, rubric.version, self._model)
-        blank = Judgement(*subject, prompt.key, "no_reply", shortened=prompt.shortened)
+        blank = Judgement(
+            *subject, prompt.key, "no_reply", shortened=prompt.shortened, seen=item.message_count
+        )
         try:
             completion = self._client.complete(prompt)
             if completion is None:

@@ -97,8 +97,12 @@ def labels_agree(old: Outline, new: Outline) -> bool:
     """Whether a record has all of a stored one's labels, and so can be the same job's."""
     graded_alike = new.outcomes[0] == old.outcomes[0] or old.outcomes[0] is None
     given_alike = None in (old.outcomes[1], new.outcomes[1]) or new.outcomes[1] in old.outcomes
-    shared = old.labels.keys() & new.labels.keys()
-    return graded_alike and given_alike and all(old.labels[k] == new.labels[k] for k in shared)
+    return graded_alike and given_alike and _staged_alike(old, new)
+
+
+def _staged_alike(old: Outline, new: Outline) -> bool:
+    """Whether two records agree in the metadata and the time that both have."""
+    return all(old.labels[key] == new.labels[key] for key in old.labels.keys() & new.labels.keys())
 
 
 class Matching:
@@ -161,7 +165,7 @@ class Matching:
             for new in self.fresh
             if (queue := queues.get(key(new))) and fits(queue[0], new)
         }
-        # In another source, the same conversation with other labels is another attempt.
+        # In another source, the same conversation with other metadata is another attempt.
         doubted = {
             new: old
             for new, old in found.items()
@@ -169,7 +173,7 @@ class Matching:
         }
         outlines = zip(self._outlines.of(doubted.values()), self._outlines.of(doubted), strict=True)
         for new, (before, now) in zip(doubted, outlines, strict=True):
-            if not labels_agree(before, now) or (
+            if not _staged_alike(before, now) or (
                 before.has_task and now.has_task and before.key != now.key
             ):
                 del found[new]

@@ -18,7 +18,7 @@ from workbench.pipeline import history, unfinished
 from workbench.pipeline.attachments import Attacher
 from workbench.pipeline.ledger import Filed
 from workbench.pipeline.merging import Merger, arrivals_of
-from workbench.pipeline.planning import plan_import
+from workbench.pipeline.planning import Planned, plan_import
 from workbench.pipeline.progress import Progress, silent
 from workbench.pipeline.refreshing import WAITING
 from workbench.pipeline.report import Answer, ImportReport, report_of
@@ -51,8 +51,9 @@ def import_logs(
     report, context, asked = progress or silent, workspace.context, options or ImportOptions()
     if scheduler:
         paths, asked = [Path(path).absolute() for path in paths], history.absolute(asked)
+    planned = plan_import(workspace.path, paths, asked)
     with transaction(workspace.path, lambda: report(WAITING, 0, 0)) as draft:
-        job = _Import(draft, paths, asked, report, idle_seconds)
+        job = _Import(draft, planned, paths, asked, report, idle_seconds)
         with workers_for(job.size >= _PARALLEL_BYTES, scheduler) as workers:
             job.place(workers)
             job.writer.finish(context, report, workers)
@@ -63,9 +64,10 @@ def preview_import(
     workspace: Workspace, paths: Sequence[str | Path], options: ImportOptions
 ) -> tuple[Answer, ...]:
     """Which run each source would go to, and why. It reads the logs, and stores nothing."""
-    pin = Pin(workspace.path)
+    pin, planned = Pin(workspace.path), plan_import(workspace.path, paths, options)
     with TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True) as staging:
-        job = _Import(Transaction(workspace.path, Path(staging)), paths, options, silent, None)
+        draft = Transaction(workspace.path, Path(staging))
+        job = _Import(draft, planned, paths, options, silent, None)
         with workers_for(job.size >= _PARALLEL_BYTES) as workers:
             job.place(workers)
     del pin
@@ -76,15 +78,14 @@ class _Import:
     def __init__(
         self,
         draft: Transaction,
+        planned: Planned,
         paths: Sequence[str | Path],
         options: ImportOptions,
         progress: Progress,
         idle: float | None,
     ) -> None:
-        if options.run is not None and not options.run.strip():
-            raise WorkbenchError("A run's name cannot be empty.")
         history.upgrade_log(draft)
-        plan, self._options = plan_import(draft.folder, draft.base, draft.log, paths, options)
+        plan, self._options = planned
         self.writer = Writer(draft)
         self._draft, self._plan, self._asked, self._progress = draft, plan, options, progress
         self._attacher = Attacher(self.writer)

@@ -18,10 +18,12 @@ from workbench.importers.discovery import discover
 from workbench.importers.sources import Plan, Source
 from workbench.pipeline.history import absolute, as_place, place_of
 from workbench.store.ids import digest
-from workbench.store.import_log import ImportLog, SourceEntry
+from workbench.store.import_log import ImportLog, SourceEntry, read_log
 from workbench.store.manifest import Manifest
+from workbench.store.pins import Pin
 
 MAPPINGS = "mappings"
+_Reading = tuple[str | None, tuple[tuple[str, str], ...]]
 
 
 class Planned(NamedTuple):
@@ -31,29 +33,27 @@ class Planned(NamedTuple):
     options: list[ImportOptions]
 
 
-def plan_import(
-    folder: Path,
-    manifest: Manifest,
-    log: ImportLog,
-    paths: Sequence[str | Path],
-    asked: ImportOptions,
-) -> Planned:
+def plan_import(folder: Path, paths: Sequence[str | Path], asked: ImportOptions) -> Planned:
     """Plan to import some paths into the workspace in a folder."""
+    if asked.run is not None and not asked.run.strip():
+        raise WorkbenchError("A run's name cannot be empty.")
+    pin = Pin(folder)
+    manifest, log = pin.manifest, read_log(folder, pin.manifest)
     latest = {as_place(entry.path): entry for entry in log.files}
-    groups: dict[str | None, list[str | Path]] = defaultdict(list)
-    singled: dict[str | None, list[str | Path]] = defaultdict(list)
+    groups: dict[_Reading, list[str | Path]] = defaultdict(list)
+    singled: dict[_Reading, list[str | Path]] = defaultdict(list)
+    given = (asked.mapping, tuple(asked.attributes.items()))
     for path in paths:
-        earlier = _under(path, latest) if asked.mapping is None else []
-        mappings = {entry.path: _kept_mapping(folder, entry) for entry in earlier}
-        if len(shared := set(mappings.values())) == 1:
+        readings = {entry.path: _recalled(folder, entry, asked) for entry in _under(path, latest)}
+        if len(shared := set(readings.values())) == 1:
             groups[shared.pop()].append(path)
             continue
-        groups[asked.mapping].append(path)
-        for file, mapping in mappings.items():
-            singled[mapping] += [file] if mapping and Path(file).is_file() else []
+        groups[given].append(path)
+        for file, reading in readings.items():
+            singled[reading] += [file] if reading != given and Path(file).is_file() else []
     plans, fault = [], None
-    for mapping, some in [*groups.items(), *singled.items()]:
-        options = replace(asked, mapping=mapping)
+    for (mapping, attributes), some in [*groups.items(), *singled.items()]:
+        options = replace(asked, mapping=mapping, attributes=dict(attributes))
         try:
             plans += [(discover(some, options), absolute(options))] if some else []
         except WorkbenchError as error:
@@ -65,8 +65,8 @@ def plan_import(
         raise fault or WorkbenchError("Name a file, folder or pattern to import.")
     sources = {place_of(one): (one, options) for plan, options in plans for one in plan.sources}
     whole = _joined([plan for plan, _ in plans], tuple(one for one, _ in sources.values()))
-    memory = _Memory(latest, log, manifest)
-    return Planned(whole, [memory.options(*pair) for pair in sources.values()])
+    masked = _Masked(latest, log, manifest)
+    return Planned(whole, [masked.options(*pair) for pair in sources.values()])
 
 
 def remembered_mapping(folder: Path, log: ImportLog, paths: Sequence[str | Path]) -> str | None:
@@ -78,10 +78,18 @@ def remembered_mapping(folder: Path, log: ImportLog, paths: Sequence[str | Path]
 
 def _under(path: str | Path, latest: dict[str, SourceEntry]) -> list[SourceEntry]:
     place = as_place(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
-    if place in latest or not any(entry.mapping for entry in latest.values()):
+    if place in latest or not any(
+        entry.mapping or entry.options.attributes for entry in latest.values()
+    ):
         return [latest[place]] if place in latest else []
     inside = os.path.join(place, "")  # noqa: PTH118
     return [e for known, e in latest.items() if known.startswith(inside) or fnmatch(known, place)]
+
+
+def _recalled(folder: Path, entry: SourceEntry, asked: ImportOptions) -> _Reading:
+    """The mapping and the attributes for a file that was read before. An empty mapping is none."""
+    mapping = _kept_mapping(folder, entry) if asked.mapping is None else asked.mapping
+    return mapping, tuple((asked.attributes or entry.options.attributes).items())
 
 
 def _kept_mapping(folder: Path, entry: SourceEntry) -> str | None:
@@ -113,7 +121,7 @@ def _joined(plans: list[Plan], sources: tuple[Source, ...]) -> Plan:
     )
 
 
-class _Memory:
+class _Masked:
     def __init__(self, latest: dict[str, SourceEntry], log: ImportLog, manifest: Manifest) -> None:
         self._latest = latest
         masked = [entry for entry in log.files if entry.options.mask]
@@ -127,12 +135,8 @@ class _Memory:
     def options(self, source: Source, given: ImportOptions) -> ImportOptions:
         place = place_of(source)
         if earlier := self._latest.get(place):
-            mask, attributes = earlier.options.mask, earlier.options.attributes
+            mask = earlier.options.mask
         else:
             near = os.path.dirname(place) in self._folders  # noqa: PTH120
-            mask, attributes = near or source.size in self._sizes or source.run in self._names, {}
-        if (mask and not given.mask) or (attributes and not given.attributes):
-            return replace(
-                given, mask=mask or given.mask, attributes=given.attributes or attributes
-            )
-        return given
+            mask = near or source.size in self._sizes or source.run in self._names
+        return replace(given, mask=True) if mask else given

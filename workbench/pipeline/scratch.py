@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from workbench.config import find_settings
+from workbench.config import DEFAULT_WORKSPACE
 from workbench.store.workspace import Workspace
 
 
 @contextmanager
-def scratch_workspace(like: Path | None = None) -> Iterator[Workspace]:
-    """An empty workspace with the settings of another, or else those of the working folder."""
+def scratch_workspace(like: Path = DEFAULT_WORKSPACE) -> Iterator[Workspace]:
+    """An empty workspace with the settings that another has, or would have if it were made."""
     with TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True) as folder:
-        yield Workspace(folder, find_settings(like))
+        yield Workspace(folder, Workspace(like).settings_file)

@@ -176,7 +176,7 @@ def _can_fork() -> bool:
 
 def _preload() -> None:
     # Arrow imports pandas on first use.
-    for module in ("workbench.pipeline.storing", "workbench.pipeline.diagnosing", "pandas"):
+    for module in ("workbench.pipeline.writing", "workbench.pipeline.diagnosing", "pandas"):
         import_module(module)
 
 

@@ -1,12 +1,13 @@
 """The outline of a report."""
 
+from collections import deque
 from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
 import msgspec
 
-from workbench.masking import mask
+from workbench.masking import mask, secrets_in
 from workbench.reports.document import Document, Example, Paragraph, Section
 from workbench.reports.items import Items
 from workbench.reports.material import Material
@@ -25,7 +26,15 @@ def gather(items: Items, options: ReportOptions) -> Document:
     if names := method.full_names(material):
         plain["sections"].append(msgspec.to_builtins(Section("The runs' full names", names)))
     if not options.keep_secrets:
-        plain, _ = mask([plain, _disputed_secrets(items.selection)])
+        # A problem's name and facts quote its members, perhaps without what gives a secret away.
+        quoted = (
+            one
+            for some in problems.listed(material)
+            for cluster in some
+            for one in cluster.examples
+        )
+        deque(items.only(one.trajectory_id for one in quoted), maxlen=0)
+        plain = mask(plain, [*items.secrets, *secrets_in(_disputed_secrets(items.selection))])
     return msgspec.convert(plain, Document)
 
 

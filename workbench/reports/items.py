@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
-import msgspec
 from msgspec.structs import replace
 
 from classifiers.records import Catalogue, Record
 from workbench.analysis.explore import Order, ids_at
-from workbench.masking import mask, may_hold_secrets
+from workbench.masking import masked, secrets_in
 from workbench.review.cluster_names import namings
 from workbench.review.entries import Entry, Note, Ruling
 from workbench.review.journal import Journal
@@ -17,7 +15,6 @@ from workbench.review.lookup import load_raw, present
 from workbench.store.selection import Selection
 from workbench.store.stored import Stored
 
-_Masked = TypeVar("_Masked", bound=Record)
 _SORTED_AT_ONCE = 2000
 
 
@@ -41,6 +38,14 @@ class Item(Record, frozen=True):
         """Its notes."""
         return [entry.remark.text for entry in self.entries if isinstance(entry.remark, Note)]
 
+    @property
+    def cause(self) -> str | None:
+        """Its root cause in a sentence, or else what its grader said."""
+        log, found = self.stored.trajectory, self.stored.diagnosis
+        if found.root_cause:
+            return found.findings[found.root_cause.finding].summary
+        return log.grader.summary if log.grader else None
+
     def review_of(self, finding_id: str) -> str | None:
         """`confirmed`, `rejected` or `added`; None if nobody has looked at the finding."""
         for entry in self.entries:
@@ -60,6 +65,8 @@ class Items:
         self.keep_secrets = keep_secrets
         self.masked: set[str] = set()
         """Ids of the trajectories in which something has been masked so far."""
+        self.secrets: dict[str, None] = {}
+        """What was masked in them, in order."""
         self._catalogues: dict[str, Catalogue] = {}
         self._names = _cluster_names(selection)
         self._entries: dict[str, list[Entry]] = defaultdict(list)
@@ -93,25 +100,18 @@ class Items:
         # The tools are most of a trajectory's text and are shared, so each set is searched once.
         catalogue = stored.trajectory.catalogue
         if catalogue and catalogue.key not in self._catalogues:
-            self._catalogues[catalogue.key] = _masked(catalogue)
+            self._catalogues[catalogue.key] = masked(catalogue)
         bare = _with_catalogue(item, None)
-        safe = _with_catalogue(_masked(bare), catalogue and self._catalogues[catalogue.key])
+        safe = _with_catalogue(masked(bare), catalogue and self._catalogues[catalogue.key])
         if safe != item:
             self.masked.add(stored.id)
+            self.secrets.update(dict.fromkeys(secrets_in(bare)))
         return safe
 
 
 def _with_catalogue(item: Item, catalogue: Catalogue | None) -> Item:
     trajectory = replace(item.stored.trajectory, catalogue=catalogue)
     return replace(item, stored=replace(item.stored, trajectory=trajectory))
-
-
-def _masked(record: _Masked) -> _Masked:
-    if not may_hold_secrets(record):
-        return record
-    plain = msgspec.to_builtins(record)
-    safe = mask(plain)
-    return record if safe is plain else msgspec.convert(safe, type(record))
 
 
 def _cluster_names(selection: Selection) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from classifiers.detectors.registry import MODES
 from classifiers.findings import Owner, Severity
 from classifiers.records import Record
 from workbench.store.stored import Stored
@@ -67,8 +68,8 @@ class MovedRoot(Record, frozen=True, tag_field="kind", tag="root_cause"):
     """That finding's mode."""
     origin: int | None
     """Index of the message where the fault entered."""
-    owner: Owner
-    """Whose fault it was."""
+    owner: Owner | None
+    """Whose fault it was; None to leave that as it is."""
 
 
 class Note(Record, frozen=True, tag_field="kind", tag="note"):
@@ -105,6 +106,8 @@ class Entry(Record, frozen=True):
     """What was said."""
     updated: str
     """When, in ISO 8601 and UTC."""
+    seen: int | None = None
+    """How many messages the conversation then had; None if that was not recorded."""
 
     @property
     def kind(self) -> str:
@@ -120,7 +123,8 @@ class Entry(Record, frozen=True):
                 return f"Added: {summary}"
             case MovedRoot(mode=mode, origin=origin, owner=owner):
                 where = "" if origin is None else f" at message {origin}"
-                return f"Root cause: {mode}{where}, owner {owner}"
+                whose = f", owner {owner}" if owner else ""
+                return f"Root cause: {MODES[mode].label if mode in MODES else mode}{where}{whose}"
             case Note(text=text):
                 return f"Note: {text}"
             case Tag():

@@ -65,12 +65,24 @@ class Journal:
         self._write(stored, [(finding_id, Missed(mode, severity, summary, message, call, tool))])
         return finding_id
 
-    def move_root(self, stored: Stored, finding_id: str, origin: int | None, owner: Owner) -> None:
-        """Say which decisive finding is the root cause, where it entered and whose fault it is."""
+    def move_root(
+        self, stored: Stored, finding_id: str, origin: int | None, owner: Owner | None
+    ) -> None:
+        """Say which decisive finding is the root cause, where it entered and whose fault it is.
+
+        An origin or an owner of None stays as the detectors, or an earlier review, have it.
+        """
         _check_message(stored, origin)
         finding = _finding(stored, finding_id)
         if finding.severity != "decisive":
             raise WorkbenchError("Only a decisive finding can be the root cause.")
+        for entry in self.entries("root_cause", trajectory_id=stored.id):
+            earlier = entry.remark
+            assert isinstance(earlier, MovedRoot)
+            owner = owner or earlier.owner
+            origin = (
+                earlier.origin if origin is None and earlier.finding_id == finding_id else origin
+            )
         self._write(stored, [("", MovedRoot(finding_id, finding.mode, origin, owner))])
 
     def add_note(self, stored: Stored, text: str, key: str | None = None) -> None:
@@ -101,8 +113,8 @@ class Journal:
             write_entries(connection, entries)
 
     def _write(self, stored: Stored, remarks: Iterable[tuple[str, Remark]]) -> None:
-        subject, moment = Subject.of(stored), now()
-        entries = [Entry(subject, key, remark, moment) for key, remark in remarks]
+        subject, moment, seen = Subject.of(stored), now(), len(stored.trajectory.messages)
+        entries = [Entry(subject, key, remark, moment, seen) for key, remark in remarks]
         with self._workspace.database() as connection:
             write_entries(connection, entries)
 

@@ -5,6 +5,7 @@ import pyarrow as pa
 from classifiers.findings import Finding
 from classifiers.records import Record
 from workbench.review.journal import Journal
+from workbench.review.lookup import present
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
 from workbench.store.stored import Stored
@@ -62,7 +63,7 @@ def position(
         clean: Whether to include passes without any finding.
         ranks: Another order, as `trajectory_id` and `rank`. It includes all passes.
     """
-    done = [entry.subject.trajectory_id for entry in Journal(selection.workspace).entries("done")]
+    done = _done(selection)
     condition = "TRUE" if clean or ranks is not None else _WORTH_A_LOOK
     # Without ranks the ids themselves are the order.
     key, join = "id", ""
@@ -75,6 +76,8 @@ def position(
         f"SELECT trajectory_id FROM trajectories WHERE {condition} AND trajectory_id IN "
         "(SELECT trajectory_id FROM labels WHERE key = 'review')"
     )
+    # What is on screen stays in the queue, whatever new data makes of it.
+    shown = present(selection.snapshot.select(Filter(raw=True)), filter(None, [wanted]))
     [row] = selection.narrow(raw=True).rows(
         f"""
         WITH queue AS (
@@ -93,10 +96,25 @@ def position(
                      arg_min(id, key) FILTER (key < shown AND NOT done))
         FROM queue, here
         """,
-        {"done": done, "corrected": [found for (found,) in corrected], "wanted": wanted or ""},
+        {
+            "done": done,
+            "corrected": [*shown, *(key for (key,) in corrected)],
+            "wanted": wanted or "",
+        },
         None if ranks is None else {"ranks": ranks},
     )
     return Position(*row)
+
+
+def _done(selection: Selection) -> list[str]:
+    """The trajectories that were reviewed, and have not grown since."""
+    entries = Journal(selection.workspace).entries("done")
+    seen = {entry.subject.trajectory_id: entry.seen for entry in entries}
+    query = """
+        SELECT trajectory_id, message_count FROM trajectories
+        WHERE trajectory_id IN (SELECT unnest(?))"""
+    sizes = selection.snapshot.select(Filter(raw=True)).rows(query, [list(seen)]) if seen else []
+    return [key for key, size in sizes if size <= (seen[key] or size)]
 
 
 def question_for(selection: Selection, raw: Stored) -> Question:

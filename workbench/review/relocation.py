@@ -63,4 +63,4 @@ def _moved(entry: Entry, subjects: dict[str, Subject], findings: dict[str, str])
     elif isinstance(remark, MovedRoot):
         remark = replace(remark, finding_id=findings.get(remark.finding_id, remark.finding_id))
     subject = subjects.get(entry.subject.trajectory_id, entry.subject)
-    return Entry(subject, key, remark, entry.updated)
+    return replace(entry, subject=subject, key=key, remark=remark)

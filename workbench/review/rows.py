@@ -8,7 +8,13 @@ import msgspec
 from workbench.review.entries import Entry, Kind, Remark, Subject
 from workbench.review.schema import prepared
 
+
+class _Seen(msgspec.Struct):
+    seen: int | None = None
+
+
 _REMARK = msgspec.json.Decoder(Remark)
+_SEEN = msgspec.json.Decoder(_Seen)
 
 
 def read_entries(
@@ -27,7 +33,7 @@ def read_entries(
         parameters,
     )
     return [
-        Entry(Subject(*subject), key, _REMARK.decode(value), updated)
+        Entry(Subject(*subject), key, _REMARK.decode(value), updated, _SEEN.decode(value).seen)
         for key, value, updated, *subject in rows
     ]
 
@@ -58,5 +64,5 @@ def delete_entry(connection: sqlite3.Connection, trajectory_id: str, kind: str, 
 
 
 def _row(entry: Entry) -> tuple[object, ...]:
-    value = msgspec.json.encode(entry.remark).decode()
+    value = msgspec.json.encode(msgspec.to_builtins(entry.remark) | {"seen": entry.seen}).decode()
     return (entry.kind, entry.key, value, entry.updated, *msgspec.structs.astuple(entry.subject))

@@ -9,8 +9,10 @@ import pyarrow.parquet as pq
 
 from classifiers.records import Record
 from workbench.errors import WorkbenchError
+from workbench.masking import masked, may_hold_secrets, secrets_in
 from workbench.review.cluster_names import Naming, read_namings, write_namings
 from workbench.review.entries import Entry, Subject
+from workbench.review.lookup import load_raw
 from workbench.review.relocation import moved, relocate
 from workbench.review.rows import read_entries, write_entries
 from workbench.review.schema import prepared
@@ -20,6 +22,7 @@ from workbench.store.workspace import Workspace
 from workbench.wording import count
 
 VERSION = 1
+_READ_FOR_SECRETS = 50
 
 
 class ClusterName(Record, frozen=True):
@@ -80,8 +83,8 @@ class Merged(Record, frozen=True):
         return words
 
 
-def export_reviews(workspace: Workspace) -> bytes:
-    """The workspace's reviews, cluster names and saved views as JSON."""
+def export_reviews(workspace: Workspace, keep_secrets: bool = False) -> bytes:
+    """The workspace's reviews, cluster names and saved views as JSON, with secrets masked."""
     with workspace.database() as connection:
         entries, problems = read_entries(connection), tuple(read_namings(connection))
         named = connection.execute("SELECT * FROM cluster_names ORDER BY 1").fetchall()
@@ -91,6 +94,14 @@ def export_reviews(workspace: Workspace) -> bytes:
     ids = {name.trajectory_id for name in names}.union(*(view.members or () for view in views))
     subjects = _subjects(workspace, ids.union(*(problem.members for problem in problems)))
     bundle = Bundle("workbench-reviews", VERSION, tuple(entries), names, views, subjects, problems)
+    if not keep_secrets:
+        # A review quotes its finding, perhaps without what gives a secret away in the log.
+        quoted = {entry.subject.trajectory_id for entry in entries}
+        quoted.update(key for problem in problems for key in problem.members[:_READ_FOR_SECRETS])
+        logs = (one.trajectory for one in load_raw(workspace.snapshot(), quoted))
+        bundle = masked(
+            bundle, [s for log in logs if may_hold_secrets(log) for s in secrets_in(log)]
+        )
     return msgspec.json.format(msgspec.json.encode(bundle), indent=1) + b"\n"
 
 

@@ -63,7 +63,9 @@ def _root_cause(
         root = replace(old, finding=index)
     else:
         message = findings[index].message
-        root = RootCause(index, findings[index].mode, message, message, "undetermined")
+        asked = old and moved and moved.finding_id == chosen  # Moving it changes no owner.
+        owner = old.owner if old and asked else "undetermined"
+        root = RootCause(index, findings[index].mode, message, message, owner)
     if not moved or moved.finding_id != chosen:
         return root
     origin = root.origin if moved.origin is None else moved.origin

@@ -1,5 +1,6 @@
 """What each import read, inferred and set aside."""
 
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
@@ -110,12 +111,17 @@ class ImportLog(Record, frozen=True):
         files = tuple(rest for entry in self.files for rest in entry.without_runs(run_ids))
         return ImportLog(files, self.skipped)
 
-    def set_aside(self, run_id: str) -> int:
-        """How many records of a run's files could not be read. Copies of a file count once."""
-        entries = (entry for entry in self.files if run_id in entry.run_ids)
-        return sum(
-            {entry.held.get(run_id, entry.path): entry.bad_records for entry in entries}.values()
-        )
+    def set_aside(self) -> Counter[str]:
+        """How many records could not be read, by run id. Copies of a file count once."""
+        files = {
+            (run_id, entry.held.get(run_id) or entry.path): entry.bad_records
+            for entry in self.files
+            for run_id in entry.run_ids
+        }
+        counts: Counter[str] = Counter()
+        for (run_id, _), bad in files.items():
+            counts[run_id] += bad
+        return counts
 
 
 def read_log(folder: Path, manifest: Manifest) -> ImportLog:

@@ -1,5 +1,6 @@
 """One consistent state of a workspace: its shards, with the reviews laid over them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -73,6 +74,11 @@ class State:
             return self._log
         run_id = self.engine.manifest.run(run).id
         return ImportLog(tuple(entry for entry in self._log.files if run_id in entry.run_ids))
+
+    @cached_property
+    def set_aside(self) -> Counter[str]:
+        """How many records could not be read, by run id."""
+        return self._log.set_aside()
 
     def source(self, view: str, raw: bool) -> str:
         """SQL for all the rows of a view, without the `run` column."""

@@ -26,6 +26,7 @@ _FINDINGS_A_PAGE = 6
 _DECISIONS = {"confirmed": ":material/check: Confirm", "rejected": ":material/close: Reject"}
 
 _WIDTH = 480
+_UNCHANGED = "Leave as it is"
 _HISTORY = "review-history"
 _DRAFT = "note-draft"
 
@@ -39,6 +40,9 @@ def review_panel(stored: Stored, asked: str | None = None) -> None:
     raw = snapshot.load(stored.id, raw=True)
     entries = _journal().entries(trajectory_id=stored.id)
     with st.container(key="review-panel", gap="small"):
+        size = len(raw.trajectory.messages)
+        if (seen := min((entry.seen or size for entry in entries), default=size)) < size:
+            markup.show(markup.block(f"Reviewed at {wording.grown(seen, size)}.", "advice small"))
         _findings(raw, entries, asked)
         with st.container(horizontal=True, gap="xsmall"):
             move_root(snapshot.reviewed(raw))
@@ -267,17 +271,19 @@ def move_root(stored: Stored) -> None:
             markup.show("Only a decisive finding can be the root cause. Add a missed one first.")
         return
     found = zip(stored.finding_ids, stored.diagnosis.findings, strict=True)
+    decisive = [pair for pair in found if pair[1].severity == "decisive"]
+    # A select box tells its options apart by their labels, so each gets a number.
     choices = {
-        finding_id: f"{modes.label(finding.mode)}: {wording.shorten(finding.summary, 90)}"
-        for finding_id, finding in found
-        if finding.severity == "decisive"
+        finding_id: f"{number}. {modes.label(one.mode)}: {wording.shorten(one.summary, 90)}"
+        + f" (message {one.message})" * (one.message is not None)
+        for number, (finding_id, one) in enumerate(decisive, 1)
     }
     current = list(choices).index(stored.finding_ids[root.finding])
     with menu.form(f"{key}-form", border=False, width=_WIDTH):
         st.selectbox("Finding", choices, current, choices.__getitem__, key=f"{key}-finding")
-        _message_box("Where the fault entered", stored.trajectory, root.origin, f"{key}-origin")
-        owner = list(OWNERS).index(root.owner)
-        st.selectbox("Whose fault", OWNERS, owner, _with_meaning(OWNERS), key=f"{key}-owner")
+        message_box("Where the fault entered", stored.trajectory, f"{key}-origin", _UNCHANGED)
+        meaning = _with_meaning(OWNERS)
+        st.selectbox("Whose fault", OWNERS, None, meaning, f"{key}-owner", placeholder=_UNCHANGED)
         st.form_submit_button("Move", type="primary", on_click=_move, args=(stored, key))
 
 
@@ -300,7 +306,7 @@ def add_missed(stored: Stored) -> None:
         st.selectbox("Failure mode", modes.known(), format_func=modes.label, key=f"{key}-mode")
         meaning = _with_meaning(SEVERITIES)
         st.selectbox("How much it mattered", SEVERITIES, format_func=meaning, key=f"{key}-severity")
-        _message_box("Where it shows", stored.trajectory, None, f"{key}-message")
+        message_box("Where it shows", stored.trajectory, f"{key}-message", "No one message")
         st.form_submit_button("Add", type="primary", on_click=_add, args=(stored, key))
 
 
@@ -317,7 +323,8 @@ def _with_meaning(meanings: dict[str, str]) -> Callable[[str], str]:
     return lambda name: f"{name.capitalize()}: {meanings[name]}"
 
 
-def _message_box(label: str, trajectory: Trajectory, chosen: int | None, key: str) -> None:
+def message_box(label: str, trajectory: Trajectory, key: str, placeholder: str) -> None:
+    """Draw a box that picks one message."""
     called: dict[int, list[str]] = defaultdict(list)
     returned = {call.result_message: f"result of {call.name}" for call in trajectory.calls}
     for call in trajectory.calls:
@@ -329,5 +336,4 @@ def _message_box(label: str, trajectory: Trajectory, chosen: int | None, key: st
         return f"{index} · {wording.SPEAKERS[message.role]}: {wording.shorten(words, 70)}"
 
     indexes = range(len(trajectory.messages))
-    start = chosen if chosen in indexes else None
-    st.selectbox(label, indexes, start, describe, key=key, placeholder="No one message")
+    st.selectbox(label, indexes, None, describe, key=key, placeholder=placeholder)

@@ -115,7 +115,7 @@ def staying(page: str, first: Callable[[], str | None]) -> str | None:
     place = (page, current_filter(), order(), "clean" in st.query_params)
     shown_at, shown = st.session_state.get(_LAST_SHOWN, (None, None))
     query = "SELECT 1 FROM trajectories WHERE trajectory_id = ?"
-    if shown_at != place or not shown or not selection().rows(query, [shown]):
+    if shown_at != place or not shown or not everything().rows(query, [shown]):
         shown = first()
         st.session_state[_LAST_SHOWN] = (place, shown)
     return shown

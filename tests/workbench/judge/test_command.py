@@ -6,9 +6,11 @@ import threading
 
 import pytest
 
-from tests.support.judging import answer, failure
+from tests.support.judging import answer, completion, failure, parcel_run
+from tests.support.workspaces import workspace_of
 from workbench.cli.main import main
 from workbench.judge.ledger import Ledger
+from workbench.judge.results import summarise
 
 
 @pytest.fixture
@@ -117,3 +119,20 @@ def test_a_report_marks_the_scores_as_a_models(command, server, workspace, tmp_p
 
     assert "judgements, not measurements" in report.read_text()
     assert "m, rubric v1" in report.read_text()
+
+
+def test_a_job_that_judged_nothing_exits_with_2(command, server):
+    server.respond = lambda request: completion("No JSON here.")
+    status, _, said = command(*at(server), "--rubric", "satisfaction")
+    assert (status, "Nothing was judged" in said) == (2, True)
+
+
+def test_a_conversation_that_went_on_is_said_to_and_is_judged_again(command, server, workspace):
+    asking = (*at(server), "--rubric", "satisfaction")
+    command(*asking)
+    records = parcel_run(8, failing={0, 1})
+    records[0]["messages"].append({"role": "user", "content": "That is the wrong town."})
+    workspace_of(workspace.path.parent, {"a": records})
+    assert "1 went on afterwards" in summarise(workspace.snapshot().select()).sentence()
+    assert "Judged: 1." in command(*asking)[2]
+    assert "went on" not in summarise(workspace.snapshot().select()).sentence()

@@ -1,93 +1,60 @@
-"""Find the cluster that each given name belongs to, as problems grow and filters change.
+"""Find the cluster that each given name shows on.
 
-A name owns the signatures that its members had, and those that the whole workspace now clusters
-with most of them. In any one clustering it shows once: on the cluster that holds most of it.
+A name belongs to its members. At any grain it shows on the cluster that holds most of them and,
+under a filter, on the cluster that holds most of that one.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from workbench.analysis.clusters.failures import Failures
 from workbench.analysis.clusters.outline import Outline, outline_of
-from workbench.analysis.clusters.records import DETAILS
 from workbench.analysis.clusters.signatures import Signature
-from workbench.analysis.disk_cache import as_reviewed
+from workbench.analysis.disk_cache import as_reviewed, cached_on_disk
 from workbench.review.cluster_names import Naming, namings
 from workbench.store.selection import Selection
-
-Weights = Mapping[Signature, int]
 
 
 def place_names(selection: Selection, detail: int) -> dict[int, list[Naming]]:
     """The names of a selection's clusters by their index. Named problems can join, so a list."""
-    candidates = [one for one in namings(selection.workspace) if one.detail in (detail, None)]
-    if not candidates:
+    given = namings(selection.workspace)
+    if not given:
         return {}
     whole = as_reviewed(selection)
-    named = _with_weights(whole, candidates, detail)
-    owners = _owners([weights for _, weights in named], outline_of(whole, detail))
-    shown = outline_of(selection, detail)
-    best: dict[int, tuple[int, int, int]] = {}
-    for index, sizes in enumerate(shown.sizes()):
-        held = defaultdict(list)
-        for signature in sizes.keys() & owners.keys():
-            held[owners[signature]].append(signature)
-        for owner, signatures in held.items():
-            weight = sum(named[owner][1].get(signature, 0) for signature in signatures)
-            claim = (weight, sum(sizes[signature] for signature in signatures), -index)
-            best[owner] = max(best.get(owner, claim), claim)
+    everyone, shown = outline_of(whole, detail), outline_of(selection, detail)
+    # Reviews of a few members must not move a name, hence raw.
+    now = _signatures_now(whole.narrow(raw=True), [naming.members for naming in given])
     claims = defaultdict(list)
-    for owner, (_, size, place) in sorted(best.items(), key=lambda item: item[1], reverse=True):
-        claims[-place].append((named[owner][0], size))
-    # A few members pooled with others under a narrow filter do not name the pool.
+    for naming, pairs in zip(given, now, strict=True):
+        then = {Signature(*fields): size for fields, size in naming.signatures}
+        named = {one: size for one, size in pairs if one.cause != "unexplained" or one in then}
+        weights = named or then
+        if (home := _holder(everyone, weights)) is None:
+            continue
+        sizes = everyone.sizes()[home]
+        if (
+            index := _holder(shown, {one: weights.get(one, 0) + 1e-6 * sizes[one] for one in sizes})
+        ) is None:
+            continue
+        # A few members that a narrow filter pools with others do not name the pool.
+        inside = sum(size for one, size in shown.sizes()[index].items() if one in sizes)
+        if 2 * inside >= shown.clustering.clusters[index].size:
+            claims[index].append(naming)
     return {
-        index: [naming for naming, _ in found]
+        index: [one for one in found if one.detail in (detail, None)] or found
         for index, found in claims.items()
-        if 2 * sum(size for _, size in found) >= shown.clustering.clusters[index].size
     }
 
 
-def _with_weights(
-    whole: Selection, candidates: Sequence[Naming], detail: int
-) -> list[tuple[Naming, Weights]]:
-    """The names of this level of detail, each with the signatures that it was given to."""
-    known = {
-        signature
-        for selection in (whole, whole.narrow(raw=True))
-        for group in outline_of(selection, detail).groups
-        for signature in group
-    }
-    failures, named = None, []
-    for naming in candidates:
-        weights: Weights = {Signature(*fields): size for fields, size in naming.signatures}
-        if known.isdisjoint(weights):
-            # The detectors now say something else of it. Reviews must not move it, hence raw.
-            failures = failures or Failures(whole.narrow(raw=True))
-            weights = failures.roots_of(naming.members)
-            if naming.detail is None and _likely_detail(whole, weights) != detail:
-                continue
-        named.append((naming, weights))
-    return named
+def _holder(outline: Outline, weights: Mapping[Signature, float]) -> int | None:
+    """The index of the cluster that holds most of some weight; None if none holds any."""
+    held = [sum(weights.get(one, 0) for one in group) for group in outline.groups]
+    return held.index(max(held)) if any(held) else None
 
 
-def _likely_detail(whole: Selection, weights: Weights) -> int:
-    """The default level, unless these members are too many for any of its clusters."""
-    groups = outline_of(whole, 0).groups
-    held = max((sum(weights.get(one, 0) for one in group) for group in groups), default=0)
-    return 0 if 2 * held > sum(weights.values()) else min(DETAILS)
-
-
-def _owners(named: Sequence[Weights], whole: Outline) -> dict[Signature, int]:
-    """For each signature that has a name, the index of that name. A later name prevails."""
-    owners = {signature: index for index, weights in enumerate(named) for signature in weights}
-    group_of = {one: index for index, group in enumerate(whole.groups) for one in group}
-    homes = []
-    for index, weights in enumerate(named):
-        spread: Counter[int] = Counter()
-        for signature in sorted(weights.keys() & group_of.keys()):
-            spread[group_of[signature]] += weights[signature]
-        homes += [(weight, index, home) for home, weight in spread.most_common(1)]
-    for _, index, home in sorted(homes, reverse=True):
-        for signature in whole.groups[home]:
-            owners.setdefault(signature, index)
-    return owners
+@cached_on_disk
+def _signatures_now(
+    whole: Selection, members: Sequence[Sequence[str]]
+) -> list[list[tuple[Signature, int]]]:
+    failures = Failures(whole)
+    return [list(failures.roots_of(some).items()) for some in members]

@@ -21,7 +21,7 @@ from workbench.review.cluster_names import Naming, replace_namings
 from workbench.review.schema import now
 from workbench.store.selection import Selection
 
-_REMEMBERED_MEMBERS = 200
+_REMEMBERED_MEMBERS = 2_000
 
 
 def find_clusters(selection: Selection, detail: int = 0) -> Clustering:
@@ -50,9 +50,10 @@ def name_cluster(selection: Selection, detail: int, cluster_id: str, name: str) 
     if (cluster := clustering.find(cluster_id)) is None:
         raise WorkbenchError("That cluster has changed meanwhile. Open it again to name it.")
     index = clustering.clusters.index(cluster)
-    old = place_names(selection, detail).get(index, [])
-    sizes = {fields: size for naming in old for fields, size in naming.signatures}
-    sizes |= {tuple(one): size for one, size in source.outline.sizes()[index].items()}
+    # A name that was given at another grain stays there, unless it is being removed.
+    shown = place_names(selection, detail).get(index, [])
+    old = [naming for naming in shown if not name or naming.detail in (detail, None)]
+    sizes = {tuple(one): size for one, size in source.outline.sizes()[index].items()}
     members = source.cluster(index).members
     sample = tuple(members[:: 1 + len(members) // _REMEMBERED_MEMBERS])
     key = next((naming.key for naming in old if naming.key), uuid4().hex)

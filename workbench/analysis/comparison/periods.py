@@ -13,6 +13,7 @@ from workbench.analysis.metrics.definitions import (
 )
 from workbench.analysis.metrics.estimates import Estimate, estimate
 from workbench.analysis.metrics.pairing import Shift, corrected
+from workbench.analysis.outcomes import PICKED, picks_by_result
 from workbench.analysis.statistics import unpaired_test
 from workbench.analysis.timeline import TIMED, clock, iso
 from workbench.store.filters import Filter, moment_of
@@ -35,6 +36,8 @@ class Periods(Record, frozen=True):
     def sentence(self) -> str:
         """The conclusion."""
         when = clock(moment_of(self.split))
+        if picks_by_result(self.filters[0]):
+            return PICKED
         if self.main is None:
             return f"No trajectory began {'after' if self.sizes[0] else 'before'} {when}."
         what = "Success" if self.main.metric == SUCCESS else "The share in which no fault was found"
@@ -68,11 +71,12 @@ def compare_periods(selection: Selection, run: str, split: str) -> Periods:
     def family(metrics: Sequence[Metric]) -> list[Shift]:
         return corrected([shift for shift in shifts(metrics) if shift.base or shift.new])
 
+    picked = picks_by_result(selection.filter)
     return Periods(
         split,
         (earlier.filter, later.filter),
         (earlier.count(), later.count()),
-        next(iter(shifts([SUCCESS, BUILT_IN["clean_rate"]])), None),
+        None if picked else next(iter(shifts([SUCCESS, BUILT_IN["clean_rate"]])), None),
         sorted(family(mode_metrics(whole)), key=lambda shift: -abs(shift.test.difference)),
         family(family_of("effort")),
     )

@@ -10,12 +10,14 @@ from workbench.analysis.comparison.footing import Footing, footing
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.definitions import SUCCESS
 from workbench.analysis.metrics.pairing import Shift, corrected, paired_sums, shift_of, task_means
+from workbench.analysis.outcomes import picks_by_result, unrated
 from workbench.analysis.statistics import ALPHA
 from workbench.errors import WorkbenchError
 from workbench.store.selection import Selection
 
 Conclusion = Literal["better", "worse", "too close to call", "not comparable"]
 _NAMED_RUNS = 4
+_NEARLY_ALL = 0.9
 _RELATIONS = {
     "better": "Better than",
     "worse": "Worse than",
@@ -35,6 +37,10 @@ class Verdict(Record, frozen=True):
     """What they share, and what confounds them."""
     success: Shift | None
     """Over the tasks scored in both, corrected for the number of runs; None if there are none."""
+    picked: bool = False
+    """Whether the filter picks by what happened, under which success is not tested."""
+    unrated: tuple[str, ...] = ()
+    """For each of the two runs that has any, the records that are in no rate."""
 
     @property
     def conclusion(self) -> Conclusion:
@@ -101,7 +107,7 @@ class Verdict(Record, frozen=True):
                 f"Findings are not compared on {wording.count(uneven, 'task')} where the two runs' "
                 "verdicts rest on different evidence."
             )
-        return " ".join(sentences)
+        return " ".join([*sentences, *self.unrated])
 
     @property
     def other_settings(self) -> str:
@@ -110,6 +116,8 @@ class Verdict(Record, frozen=True):
         return f"The runs also differ in {', '.join(parts)}." if parts else ""
 
     def _obstacle(self) -> str:
+        if self.picked:
+            return "The filter picks trajectories by how they went; remove it to compare success."
         if not self.footing.shared:
             return "They share no task: runs pair on their suite and task id."
         return (
@@ -122,9 +130,17 @@ def verdicts(selection: Selection, base: str, new_runs: Sequence[str]) -> list[V
     """Test each new run against the base."""
     _check_names(selection, base, new_runs)
     runs = list(dict.fromkeys(new_runs))
-    tested = {new: shift for new in runs if (shift := _success(selection, base, new))}
+    picked, left_out = picks_by_result(selection.filter), unrated(selection)
+    tested = {} if picked else {new: s for new in runs if (s := _success(selection, base, new))}
     shifts = dict(zip(tested, corrected(list(tested.values())), strict=True))
-    return [Verdict(base, new, footing(selection, base, new), shifts.get(new)) for new in runs]
+
+    def verdict(new: str) -> Verdict:
+        notes = (left_out[run].sentence(run) for run in (base, new) if run in left_out)
+        return Verdict(
+            base, new, footing(selection, base, new), shifts.get(new), picked, tuple(notes)
+        )
+
+    return list(map(verdict, runs))
 
 
 def changed_tasks(selection: Selection, base: str, new: str) -> tuple[list[str], list[str]]:
@@ -169,17 +185,25 @@ def _group(runs: Sequence[str], relation: str, base: str) -> str:
 
 
 def _best(selection: Selection, found: Sequence[Verdict]) -> str:
-    """Runs are ranked by their difference from the base, and the first is tested on the second."""
-    gaps = {found[0].base: 0.0} | {v.new: v.success.test.difference for v in found if v.success}
-    if len(gaps) < 2:
+    """The first run, tested on the second. Scores on fewer tasks than the rest are not ranked."""
+    shifts = {one.new: one.success for one in found if one.success}
+    if not shifts:
         return ""
-    best, second = sorted(gaps, key=lambda run: -gaps[run])[:2]
-    lead = _success(selection, second, best)
-    if lead is None:
-        return f"{best} scores highest."
-    if gaps[best] - gaps[second] < 1e-9:
-        return f"{best} and {second} share the highest score, {lead.new:.1%}."
-    # Any pair could have come out on top.
-    clear = lead.test.difference > 0 and lead.test.p_value * comb(len(gaps), 2) < ALPHA
-    how = "clearly ahead of" if clear else "too close to call against"
-    return f"{best} scores highest, at {lead.new:.1%}, {how} {second} ({lead.base:.1%})."
+    widest = max(shifts.values(), key=lambda shift: shift.tasks)
+    partial = [run for run, shift in shifts.items() if shift.tasks < _NEARLY_ALL * widest.tasks]
+    scores = {found[0].base: widest.base} | {
+        r: s.new for r, s in shifts.items() if r not in partial
+    }
+    best, second = sorted(scores, key=lambda run: -scores[run])[:2]
+    words = f"{best} scores highest, at {scores[best]:.1%}"
+    if scores[best] - scores[second] < 1e-9:
+        words = f"{best} and {second} share the highest score, {scores[best]:.1%}"
+    elif lead := _success(selection, second, best):
+        # Any pair could have come out on top.
+        clear = lead.test.difference > 0 and lead.test.p_value * comb(len(scores), 2) < ALPHA
+        how = "clearly ahead of" if clear else "too close to call against"
+        words += f", {how} {second} ({scores[second]:.1%})"
+    if any(one.footing.only_new for one in found if one.new in scores):
+        words += f", on the {wording.count(widest.tasks, 'task')} that {found[0].base} has too"
+    named = wording.listing(partial) if len(partial) <= _NAMED_RUNS else f"{len(partial)} runs"
+    return f"{words}." + f" Not ranked, for having fewer tasks: {named}." * bool(partial)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from classifiers.records import Record
 from workbench import wording
-from workbench.analysis.outcomes import PICKED, picks_by_result
+from workbench.analysis.outcomes import PICKED, Unrated, picks_by_result
 from workbench.analysis.statistics import (
     Interval,
     TaskSums,
@@ -88,6 +88,10 @@ def reliability(selection: Selection) -> dict[str, Reliability]:
     ):
         excluded[run][reason] = count
     found = {run: _summarise(shapes[run], tried, excluded[run]) for run, tried in attempts.items()}
+    for run in selection.snapshot.runs:
+        if run.name in found and (aside := selection.snapshot.set_aside[run.id]):
+            notes = (*found[run.name].notes, Unrated(aside).sentence())
+            found[run.name] = replace(found[run.name], notes=notes)
     if not picks_by_result(selection.filter):
         return found
     return {run: replace(one, notes=(PICKED,), picked_by_result=True) for run, one in found.items()}

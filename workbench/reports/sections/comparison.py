@@ -156,9 +156,10 @@ def _estimate(label: str, shift: Shift, rise_is_good: bool) -> Estimate:
 def _tasks(material: Material, change: str, tasks: Sequence[str], failing: str) -> list[AnyBlock]:
     if not tasks:
         return []
+    found = failures_of(material, failing, tasks[:_TASKS])
     rows = tuple(
-        (task, shorten(summary or "No cause was found.", 260))
-        for task, _, summary in failures_of(material, failing, tasks[:_TASKS])
+        (item.stored.trajectory.task_id, shorten(item.cause or "No cause was found.", 260))
+        for item in material.items.only(key for _, key, _ in found)
     )
     note = f"The first {len(rows)}." if len(tasks) > len(rows) else ""
     title = f"{change}: {count(len(tasks), 'task')}"

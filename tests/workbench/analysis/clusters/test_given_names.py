@@ -65,14 +65,26 @@ def test_correcting_a_member_neither_garbles_a_name_nor_lends_it(workspace):
     assert sizes(workspace, raw=True)["Full"] == 1
 
 
-def test_each_level_of_detail_has_its_own_names(workspace):
-    for detail, name in [(0, "Usual"), (-1, "Broad"), (1, "Fine"), (0, "Renamed"), (1, "")]:
+def test_a_name_shows_at_every_grain_that_has_none_of_its_own(workspace):
+    for detail, name in [(0, "Usual"), (-1, "Broad"), (0, "Renamed")]:
         give(workspace, "made_up", name, detail)
-    assert [next(iter(sizes(workspace, detail))) for detail in (-1, 0, 1)] == [
-        "Broad",
-        "Renamed",
-        "The agent makes up email addresses",
-    ]
+    names = [next(iter(sizes(workspace, detail))) for detail in (-1, 0, 1)]
+    assert names == ["Broad", "Renamed", "Broad / Renamed"]
+
+
+def test_a_name_stays_with_most_of_its_members_when_their_cluster_splits(workspace):
+    few, many = ("Disk quota exceeded", "The connection was reset by the peer")
+    log = workspace.path.parent / "crashes.jsonl"
+    crashes = [desk.crash(n, few if n < 2 else many) for n in range(1, 4)]
+    import_logs(workspace, [write_log(log, crashes)])
+    pooled = next(
+        c for c in find_clusters(chosen(workspace)).clusters if "harness" in c.cause and c.size > 2
+    )
+    name_cluster(chosen(workspace), 0, pooled.id, "Mine")
+    more = [desk.crash(n, few if n < 30 else many) for n in range(10, 35)]
+    import_logs(workspace, [write_log(log, crashes + more)])
+    [named] = [one for one in find_clusters(chosen(workspace)).clusters if one.name == "Mine"]
+    assert (len(set(named.members) & set(pooled.members)), named.size) == (2, 7)
 
 
 def test_a_name_goes_by_its_members_once_they_are_diagnosed_otherwise(workspace):
