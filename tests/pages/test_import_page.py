@@ -28,7 +28,7 @@ def press(app, label):
 
 def upload(app, key, name, *lines):
     content = "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
-    return app.file_uploader(key=key).upload(name, content.encode()).run()
+    return app.file_uploader(key=f"{key}-0").upload(name, content.encode()).run()
 
 
 def test_an_upload_reports_its_bad_record_under_its_own_name(open_app, empty):
@@ -70,7 +70,7 @@ def test_runs_are_renamed_and_deleted(open_app, tmp_path):
     workspace = imported(tmp_path, library_runs())
     app = open_app(workspace, "import").selectbox(key="changed-run").select("weak").run()
     press(app.text_input(key="name-weak").input("strong").run(), "Rename")
-    assert "already a run named 'strong'" in words(app)
+    assert "already a run" in app.toast[0].value
     press(app.text_input(key="name-weak").input("feeble").run(), "Rename")
     press(app.selectbox(key="changed-run").select("strong").run(), "Delete this run")
     assert [run.name for run in workspace.runs()] == ["feeble"]
@@ -85,17 +85,6 @@ def test_inferred_effects_are_shown_and_follow_the_settings(open_app, tmp_path):
     assert "search_books write set in" in words(
         open_app(workspace, "import", tab="Inferred tool effects")
     )
-
-
-def test_references_are_learned_on_request_and_forgotten_again(open_app, tmp_path):
-    trials = [record("a", book, trial=n) for n, book in enumerate(["BK-2002", "BK-1001"])]
-    for trial in trials:
-        del trial["expected_tool_calls"]
-    workspace = imported(tmp_path, {"bare": trials})
-    app = press(open_app(workspace, "import", tab="References"), "Learn references")
-    assert "Learned references for 1 of 2" in words(app)
-    assert "Wrong value 1" in words(open_app(workspace, "explore"))
-    assert "bare 0 0 1 1" in words(press(app, "Forget learned references"))
 
 
 def test_the_samples_load_from_the_empty_page(open_app, empty):

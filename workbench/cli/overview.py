@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from classifiers.taxonomy import SEVERITIES
-from workbench.analysis.outcomes import PICKED
+from workbench.analysis.outcomes import PICKED, unrated_note
 from workbench.analysis.overview import Overview, RunSummary, overview
 from workbench.analysis.rules.standing import standings
 from workbench.cli.terminal import out, print_table, say
@@ -33,7 +33,7 @@ def print_summary(selection: Selection) -> None:
     names = run_labels(selection.snapshot.runs)
     rows = ([names[run.run], *_run_cells(run, figures)] for run in figures.runs)
     print_table([*columns, "Suspicious passes"], rows)
-    say(figures.broken_note(), figures.basis_note())
+    say(unrated_note(selection), figures.broken_note(), figures.basis_note())
     _print_causes(selection, figures, label)
     _print_parts(figures)
     _print_rules(selection)

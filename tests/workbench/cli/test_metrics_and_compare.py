@@ -69,7 +69,7 @@ def test_metrics_by_slice(run, small):
         ("compare good apart bad --fail-on-regression --json", 1, '"conclusion": "worse"'),
         ("compare bad good --fail-on-regression", 0, "good is better than bad."),
         ("compare good bad --fail-on-regression --task t0", 0, "too close to call"),
-        ("compare good apart --fail-on-regression", 0, "the gate had nothing to test"),
+        ("compare good apart --fail-on-regression", 2, "The gate could not check"),
         ("compare good absent", 2, "absent"),
         ("compare good good", 2, "other than 'good'"),
         ("metrics --metric calls", 2, "needs --by"),

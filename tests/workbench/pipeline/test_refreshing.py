@@ -3,6 +3,7 @@ from classifiers.settings import DEFAULT_MODEL
 from classifiers.text import embedding
 from tests.support.native import booking, bookings
 from tests.support.workspaces import rows_of, workspace_of, write_log
+from workbench.importers.base.options import ImportOptions
 from workbench.measures import measuring as measures
 from workbench.pipeline.importing import import_logs
 from workbench.pipeline.refreshing import refresh
@@ -28,7 +29,7 @@ def test_an_import_brings_the_other_runs_up_to_date(tmp_path):
     workspace = workspace_of(tmp_path, {"run": bookings(3)})
     (workspace.path / "workbench.toml").write_text(MUTED)
     update = write_log(tmp_path / "logs" / "0.jsonl", [booking("t1", success=False)])
-    assert import_logs(workspace, [update]).updated == 1
+    assert import_logs(workspace, [update], ImportOptions(run="run")).updated == 1
     assert (refresh(workspace), rows_of(workspace, verdict="fail")) == (0, [])
 
 

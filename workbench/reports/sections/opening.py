@@ -1,7 +1,7 @@
 """The top of a report: the point in two sentences, and the headline figures."""
 
 from workbench.analysis.clusters.priorities import points
-from workbench.analysis.outcomes import PICKED
+from workbench.analysis.outcomes import PICKED, unrated_note
 from workbench.reports.document import AnyBlock, Paragraph, Tile, Tiles
 from workbench.reports.material import Material
 from workbench.wording import count, interval, percent
@@ -26,7 +26,14 @@ def caveats(material: Material) -> list[AnyBlock]:
             f"The failures include {flagged:,} with a decisive finding and no logged outcome, "
             "which are in no success rate."
         )
-    sentences += filter(None, (material.overview.basis_note(), material.overview.broken_note()))
+    sentences += filter(
+        None,
+        (
+            unrated_note(material.selection),
+            material.overview.basis_note(),
+            material.overview.broken_note(),
+        ),
+    )
     if material.overview.crashes:
         sentences.append("A detector crashed; see what was not checked.")
     return [Paragraph(" ".join(sentences), "warning")] if sentences else []

@@ -120,7 +120,10 @@ def test_an_excluded_trial_breaks_no_task(tmp_path):
     lost = booking("t0", None, excluded="infrastructure error")
     workspace = workspace_of(tmp_path, {"a": run_of(*"11"), "b": [lost, booking("t1")]})
     found = compared(workspace.snapshot().select(), "a", "b")
-    assert (found.broken, found.verdict.left_out) == ([], "Left out: 1 task not scored in both.")
+    assert found.broken == []
+    assert found.verdict.left_out == (
+        "Left out: 1 task not scored in both. Not in the rate of b: 1 excluded or tried again."
+    )
 
 
 @pytest.mark.parametrize("new", [["absent"], ["old"], []])
