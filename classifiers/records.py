@@ -11,7 +11,7 @@ Match = Literal["effects", "calls", "sequence"]
 GraderKind = Literal[
     "none_fixed", "partly_fixed", "regression", "checks_failed", "no_submission", "grader_broke"
 ]
-Gap = Literal["content_off", "history_trimmed", "calls_unread"]
+Gap = Literal["content_off", "history_trimmed", "calls_unread", "values_cut"]
 Scalar = str | int | float | bool
 
 

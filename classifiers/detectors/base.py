@@ -51,6 +51,8 @@ def require_arguments(case: Case) -> None:
     """Stop a detector that reads arguments where a tracer recorded the calls without them."""
     if case.trajectory.metadata.get("arguments_logged") is False:
         raise NotChecked("the log does not record the calls' arguments")
+    if "values_cut" in case.trajectory.gaps:
+        raise NotChecked("the tracer cut long values short")
 
 
 def require_ending(case: Case) -> None:

@@ -119,6 +119,8 @@ def action_of(name: str, description: str = "") -> str | None:
         return "pause"
     if _TALK.issuperset(words) and not _ENDS_TASK.isdisjoint(words) and words not in _ON_A_TASK:
         return "finish"
+    if phrase == "final answer":
+        return "finish"
     action = _by_verb(words, description)
     if action == "finish" and "ask" not in words and not _about_talk(words):
         return "delete" if "terminate" in words else "update" if words[0] == "finish" else None

@@ -11,7 +11,7 @@ from workbench.wording import count
 _FLAWS = {
     "calls_unread": (
         "No call was read, though the replies are full of commands",
-        "Their syntax is not known, so no call is checked. Convert the log to the native format.",
+        "No call is checked. Say what marks one with --field actions=MARK.",
     ),
     "calls_as_text": (
         "A reply is written like a call, and no call ran",
@@ -28,6 +28,10 @@ _FLAWS = {
     "content_off": (
         "Content capture was off",
         "What was said is not checked. Have the tracer record messages, arguments and results.",
+    ),
+    "values_cut": (
+        "The tracer cut long values short",
+        "Arguments are not checked. Raise its limit on the length of an attribute.",
     ),
     "history_trimmed": (
         "Part of the history is missing, such as the request",

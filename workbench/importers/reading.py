@@ -1,6 +1,7 @@
 """Read a source into checked trajectories, with the separate files joined on."""
 
 import dataclasses
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
@@ -12,6 +13,8 @@ from classifiers.records import Catalogue, Trajectory
 from workbench.importers.base import limits
 from workbench.importers.base.entries import NO_LOG, BadRecord, Entry, Note, RecordError, Task
 from workbench.importers.base.options import ImportOptions
+from workbench.importers.dialects.actions import with_types
+from workbench.importers.dialects.sequels import with_sequels
 from workbench.importers.files.checking import check_limits, storable, with_task_id
 from workbench.importers.files.format import refusing
 from workbench.importers.files.splitting import find_parts
@@ -26,6 +29,7 @@ from workbench.importers.sources import Source
 from workbench.masking import mask, may_hold_secrets
 
 Kept = Trajectory | Catalogue | BadRecord | Note
+_XML_VALUE = re.compile(rb"<parameter[= ]|<arg_value>")
 _FIRST_ENTRIES = 100
 _ODD_WITHOUT_CALLS = 5
 
@@ -140,10 +144,16 @@ def _with_tools(
             yield from chain(first, entries)
             return
     given = own = False
+    # XML quotes nothing, so without the definitions its values' types were only guessed.
+    is_text = any(call.id is None for trajectory in bare for call in trajectory.calls)
+    in_xml = is_text and bool(_XML_VALUE.search(source.file.head()))
     for entry in chain(first, entries):
         if isinstance(entry, Trajectory):
             given, own = given or not entry.catalogue, own or bool(entry.catalogue)
-            yield entry if entry.catalogue else replace(entry, catalogue=tools)
+            if not entry.catalogue:
+                entry = replace(entry, catalogue=tools)
+                entry = with_types(entry) if in_xml else entry
+            yield entry
         else:
             yield entry
     if given and not insist:
@@ -164,7 +174,7 @@ def _masked(entry: Kept) -> Kept:
 def checked(trajectory: Trajectory) -> Trajectory:
     """A trajectory as the store takes it. Raises `RecordError` if it is past a limit."""
     check_limits(trajectory)
-    return with_gaps(with_task_id(storable(trajectory)))
+    return with_gaps(with_task_id(storable(with_sequels(trajectory))))
 
 
 def _finished(trajectory: Trajectory, joins: list[Join], source: Source) -> Trajectory | BadRecord:

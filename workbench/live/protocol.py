@@ -26,14 +26,13 @@ from workbench.importers.base.limits import MEGABYTE
 from workbench.importers.base.shapes import Json, fold, listed, objects
 from workbench.importers.files.decoding import decode
 from workbench.importers.files.format import SHAPE_ERRORS, shape_fault
-from workbench.importers.formats.traces.envelopes import span_error
+from workbench.importers.formats.traces.envelopes import losses, span_error
 from workbench.importers.formats.traces.otel import find_pieces
 
 PROTOBUF = "application/x-protobuf"
 JSON = "application/json"
 Signal = Literal["traces", "logs"]
 _HEX = re.compile(r"[0-9a-fA-F]{16}|[0-9a-fA-F]{32}")
-_REMOTE_PARENT = 0x200
 _NO_IDS = "a span needs a trace id and a span id"
 
 
@@ -52,6 +51,8 @@ class Batch(NamedTuple):
     """Spans and log records, in the importer's plain shape, by their trace's id."""
     rejected: int = 0
     """Spans that lack their ids."""
+    ignored: int = 0
+    """Log records that are of no prompt, model or tool."""
 
 
 def too_large(limit: int) -> Refusal:
@@ -129,11 +130,11 @@ def _of_json(export: Any, signal: Signal) -> Batch:
     for trace, piece in find_pieces({key: resources}):
         piece |= {name: _as_hex(piece[name]) for name in ("id", "parent") if name in piece}
         traces[_as_hex(trace)].append(piece)
-    scopes = (
-        scope for resource in objects(resources) for scope in objects(resource.get("scopespans"))
-    )
-    sent = sum(len(listed(scope.get("spans"))) for scope in scopes)
-    return Batch(traces, max(sent - sum(map(len, traces.values())), 0))
+    outer, inner = ("scopespans", "spans") if signal == "traces" else ("scopelogs", "logrecords")
+    scopes = (scope for resource in objects(resources) for scope in objects(resource.get(outer)))
+    sent = sum(len(listed(scope.get(inner))) for scope in scopes)
+    unread = max(sent - sum(map(len, traces.values())), 0)
+    return Batch(traces, unread) if signal == "traces" else Batch(traces, 0, unread)
 
 
 def _as_hex(identifier: str) -> str:
@@ -167,9 +168,8 @@ def _of_protobuf(export: Any) -> Batch:
                 "error": span_error(status, attributes, events),
                 "attributes": resource | attributes,
                 "events": events,
+                **losses(span.flags, span.dropped_attributes_count),
             }
-            if span.flags & _REMOTE_PARENT:
-                piece["remote"] = True
             traces[span.trace_id.hex()].append(piece)
     return Batch(traces, rejected)
 

@@ -5,8 +5,7 @@ import sqlite3
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
 from hashlib import blake2b
 from typing import Any
 
@@ -15,6 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from classifiers.text.literals import as_text
 from workbench.importers.base.shapes import Json, decoded, first
@@ -26,6 +26,12 @@ from workbench.live.settings import Listening, is_loopback
 from workbench.live.spool import Arrival, Spool
 from workbench.masking import may_hold_secrets, secrets_in, with_masks
 
+_SIGNALS: dict[str, Signal] = {"/v1/traces": "traces", "/v1/logs": "logs"}
+_GRPC_GREETING = b"PRI * HTTP/2.0"
+_NO_GRPC = (
+    "A sender speaks gRPC, which is refused. Set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, or for"
+    " Gemini CLI GEMINI_TELEMETRY_OTLP_PROTOCOL=http."
+)
 _AT_ONCE = 16
 _RETRY_SECONDS = 2
 _REMEMBERED_TRACES = 10_000
@@ -36,29 +42,61 @@ _LONGEST_NAME = 200
 class Receiver:
     """The endpoints `/v1/traces` and `/v1/logs`, as an ASGI application in `app`."""
 
-    def __init__(self, spool: Spool, settings: Listening) -> None:
+    def __init__(self, spool: Spool, settings: Listening, say: Callable[[str], None]) -> None:
+        """`say` gets each kind of thing that was refused or ignored, once."""
         self._spool = spool
         self._settings = settings
+        self._say = say
+        self._said: set[object] = set()
         self._lock = threading.Lock()
         self._in_flight = 0
         self._masker = _Masker(spool.salt()) if settings.options.mask else None
-        signals: tuple[Signal, ...] = ("traces", "logs")
-        self.app = Starlette(
-            routes=[Route(f"/v1/{s}", partial(self._post, s), methods=["POST"]) for s in signals]
-        )
+        self.app = Starlette(routes=[Route("/{path:path}", self._post, methods=["POST"])])
 
-    async def _post(self, signal: Signal, request: Request) -> Response:
+    def http(self) -> type[H11Protocol]:
+        """The server's protocol. gRPC opens with a greeting that never reaches an endpoint."""
+        say_once = self._say_once
+
+        class Http(H11Protocol):
+            def data_received(self, data: bytes) -> None:
+                if data.startswith(_GRPC_GREETING):
+                    say_once("grpc", _NO_GRPC)
+                    self.transport.close()
+                else:
+                    super().data_received(data)
+
+        return Http
+
+    def _say_once(self, kind: object, line: str) -> None:
+        if kind not in self._said:
+            self._said.add(kind)
+            self._say(line)
+
+    async def _post(self, request: Request) -> Response:
         media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        signal = _SIGNALS.get(request.url.path)
         self._in_flight += 1
         try:
             self._admit(request, media_type)
             body = await self._body(request)
+            if request.url.path == "/v1/metrics":
+                self._say_once("metrics", "Metrics are ignored: only traces and logs are read.")
+                return Response(b"{}" if media_type == JSON else b"", media_type=media_type)
+            if signal is None:
+                raise Refusal(404, "Post to /v1/traces or /v1/logs.")
             encoding = request.headers.get("content-encoding", "").strip().lower()
             batch = await run_in_threadpool(self._take, body, encoding, signal, media_type)
         except Refusal as refusal:
+            self._say_once(refusal.status, f"Refused a request ({refusal.status}): {refusal}")
             return _refused(refusal, media_type)
         finally:
             self._in_flight -= 1
+        if batch.rejected:
+            self._say_once("rejected", "Spans that lack a trace id or a span id are refused.")
+        if batch.ignored:
+            self._say_once(
+                "ignored", "Log records that are of no prompt, model or tool are ignored."
+            )
         return Response(protocol.acknowledgement(batch, signal, media_type), media_type=media_type)
 
     def _admit(self, request: Request, media_type: str) -> None:

@@ -52,10 +52,11 @@ class Listener:
         self.port: int = self._socket.getsockname()[1]
         self._workspace, self._settings, self._say = workspace, settings, say
         self._spool = Spool(workspace.path)
-        app = Receiver(self._spool, settings).app
+        receiver = Receiver(self._spool, settings, say)
         self._server = uvicorn.Server(
             uvicorn.Config(
-                app,
+                receiver.app,
+                http=receiver.http(),
                 log_config=None,
                 log_level="critical",
                 lifespan="off",

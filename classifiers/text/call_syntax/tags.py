@@ -108,10 +108,10 @@ def _xml_call(name: str, body: str, tools: Tools) -> TextCall:
     if not pairs:
         return text_call(name, body)
     declared = properties(name, tools)
-    return TextCall(name, {k.strip(): _typed(v, declared.get(k.strip())) for k, v in pairs})
+    return TextCall(name, {k.strip(): xml_value(v, declared.get(k.strip())) for k, v in pairs})
 
 
-def _typed(text: str, schema: Any) -> Any:
+def xml_value(text: str, schema: Any) -> Any:
     """XML quotes nothing, so only the schema can tell the string 5 from the number."""
     kinds, bare = _kinds(schema), text.strip()
     if "null" in kinds and bare in ("null", "None"):

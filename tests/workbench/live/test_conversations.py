@@ -28,7 +28,7 @@ class Live:
         self.workspace, self.spool = Workspace(path), Spool(path)
         chosen = Listening(options=ImportOptions(**options))
         self.importer = Importer(self.workspace, self.spool, chosen)
-        self._transport = httpx.ASGITransport(Receiver(self.spool, chosen).app)
+        self._transport = httpx.ASGITransport(Receiver(self.spool, chosen, print).app)
 
     def send(self, body, path="/v1/traces"):
         client = httpx.AsyncClient(transport=self._transport, base_url="http://127.0.0.1")

@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import shlex
+import socket
 import subprocess
 import sys
 from functools import partial
@@ -48,7 +49,8 @@ def port(tmp_path_factory):
         (400, gzip.compress(b"{}")[:-4], {"Content_Encoding": "gzip"}),
         (403, {}, {"Origin": "https://example.org"}),
         (403, {}, {"Host": "rebound.example.org"}),
-        (404, {}, {"path": "/v1/metrics"}),
+        (200, {}, {"path": "/v1/metrics"}),
+        (404, {}, {"path": "/"}),
         (405, b"", {"method": "OPTIONS"}),
         (413, gzip.compress(b" " * 2**24), {"Content_Encoding": "gzip"}),
         (415, {}, {"Content_Type": "text/plain"}),
@@ -76,6 +78,20 @@ def test_a_large_body_is_refused_before_it_is_sent(port):
 def test_spans_without_ids_are_a_partial_success(port):
     answer = post(port, export([{"name": "lost"}]))
     assert json.loads(answer.body)["partialSuccess"]["rejectedSpans"] == "1"
+
+
+def test_what_is_refused_or_ignored_is_said_once(tmp_path):
+    lines = []
+    with Listener(Workspace(tmp_path), Listening(port=0), lines.append) as listener:
+        for _ in range(2):
+            post(listener.port, {"resourceMetrics": []}, path="/v1/metrics")
+            post(listener.port, b"{")
+            with socket.create_connection(("127.0.0.1", listener.port)) as connection:
+                connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
+                connection.recv(1)
+    metrics, refused, grpc = lines
+    assert ("Metrics are ignored" in metrics, "(400)" in refused) == (True, True)
+    assert "OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf" in grpc
 
 
 def test_beyond_loopback_it_needs_a_token(tmp_path):

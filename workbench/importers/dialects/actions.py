@@ -11,7 +11,9 @@ from msgspec.structs import replace
 from classifiers.records import Call, Message, Trajectory
 from classifiers.text.call_syntax.objects import is_answer
 from classifiers.text.call_syntax.replies import parse_reply, split_reasoning
-from classifiers.text.call_syntax.written import TextCall, Tools, single_input_call
+from classifiers.text.call_syntax.tags import xml_value
+from classifiers.text.call_syntax.written import TextCall, Tools, properties, single_input_call
+from classifiers.text.literals import as_text
 from workbench.importers.base.shapes import word
 from workbench.importers.dialects.text_turns import is_result, without_label
 
@@ -119,6 +121,22 @@ def with_actions(trajectory: Trajectory, marks: Collection[str]) -> Trajectory:
     return replace(trajectory, messages=tuple(messages), calls=tuple(calls), executed=executed)
 
 
+def with_types(trajectory: Trajectory) -> Trajectory:
+    """The trajectory with the values of its XML-style calls typed by its tools' definitions."""
+    tools = {tool.name: tool for tool in trajectory.catalogue.tools} if trajectory.catalogue else {}
+
+    def typed(call: Call) -> Call:
+        declared = properties(call.name, tools)
+        values = {
+            k: xml_value(as_text(v) if v is not None else "null", declared[k])
+            for k, v in call.arguments.items()
+            if k in declared
+        }
+        return replace(call, arguments=call.arguments | values)
+
+    return replace(trajectory, calls=tuple(map(typed, trajectory.calls)))
+
+
 def action_call(text: str, tools: Tools) -> list[TextCall]:
     """The calls of an action: in a known syntax, or else a verb and what follows it."""
     text = text.strip()
@@ -192,5 +210,6 @@ def _calls(found: _Marked, tools: Tools) -> list[TextCall]:
     if is_generic or body.startswith(f"<{name}"):
         return action_call(body, tools)
     if (inner := _TAG.findall(body)) and not _TAG.sub("", body).strip():
-        return [TextCall(name, {key: value.strip() for key, value in inner})]
+        declared = properties(name, tools)
+        return [TextCall(name, {k: xml_value(value, declared.get(k)) for k, value in inner})]
     return [single_input_call(name, body, tools)]

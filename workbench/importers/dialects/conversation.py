@@ -117,6 +117,14 @@ class Conversation:
         if len(self.calls) > CALLS:
             raise RecordError(f"it has more calls than the limit of {CALLS:,}")
 
+    def as_context(self) -> None:
+        """Keep what was said so far as text: its calls and tokens are another conversation's."""
+        for index, message in enumerate(self.messages):
+            results = (c.result or "" for c in self.calls if c.result_message == index)
+            text = "\n".join(filter(None, (message.content, *results)))
+            self.messages[index] = Message("system", text, started=message.started)
+        self.calls, self._by_id, self._turn, self.answered = [], {}, [], []
+
     def call(self, name: Any, arguments: Any, call_id: Any = None) -> None:
         """Add a call whose arguments may still need decoding."""
         parsed, raw, error = parse_arguments(arguments)

@@ -20,6 +20,7 @@ _OUTPUT_COUNTS = (
 _CACHE_COUNTS = (
     "cachecreationinputtokens",
     "cachereadinputtokens",
+    "cachewriteinputtokens",
     "inputtokenscacheread",
     "inputtokenscachewrite",
 )
@@ -60,6 +61,11 @@ def _tokens(block: Json) -> tuple[int | None, int | None]:
     if not _adds_up(count):
         inputs += [count.get(key) for key in _CACHE_COUNTS]
     outputs = [first(count, *_OUTPUT_COUNTS), first(count, "thoughtstokencount", "thoughts")]
+    reasoning = dig(
+        first(count, "completiontokensdetails", "outputtokensdetails"), "reasoningtokens"
+    )
+    if reasoning and total([*inputs, *outputs, reasoning]) == count.get("totaltokens"):
+        outputs.append(reasoning)  # Most providers count it within the output, and some beside it.
     # Langfuse takes each kind of token, such as reasoning, out of the plain count.
     for side, summed in (("input", inputs), ("output", outputs)):
         if side in count and f"{side}tokens" not in count:

@@ -133,7 +133,7 @@ class LogFile(Record, frozen=True):
     def encoding(self) -> str | None:
         """How its text is encoded; None if it is not text."""
         if self.part is None:
-            return encodings.detect(self.head())
+            return encodings.detect(self.head(MEGABYTE // 8))
         return encodings.UTF8  # No other file is cut into parts.
 
     @contextmanager

@@ -17,10 +17,11 @@ from workbench.importers.files.format import attempt as try_parsing
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.formats.agents import openhands
 from workbench.importers.formats.recognition import Found, recognise_file
-from workbench.importers.formats.traces import otel
+from workbench.importers.formats.traces import langfuse, langsmith, otel
 from workbench.importers.layouts.claims import Attempt, Job, Member, Route, Tree
 
 NAME = "fragments"
+_TRACES = {tracer.FORMAT.name: tracer.read_files for tracer in (otel, langfuse, langsmith)}
 _EVENT_FILE = re.compile(r"(?:event-)?(\d{1,9})(?:-[0-9a-f-]+)?\.json")
 _TRACE_ID = re.compile(rb'"trace_?id"\s*:\s*"([^"]{1,64})"', re.IGNORECASE)
 
@@ -45,15 +46,17 @@ def event_folders(tree: Tree) -> list[Job]:
 
 def split_traces(logs: list[Found]) -> list[Job]:
     """Folders in which an exporter began a new file in the middle of a trace."""
-    folders: dict[Route, list[LogFile]] = defaultdict(list)
+    folders: dict[tuple[Route, str], list[Found]] = defaultdict(list)
     for log in logs:
-        if log.format is otel.FORMAT:
-            folders[log.file.parts[:-1]].append(log.file)
+        if log.format and log.format.name in _TRACES:
+            folders[log.file.parts[:-1], log.format.name].append(log)
     jobs = []
-    for folder, files in folders.items():
+    for (folder, name), found in folders.items():
+        files = [log.file for log in found]
         ids = [_trace_ids(file) for file in files] if len(files) > 1 else []
-        if sum(map(len, ids)) > len(set[bytes]().union(*ids)):
-            member = Member(files[0], otel.FORMAT.name, Attempt(NAME, tuple(files)))
+        are_pages = len(files) > 1 and all(log.keys >= {"data", "meta"} for log in found)
+        if are_pages or sum(map(len, ids)) > len(set[bytes]().union(*ids)):
+            member = Member(files[0], name, Attempt(NAME, tuple(files)))
             jobs.append(Job("Traces spread over files", folder, [member], [f.parts for f in files]))
     return jobs
 
@@ -70,8 +73,8 @@ def _trace_ids(file: LogFile) -> set[bytes]:
 
 def read(attempt: Attempt, known: Format, options: ImportOptions) -> Iterator[Entry]:
     """What the files make together."""
-    if known is otel.FORMAT:
-        yield from otel.read_files(attempt.logs, options)
+    if known.name in _TRACES:
+        yield from _TRACES[known.name](attempt.logs, options)
         return
     events = []
     for item in (item for file in attempt.logs for item in file.items()):

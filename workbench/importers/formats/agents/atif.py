@@ -23,7 +23,7 @@ from workbench.importers.files.format import Format, each
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.sampling import Sample
 from workbench.importers.formats.agents import terminal
-from workbench.importers.formats.agents.coding import disown_turn, exit_code_in
+from workbench.importers.formats.agents.coding import disown_turn, exit_code_in, replayed
 from workbench.importers.formats.chats.native import with_labels
 
 _DEEPEST = 8
@@ -105,6 +105,11 @@ def _with_wrapper(trajectory: Trajectory, record: Json) -> Trajectory:
     )
 
 
+def _gist(step: Json) -> tuple[Any, ...]:
+    """What shows a step to be one that an earlier file has too. Ids may count from 1 in each."""
+    return tuple(step.get(key) for key in ("source", "timestamp", "message", "toolcalls"))
+
+
 def _typed(step: Json, result: Json) -> Json | None:
     """A terminal agent's step with the calls that its text holds, where it was saved raw."""
     text = step.get("message")
@@ -132,6 +137,7 @@ class _Reader:
         self._opened = opened
         self._depth = depth
         self._totals: list[Json] = []
+        self._steps: list[Json] = []
         self._costs: list[Any] = []
         self._embedded: dict[str, Json] = {}
         self._sidechains: dict[str, _Reader] = {}
@@ -139,16 +145,24 @@ class _Reader:
     def add(self, document: Json) -> None:
         """Add a folded document's steps."""
         self.definitions += listed(dig(document, "agent", "tooldefinitions"))
+        steps = objects(document["steps"])
+        repeated = replayed(map(_gist, self._steps), map(_gist, steps))
+        if any(step.get("source") == "agent" for step in steps[:repeated]):
+            self._totals = self._totals[:-1]  # A resumed session's totals run from its start.
+        else:
+            repeated = 0
+        self._steps = steps
         self._totals.append(fold(document.get("finalmetrics")))
         for place, inner in enumerate(objects(document.get("subagenttrajectories"))):
             self._embedded[as_text(first(inner, "trajectoryid", "sessionid")) or str(place)] = inner
-        self._add_steps(objects(document["steps"]))
+        self._add_steps(steps[repeated:])
         for key in list(self._embedded):  # No step says where these ran.
             self._delegate({"trajectoryid": key})
         following = _referenced(self.file, document.get("continuedtrajectoryref"))
         if following and following not in self._opened:
             self._opened.add(following)
             self._totals.pop()  # A continuation's totals run from the very start.
+            self._steps = []
             self.add(_document(following.document()))
 
     def usage(self) -> Usage:

@@ -1,5 +1,6 @@
 """Claude Code transcripts, and what its `--output-format stream-json` prints."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
@@ -14,11 +15,11 @@ from workbench.importers.base.values import as_number, elapsed, total
 from workbench.importers.dialects.conversation import Conversation
 from workbench.importers.dialects.messages import add_message
 from workbench.importers.dialects.metering import read_usage, usage_of
-from workbench.importers.dialects.parts import content_text
+from workbench.importers.dialects.parts import content_text, read_parts
 from workbench.importers.files.format import Format, whole_file
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.sampling import Sample
-from workbench.importers.formats.agents.coding import disown_turn, exit_code_in
+from workbench.importers.formats.agents.coding import disown_turn, exit_code_in, is_programs
 
 _DEEPEST = 8
 _LIMITS = {"error_max_turns": "Step limit reached", "error_max_budget_usd": "Cost limit reached"}
@@ -36,6 +37,7 @@ def _sniff(sample: Sample) -> bool:
         return True  # A resumed session may open with more of these than a sample holds.
     return any(
         _is_turn(row)
+        or (row.get("type") == "queue-operation" and "sessionid" in row)
         or (
             "sessionid" in row
             and (row.get("type"), as_text(row.get("subtype")).partition("_")[0]) in marks
@@ -52,11 +54,12 @@ def read_session(files: Sequence[LogFile]) -> Iterator[Entry]:
             yield item
         else:
             inner.append(item.value)
-    yield from whole_file(files[0], lambda lines: _trajectory(files[0].stem, lines + inner))
+    yield from whole_file(files[0], lambda lines: _trajectory(files[0], lines + inner))
 
 
-def _trajectory(name: str, lines: list[Any]) -> Trajectory:
-    rows = _distinct(objects(lines))
+def _trajectory(file: LogFile, lines: list[Any]) -> Trajectory:
+    rows = [_as_turn(row) for row in _kept(_distinct(objects(lines)))]
+    _mark_inherited(file, rows)
     threads = _Threads([row for row in rows if _is_turn(row)])
     conversation = threads.conversation()
     results = [row for row in rows if row.get("type") == "result"]
@@ -71,11 +74,12 @@ def _trajectory(name: str, lines: list[Any]) -> Trajectory:
     seconds = elapsed(row.get("timestamp") for row in rows) or _seconds(summary.get("durationms"))
     if totals:
         conversation.messages = [replace(m, output_tokens=None) for m in conversation.messages]
-    error = _error(threads.main, summary) or (
+    last = next((r for r in reversed(rows) if _is_turn(r) or _is_cap(r)), {})
+    error = _error(threads.main, {"subtype": "error_max_turns"} if _is_cap(last) else summary) or (
         None if conversation.messages else "The session ended before its first message"
     )
     return conversation.trajectory(
-        task_id=name,
+        task_id=file.stem,
         task_derived=True,
         model=next((m for m in models if isinstance(m, str) and m and m != "<synthetic>"), ""),
         outcome=None if conversation.messages else False,
@@ -94,7 +98,57 @@ def _seconds(milliseconds: Any) -> float | None:
 
 def _distinct(rows: list[Json]) -> list[Json]:
     """A resumed session writes its earlier rows again, under the same `uuid`."""
-    return list({as_text(row.get("uuid")) or place: row for place, row in enumerate(rows)}.values())
+    distinct: dict[str | int, Json] = {}
+    own: set[str] = set()
+    for place, row in enumerate(rows):
+        marks = {as_text(row.get("uuid")), as_text(dig(row, "message", "id"))} - {""}
+        if not row.get("issidechain"):
+            own |= marks
+        elif marks & own:
+            continue  # A sub-agent that was given the history so far repeats it.
+        distinct[as_text(row.get("uuid")) or place] = row
+    return list(distinct.values())
+
+
+def _kept(rows: list[Json]) -> list[Json]:
+    """The rows less what was rewound: a prompt that a later one took the place of, and its turn."""
+    prompts = [row for row in rows if _is_prompt(row) and row.get("parentuuid")]
+    latest = {as_text(row["parentuuid"]): row for row in prompts}
+    gone = {as_text(r.get("uuid")) for r in prompts if latest[as_text(r["parentuuid"])] is not r}
+    for row in rows if gone else ():
+        if as_text(row.get("parentuuid")) in gone:
+            gone.add(as_text(row.get("uuid")))
+    return [row for row in rows if not row.get("uuid") or as_text(row["uuid"]) not in gone]
+
+
+def _is_prompt(row: Json) -> bool:
+    if row.get("type") != "user" or row.get("issidechain") or row.get("ismeta"):
+        return False
+    parts = read_parts(dig(row, "message", "content"))
+    return not parts.results and not is_programs(parts.text)
+
+
+def _as_turn(row: Json) -> Json:
+    """What was typed while the agent worked comes as an attachment, and is the user's turn."""
+    attachment = fold(row.get("attachment"))
+    if attachment.get("type") != "queued_command":
+        return row
+    return {**row, "type": "user", "message": {"role": "user", "content": attachment.get("prompt")}}
+
+
+def _is_cap(row: Json) -> bool:
+    return dig(row, "attachment", "type") == "max_turns_reached" and not row.get("issidechain")
+
+
+def _mark_inherited(file: LogFile, rows: list[Json]) -> None:
+    """Mark a fork's rows that are its parent's, if the parent lies beside it and so counts them."""
+    parents = [as_text(dig(r, "forkedfrom", "sessionid") or r.get("sessionid")) for r in rows]
+    others = {name for name in set(parents) - {file.stem} if re.fullmatch(r"[\w-]+", name)}
+    beside = {
+        name for name in others if len(set(parents) - {""}) > 1 and file.relative(f"{name}.jsonl")
+    }
+    for row, parent in zip(rows, parents, strict=True):
+        row["inherited"] = parent in beside
 
 
 class _Threads:
@@ -127,7 +181,11 @@ class _Threads:
 
     def _read(self, rows: list[Json], depth: int) -> Conversation:
         conversation = Conversation()
+        is_inherited = False
         for row in _merged(rows):
+            if is_inherited and not row["inherited"]:
+                conversation.as_context()
+            is_inherited = row["inherited"]
             message, outcome = row["message"], fold(row.get("tooluseresult"))
             for block in objects(message.get("content")) if self._rows else ():
                 self._delegate(conversation, as_text(block.get("tooluseid")), outcome, depth)

@@ -18,9 +18,16 @@ from workbench.importers.base.values import moment, total
 from workbench.importers.dialects.conversation import Conversation
 from workbench.importers.dialects.messages import add_message, is_message
 from workbench.importers.dialects.metering import read_usage, usage_of
+from workbench.importers.dialects.parts import content_text
 from workbench.importers.files.format import Format, whole_file
+from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.sampling import Sample
-from workbench.importers.formats.agents.coding import disown_turn, exit_code_in
+from workbench.importers.formats.agents.coding import (
+    disown_turn,
+    exit_code_in,
+    is_programs,
+    replayed,
+)
 
 _NO_MESSAGE = "The session ended before its first message"
 _SHELL = re.compile(r"\S*sh -l?c ")
@@ -39,14 +46,20 @@ def _opens_stream(row: Json) -> bool:
     return row.get("type") == "thread.started" and "thread_id" in row
 
 
-def _trajectory(name: str, lines: list[Any]) -> Trajectory:
+def _trajectory(file: LogFile, lines: list[Any]) -> Trajectory:
     if opening := next((r for r in lines[:50] if isinstance(r, dict) and _opens_stream(r)), None):
         return _of_stream(as_text(opening["thread_id"]), objects(lines))
     conversation, error = Conversation(), None
     session: Json = {}
     totals: Any = None
-    for row in objects(lines):
+    rows = objects(lines)
+    inherited = _inherited(file, rows)
+    before: Any = None
+    for place, row in _kept(rows):
         kind, payload = row.get("type"), fold(row.get("payload")) or row
+        if inherited and place >= inherited:
+            conversation.as_context()
+            inherited, before, error = 0, totals, None
         if kind == "session_meta" and not session:
             session = payload
             prompt = dig(payload, "baseinstructions", "text") or payload.get("instructions")
@@ -62,9 +75,14 @@ def _trajectory(name: str, lines: list[Any]) -> Trajectory:
         elif is_message(payload) and _add_item(conversation, payload):
             conversation.logged_at(moment(row.get("timestamp")))
             error = None if conversation.messages[-1].role == "assistant" else error
+    if inherited:
+        conversation.as_context()
+        before = totals
+    if isinstance(before, dict) and isinstance(totals, dict):  # A fork's totals run on.
+        totals = {key: count - before.get(key, 0) for key, count in totals.items()}
     seconds = conversation.seconds
     return conversation.trajectory(
-        task_id=as_text(session.get("id")) or name,
+        task_id=as_text(session.get("id")) or file.stem,
         task_derived=True,
         model=conversation.model,
         error=error or (None if conversation.messages else _NO_MESSAGE),
@@ -73,6 +91,40 @@ def _trajectory(name: str, lines: list[Any]) -> Trajectory:
         if totals
         else usage_of(conversation.messages, None, seconds),
     )
+
+
+def _inherited(file: LogFile, rows: list[Json]) -> int:
+    """How many of a fork's rows replay its parent's. With no parent at hand they count here."""
+    parent = as_text(dig(next(iter(rows), None), "payload", "forkedfromid"))
+    if not re.fullmatch(r"[\w-]+", parent):
+        return 0
+    # Sessions lie in a folder for each year, month and day.
+    places = ("", "../../../*/*/*/") if file.parts[-2].isdigit() else ("",)
+    found = (other for place in places for other in file.glob(f"{place}*{parent}.jsonl*"))
+    told = (objects(other.values()) for other in found if other != file)
+    items = [n for n, row in enumerate(rows) if row.get("type") == "response_item"]
+    earlier = (row.get("payload") for row in next(told, []) if row.get("type") == "response_item")
+    count = replayed(earlier, (rows[n].get("payload") for n in items))
+    return count and [*items, len(rows)][count]
+
+
+def _kept(rows: list[Json]) -> list[tuple[int, Json]]:
+    """The numbered rows, less the turns that were rolled back. Their tokens were still spent."""
+    kept: list[tuple[int, Json]] = []
+    turns: list[int] = []
+    for place, row in enumerate(rows):
+        payload = fold(row.get("payload"))
+        if payload.get("role") == "user" and not is_programs(content_text(payload.get("content"))):
+            turns.append(len(kept))
+        if payload.get("type") == "thread_rolled_back" and (
+            count := total([payload.get("numturns")])
+        ):
+            start, turns = [*turns[-count:], len(kept)][0], turns[:-count]
+            kept[start:] = [
+                r for r in kept[start:] if dig(r[1], "payload", "type") == "token_count"
+            ]
+        kept.append((place, row))
+    return kept
 
 
 def _add_item(conversation: Conversation, item: Json) -> bool:
@@ -172,6 +224,6 @@ FORMAT = Format(
     "codex",
     "Codex CLI",
     sniff=_sniff,
-    read=lambda file, options: whole_file(file, partial(_trajectory, file.stem)),
+    read=lambda file, options: whole_file(file, partial(_trajectory, file)),
     single=True,
 )

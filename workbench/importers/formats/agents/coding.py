@@ -1,6 +1,9 @@
 """What the logs of coding agents have in common: exit statuses, patches and their own turns."""
 
 import re
+from collections.abc import Iterable
+from itertools import takewhile
+from operator import eq
 
 from workbench.importers.dialects.conversation import Conversation
 
@@ -14,7 +17,7 @@ _DIFF = re.compile(r"^(?:diff --git |--- \S.*\n\+\+\+ )", re.MULTILINE)
 _OWN_TURN = re.compile(
     r"\s*(?:# AGENTS\.md|This session is being continued from a previous conversation"
     r"|Caveat: The messages below were generated|<(?:environment_context|user_instructions"
-    r"|turn_aborted|skill|session_context|task-notification|subagent_notification"
+    r"|turn_aborted|skill|session_context|hook_context|task-notification|subagent_notification"
     r"|local-command-\w+)\b)"
 )
 _REMINDER = ("<system-reminder>", "</system-reminder>")
@@ -30,8 +33,13 @@ def disown_turn(conversation: Conversation) -> None:
     if text.startswith(_AFTER_SILENCE):
         # The program logs no empty reply, so its complaint about one stands for it.
         conversation.stamp(role="assistant", content="")
-    elif _OWN_TURN.match(text) or _only_reminders(text):
+    elif is_programs(text):
         conversation.stamp(role="system")
+
+
+def is_programs(text: str) -> bool:
+    """Whether a turn in the user's name is context that the program put there."""
+    return bool(_OWN_TURN.match(text)) or _only_reminders(text.strip())
 
 
 def _only_reminders(text: str) -> bool:
@@ -46,6 +54,11 @@ def exit_code_in(result: str) -> int | None:
     """The status that a harness wrote ahead of a command's output. It writes -1 for none."""
     found = _EXIT_CODE.match(result)
     return int(found[1]) if found and found[1] != "-1" else None
+
+
+def replayed(earlier: Iterable[object], later: Iterable[object]) -> int:
+    """How many entries a fork or a resumed session begins with that repeat its parent's."""
+    return sum(1 for _ in takewhile(bool, map(eq, earlier, later)))
 
 
 def suite_of(task_id: str) -> str:

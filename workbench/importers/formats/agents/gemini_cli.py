@@ -13,6 +13,7 @@ from workbench.importers.dialects.metering import note_tokens, usage_of
 from workbench.importers.dialects.parts import error_flag, read_parts
 from workbench.importers.files.format import Format, whole_file
 from workbench.importers.files.sampling import Sample
+from workbench.importers.formats.agents.coding import disown_turn
 
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,4})$", re.MULTILINE)
 
@@ -44,11 +45,13 @@ def _trajectory(records: list[Any]) -> Trajectory:
     session, messages = _replayed(records)
     conversation = Conversation()
     for message in messages:
-        text = read_parts(message.get("content")).text
+        parts = read_parts(message.get("content"))
+        text = parts.text
         if message.get("type") == "gemini":
             _add_reply(conversation, message, text)
-        else:
+        elif text or not parts.results:  # Results alone repeat what their calls hold.
             conversation.say("user" if message.get("type") == "user" else "system", text)
+            disown_turn(conversation)
             conversation.logged_at(moment(message.get("timestamp")))
     failed = bool(messages) and messages[-1].get("type") == "error"
     seconds = elapsed([session.get("starttime"), session.get("lastupdated")])

@@ -138,6 +138,7 @@ class _Reader:
             conversation.say("user", text)
         else:
             conversation.say("system", text)
+            note_tokens(conversation, dig(extra, "response", "usage"))  # Of a rejected reply.
 
 
 def _commands(text: str, extra: Json, following: Json) -> tuple[str, list[str]]:

@@ -10,7 +10,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from classifiers.records import Gap, Trajectory
+from classifiers.records import Gap, Tool, Trajectory
+from classifiers.text.call_syntax.python import parse_python_calls
 from classifiers.text.literals import as_text, parse_arguments
 from workbench.importers.base.entries import Entry
 from workbench.importers.base.options import ImportOptions
@@ -26,6 +27,7 @@ from workbench.importers.files.sampling import Sample
 from workbench.importers.formats.chats.native import with_labels
 
 _INTERPRETER = "python_interpreter"
+_ANSWERING = {"final_answer": Tool("final_answer", "", {"properties": {"answer": {}}})}
 _REQUESTS = "Calling tools:"
 _LABEL = re.compile(r"(?:Call id: (\S+)\n)?(Observation|Error):\n")
 _ADVICE = "Now let's retry:"
@@ -120,7 +122,11 @@ def _prose(text: str, requests: list[Request]) -> str:
 def _add_calls(conversation: Conversation, requests: list[Request]) -> None:
     for name, arguments, call_id, _ in requests:
         is_code = name == _INTERPRETER and isinstance(arguments, str)
-        conversation.call(name, {"code": arguments} if is_code else arguments, call_id)
+        parsed = parse_python_calls(arguments.strip(), _ANSWERING) if is_code else None
+        if parsed and not parsed[0] and [call.name for call in parsed[1]] == list(_ANSWERING):
+            conversation.call(parsed[1][0].name, parsed[1][0].arguments, call_id)
+        else:
+            conversation.call(name, {"code": arguments} if is_code else arguments, call_id)
 
 
 def _add_outcome(conversation: Conversation, observed: str, fault: str) -> None:

@@ -1,6 +1,6 @@
 """From the spans of one trace to a trajectory, and from a file to its traces."""
 
-import re
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from classifiers.records import Catalogue, Message, Tool, Trajectory
 from classifiers.text.literals import as_text
 from workbench.importers.base.entries import BadRecord, Entry, Note
+from workbench.importers.base.fields import NAMES, squash
 from workbench.importers.base.limits import MEGABYTE
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.base.shapes import Json, decoded, first, fold
-from workbench.importers.base.values import as_id, as_number, as_outcome, elapsed
+from workbench.importers.base.values import as_id, as_number, as_outcome, elapsed, moment
 from workbench.importers.dialects.messages import is_message, read_messages, with_text_calls
 from workbench.importers.dialects.metering import read_usage
 from workbench.importers.dialects.payloads import request_entries
@@ -23,9 +24,11 @@ from workbench.importers.dialects.tools import read_catalogue
 from workbench.importers.files.containers import FileError
 from workbench.importers.files.format import attempt
 from workbench.importers.files.logfile import LogFile
+from workbench.importers.formats.traces.assistants import FROM_A_LOG
 from workbench.importers.formats.traces.exports import all_records
 from workbench.importers.formats.traces.spans import (
     Span,
+    cut_short,
     place_agents,
     without_control_flow,
     without_wrappers,
@@ -38,8 +41,11 @@ Pieces = Callable[[Any], Iterable[tuple[str, Json]]]
 Build = Callable[[list[Json]], tuple[list[Span], Json]]
 """Turns a trace's pieces into its spans, and any fields of `Trajectory` that they settle."""
 
+Trace = tuple[int, str, list[Json]]
+"""The line that a trace begins on, its id and its pieces."""
+
 _HELD_WHOLE = 8 * MEGABYTE
-_VERDICT_SCORE = re.compile(r"(is_)?(correct(ness)?|success|pass(ed)?|exact_match)", re.IGNORECASE)
+_VERDICT_SCORES = (*NAMES["success"], "correctness", "exactmatch")
 
 
 def read_traces(
@@ -47,12 +53,8 @@ def read_traces(
 ) -> Iterator[Entry]:
     """One trajectory for each trace in which a model, an agent or a tool ran."""
     file, unmet, idle, made = files[0], _named(options), 0, 0
-    for trace in _traces(files, pieces):
-        if isinstance(trace, BadRecord):
-            yield trace
-            continue
-        line, trace_id, parts = trace
-        entry = attempt(file, line, partial(assemble, trace_id, build, options, unmet), [parts])
+    put_together = partial(_entry, file, build, options, unmet)
+    for entry in _conversations(_traces(files, pieces), put_together):
         idle, made = idle + (entry is None), made + (entry is not None)
         if isinstance(entry, Trajectory) and entry.metadata.get("arguments_logged") is False:
             yield Note(file.label, "The tracer did not record the arguments of some calls.")
@@ -66,14 +68,55 @@ def read_traces(
         yield Note(file.label, f"No span has the attribute {name}, which was named as the {field}.")
 
 
-def _traces(
-    files: Sequence[LogFile], pieces: Pieces
-) -> Iterator[tuple[int, str, list[Json]] | BadRecord]:
+def _entry(
+    file: LogFile, build: Build, options: ImportOptions, unmet: dict[str, str], traces: list[Trace]
+) -> Trajectory | BadRecord | None:
+    line, name, _ = traces[0]
+    return attempt(
+        file, line, partial(assemble, name, build, options, unmet), [t[2] for t in traces]
+    )
+
+
+def _conversations(
+    traces: Iterable[Trace | BadRecord],
+    read: Callable[[list[Trace]], Trajectory | BadRecord | None],
+) -> Iterator[Trajectory | BadRecord | None]:
+    """A trace is a conversation, unless the session's next trace has the result of its last call."""
+    waiting: dict[object, tuple[list[Trace], Trajectory]] = {}
+    for trace in traces:
+        if isinstance(trace, BadRecord):
+            yield trace
+            continue
+        group, entry = [trace], read([trace])
+        session = entry.metadata.get("session") if isinstance(entry, Trajectory) else None
+        if session in waiting:
+            earlier, alone = waiting.pop(session)
+            joined = read([*earlier, trace])
+            if isinstance(joined, Trajectory) and not _unanswered(alone) <= _unanswered(joined):
+                group, entry = [*earlier, trace], joined
+            else:
+                yield alone
+        if session and isinstance(entry, Trajectory) and _unanswered(entry):
+            waiting[session] = (group, entry)
+        else:
+            yield entry
+    yield from (alone for _, alone in waiting.values())
+
+
+def _unanswered(trajectory: Trajectory) -> set[str]:
+    return {call.id for call in trajectory.calls if call.id and call.result is None}
+
+
+def _began(trace: Trace) -> float:
+    return min(moment(first(piece, "start", "starttime")) or math.inf for piece in trace[2])
+
+
+def _traces(files: Sequence[LogFile], pieces: Pieces) -> Iterator[Trace | BadRecord]:
     """A trace may be spread over the files. Large ones are read twice, to know where each ends."""
     left: Counter[str] = Counter()
     if sum(file.size for file in files) > _HELD_WHOLE:
         left.update(found[1] for found in _scan(files, pieces) if not isinstance(found, BadRecord))
-    gathered: dict[str, tuple[int, str, list[Json]]] = {}
+    gathered: dict[str, Trace] = {}
     for found in _scan(files, pieces):
         if isinstance(found, BadRecord):
             yield found
@@ -83,7 +126,7 @@ def _traces(
         left[trace_id] -= 1
         if left[trace_id] == 0:
             yield gathered.pop(trace_id)
-    yield from gathered.values()
+    yield from sorted(gathered.values(), key=_began)
 
 
 def _scan(files: Sequence[LogFile], pieces: Pieces) -> Iterator[tuple[int, str, Json] | BadRecord]:
@@ -109,9 +152,10 @@ def assemble(
     spans: list[Span] = []
     steps: list[Span] = []
     fields: Json = {}
-    for found, own_fields in sorted(
-        map(build, traces), key=lambda t: min(s.start or 0 for s in t[0]) if t[0] else 0
-    ):
+    built = [trace for trace in map(build, traces) if trace[0]]
+    # An agent that sends both spans and log records tells each step twice.
+    built = [trace for trace in built if FROM_A_LOG not in trace[0][0].attributes] or built
+    for found, own_fields in sorted(built, key=lambda t: min(s.start or 0 for s in t[0])):
         if all(span.kind == "other" for span in found):
             continue
         without_control_flow(found)
@@ -150,6 +194,7 @@ def assemble(
     )
     if timeline.lacks_arguments:
         trajectory = replace(trajectory, metadata=trajectory.metadata | {"arguments_logged": False})
+    trajectory = _with_losses(trajectory, spans)
     unheard = not any(message.content for message in trajectory.messages if message.role == "user")
     if timeline.lacks_arguments or (unheard and not any(m.content for m in trajectory.messages)):
         trajectory = replace(trajectory, gaps=("content_off",))
@@ -158,6 +203,17 @@ def assemble(
             trajectory = replace(trajectory, **_named_field(field, value))
             unmet.pop(field, None)
     return trajectory
+
+
+def _with_losses(trajectory: Trajectory, spans: list[Span]) -> Trajectory:
+    """Arguments that break off, in a call that its tool ran, were cut by the tracer."""
+    gaps, calls = [span.gap for span in spans if span.gap], list(trajectory.calls)
+    for index, call in enumerate(calls):
+        ran = call.error is False and not (call.result or "").lower().startswith("error")
+        if ran and isinstance(arguments := cut_short(call.raw), dict):
+            calls[index] = replace(call, arguments=arguments, raw=None, parse_error=None)
+            gaps.append("values_cut")
+    return replace(trajectory, calls=tuple(calls), gaps=tuple(dict.fromkeys(gaps)))
 
 
 def _named(options: ImportOptions) -> dict[str, str]:
@@ -224,7 +280,7 @@ def _is_waiting(spans: list[Span]) -> bool:
 
 
 def _verdict(scores: dict[str, float]) -> bool | None:
-    named = (value for name, value in scores.items() if _VERDICT_SCORE.fullmatch(name))
+    named = (value for name, value in scores.items() if squash(name) in _VERDICT_SCORES)
     return next((value == 1 for value in named if value in (0, 1)), None)
 
 

@@ -1,5 +1,6 @@
 """What a span's attributes mean: OTel GenAI in each version, OpenInference, and their kin."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -8,8 +9,9 @@ from workbench.importers.base.shapes import Json, decoded, first, fold, listed, 
 from workbench.importers.base.values import as_number
 from workbench.importers.dialects.payloads import offered_tools, request_entries
 from workbench.importers.dialects.tools import is_catalogue
+from workbench.importers.formats.traces.assistants import operation_of
 from workbench.importers.formats.traces.envelopes import nest, subtree
-from workbench.importers.formats.traces.spans import Kind, Span
+from workbench.importers.formats.traces.spans import Kind, Span, cut_short
 
 _KIND_KEYS = ("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind")
 _KINDS: dict[str, Kind] = {
@@ -67,6 +69,8 @@ _OWN_NAMES = {
     "langfuse.observation.metadata.tool_call_id": "tool.id",
     "langfuse.session.id": "session.id",
 }
+_MESSAGES = ("gen_ai.input.messages", "gen_ai.output.messages", "ai.prompt.messages")
+_NUMBERED = re.compile(r"(?:llm\.input_messages|gen_ai\.prompt)\.(\d{1,6})\.")
 _HIDDEN = "__REDACTED__"
 
 
@@ -83,6 +87,14 @@ def read_span(plain: Json) -> Span:
         if event.get("event.name") == "gen_ai.client.inference.operation.details":
             attributes = event | attributes
     span = Span(plain["id"], plain["parent"], _kind(attributes), plain["name"])
+    # The tracer writes these as JSON itself, so if one breaks off, the tracer cut it.
+    whole = {key: found for key in _MESSAGES if (found := cut_short(attributes.get(key)))}
+    attributes |= whole
+    numbers = [int(found[1]) for found in map(_NUMBERED.match, attributes) if found]
+    if whole:
+        span.gap = "values_cut"
+    elif span.kind != "other" and (plain.get("dropped") or min(numbers, default=0)):
+        span.gap = "history_trimmed"
     span.start, span.end, span.error = plain["start"], plain["end"], plain["error"]
     span.attributes, span.model = attributes, as_text(first(attributes, *_MODEL))
     span.input, span.output = first(attributes, *_INPUT), first(attributes, *_OUTPUT)
@@ -100,7 +112,9 @@ def read_span(plain: Json) -> Span:
 
 def is_agent_work(plain: Json) -> bool:
     """Whether a span or a log record is of a model, a tool or an agent, and not mere plumbing."""
-    return "event" in plain or _kind(_in_common_terms(plain["attributes"])) != "other"
+    if "event" in plain or operation_of(plain):
+        return True
+    return _kind(_in_common_terms(plain["attributes"])) != "other"
 
 
 def _in_common_terms(attributes: Json) -> Json:

@@ -14,6 +14,7 @@ _NESTS = (
 )
 _NAMESPACES = ("openinference", "llm", "tool", "gen_ai", "input", "output", "session", "exception")
 _LEAVES = ("value", "arguments", "result", "parameters", "json_schema", "invocation_parameters")
+_REMOTE_PARENT = 0x200
 _WRAPPED = ("stringvalue", "boolvalue", "doublevalue", "bytesvalue")
 
 
@@ -60,7 +61,14 @@ def _span(raw: Json, item: Json, span_id: str, resource: Json) -> Json:
         "error": span_error(item, attributes, events),
         "attributes": resource | attributes,
         "events": events,
+        **losses(as_number(item.get("flags")), as_number(item.get("droppedattributescount"))),
     }
+
+
+def losses(flags: float | None, dropped: float | None) -> Json:
+    """Whether a span's parent is in another process, and whether it lost attributes."""
+    marks = {"remote": int(flags or 0) & _REMOTE_PARENT, "dropped": dropped}
+    return {name: True for name, is_so in marks.items() if is_so}
 
 
 def _event(event: Json) -> Json:

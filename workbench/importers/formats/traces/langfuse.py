@@ -1,13 +1,13 @@
 """Langfuse: a trace from the web or the SDK, or an export of observations."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from classifiers.text.literals import as_text, parse_literal
-from workbench.importers.base.entries import Entry
+from workbench.importers.base.entries import Entry, Note
 from workbench.importers.base.options import ImportOptions
-from workbench.importers.base.shapes import Json, decoded, first, fold, listed, objects, word
+from workbench.importers.base.shapes import Json, decoded, dig, first, fold, listed, objects, word
 from workbench.importers.base.values import as_number, flatten_metadata, moment, scalars, scores
 from workbench.importers.dialects.payloads import offered_tools, request_entries, response_entries
 from workbench.importers.dialects.tools import is_catalogue
@@ -47,8 +47,18 @@ def _sniff(sample: Sample) -> bool:
     return any(_is_observation(piece) for _, piece in _pieces(first_records(sample)))
 
 
-def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:
-    return read_traces([file], options, _pieces, _build)
+def read_files(files: Sequence[LogFile], options: ImportOptions) -> Iterator[Entry]:
+    """The traces of some files, such as the pages of an export, over which they may be spread."""
+    cursors: list[Any] = []
+
+    def pieces(value: Any) -> Iterator[tuple[str, Json]]:
+        if isinstance(value, dict) and "meta" in value:
+            cursors.append(dig(value, "meta", "cursor"))
+        return _pieces(value)
+
+    yield from read_traces(files, options, pieces, _build)
+    if cursors and all(cursors):
+        yield Note(files[-1].label, "Its last page has a cursor, so the export is incomplete.")
 
 
 def _build(pieces: list[Json]) -> tuple[list[Span], Json]:
@@ -63,7 +73,8 @@ def _build(pieces: list[Json]) -> tuple[list[Span], Json]:
     metadata = _metadata(trace)
     for span in spans:
         span.attributes = {**scalars(trace), **metadata, **span.attributes}
-    labels = {"trace": trace.get("name"), "session": trace.get("sessionid")}
+    name = trace.get("name") or pieces[0].get("tracename")
+    labels = {"trace": name, "session": trace.get("sessionid") or pieces[0].get("sessionid")}
     graded = {
         as_text(score.get("name")): score.get("value") for score in objects(trace.get("scores"))
     }
@@ -146,4 +157,6 @@ def _find_untyped_tools(spans: list[Span]) -> None:
             span.kind = "tool"
 
 
-FORMAT = Format("langfuse", "Langfuse", sniff=_sniff, read=_read)
+FORMAT = Format(
+    "langfuse", "Langfuse", sniff=_sniff, read=lambda file, options: read_files([file], options)
+)

@@ -1,6 +1,6 @@
 """LangSmith runs: flat, nested under `child_runs`, or as the `post` and `patch` of an upload."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from classifiers.text.literals import as_text
@@ -18,7 +18,7 @@ from workbench.importers.formats.traces.exports import first_records
 from workbench.importers.formats.traces.spans import Kind, Span
 
 _KINDS: dict[str, Kind] = {"llm": "model", "chatmodel": "model", "tool": "tool"}
-_LISTS = ("runs", "post", "patch", "childruns")
+_LISTS = ("runs", "items", "post", "patch", "childruns")
 _OWN_METADATA = ("ls_", "langgraph_", "langsmith_", "checkpoint_")
 
 
@@ -32,7 +32,8 @@ def _pieces(value: Any, outer: Json | None = None) -> Iterator[tuple[str, Json]]
             run["traceid"] = (
                 item.get("traceid") or root or (outer or {}).get("traceid") or run["id"]
             )
-            run["parentrunid"] = item.get("parentrunid") or (outer or {}).get("id")
+            above = [(outer or {}).get("id"), *listed(item.get("parentrunids"))]
+            run["parentrunid"] = item.get("parentrunid") or above[-1]
             yield as_text(run["traceid"]), run
         for key in _LISTS:
             yield from _pieces(item.get(key), run)
@@ -45,8 +46,9 @@ def _sniff(sample: Sample) -> bool:
     )
 
 
-def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:
-    return read_traces([file], options, _pieces, _build)
+def read_files(files: Sequence[LogFile], options: ImportOptions) -> Iterator[Entry]:
+    """The traces of some files, over which any of them may be spread."""
+    return read_traces(files, options, _pieces, _build)
 
 
 def _build(pieces: list[Json]) -> tuple[list[Span], Json]:
@@ -110,4 +112,6 @@ def _usage(run: Json, outputs: Any) -> Any:
     )
 
 
-FORMAT = Format("langsmith", "LangSmith", sniff=_sniff, read=_read)
+FORMAT = Format(
+    "langsmith", "LangSmith", sniff=_sniff, read=lambda file, options: read_files([file], options)
+)

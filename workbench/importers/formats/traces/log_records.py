@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from classifiers.text.literals import as_text
-from workbench.importers.base.shapes import Json, decoded, dig, first, fold, listed, objects
+from workbench.importers.base.shapes import Json, decoded, dig, fold, listed, objects
 from workbench.importers.base.values import moment
+from workbench.importers.formats.traces.assistants import span_of_event
 from workbench.importers.formats.traces.envelopes import attribute_map, unwrapped
 
 
@@ -23,12 +24,16 @@ def _piece(raw: Json, origin: Json) -> tuple[str, Json] | None:
     record = fold(raw)
     attributes = attribute_map(record.get("attributes"))
     name = as_text(record.get("eventname") or attributes.get("event.name"))
-    if not (name.startswith("gen_ai.") and record.get("traceid")):
+    time = moment(record.get("timeunixnano")) or moment(record.get("observedtimeunixnano"))
+    if not name.startswith("gen_ai."):
+        named = as_text(attributes.get("event.name")) or name
+        return span_of_event(named, origin | attributes, time)
+    if not record.get("traceid"):
         return None
     body = decoded(unwrapped(record.get("body")))
     return as_text(record["traceid"]), {
         "id": as_text(record.get("spanid")),
-        "start": moment(first(record, "timeunixnano", "observedtimeunixnano")),
+        "start": time,
         "attributes": origin
         | {k: v for k, v in attributes.items() if k.endswith(("conversation.id", "session.id"))},
         "event": {**attributes, **(body if isinstance(body, dict) else {}), "event.name": name},

@@ -11,6 +11,7 @@ from workbench.importers.files.format import Format
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.sampling import Sample
 from workbench.importers.formats.traces.assembly import read_traces
+from workbench.importers.formats.traces.assistants import in_convention
 from workbench.importers.formats.traces.conventions import read_span
 from workbench.importers.formats.traces.envelopes import find_spans
 from workbench.importers.formats.traces.exports import first_records
@@ -19,7 +20,7 @@ from workbench.importers.formats.traces.spans import Span
 
 SESSION_KEYS = (
     *("gen_ai.conversation.id", "session.id", "langfuse.session.id", "mlflow.trace.session"),
-    "traceloop.association.properties.session_id",
+    *("traceloop.association.properties.session_id", "conversation.id"),
 )
 """The attributes that name the conversation which a trace is a turn of."""
 _LABELS = {
@@ -47,7 +48,7 @@ def read_files(files: Sequence[LogFile], options: ImportOptions) -> Iterator[Ent
 
 def build_spans(pieces: list[Json]) -> tuple[list[Span], Json]:
     """A trace's spans, and the labels that they give its trajectory."""
-    spans = [read_span(span) for span in with_log_records(pieces)]
+    spans = [read_span(span) for span in in_convention(with_log_records(pieces))]
     ordered = sorted(spans, key=lambda span: span.start or 0)
     labels = {
         label: next(filter(None, (first(span.attributes, *keys) for span in ordered)), None)

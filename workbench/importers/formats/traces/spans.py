@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Literal
 
+import jiter
+
+from classifiers.records import Gap
 from classifiers.text.literals import as_text
 from workbench.importers.base.shapes import Json, decoded
 
@@ -53,6 +56,18 @@ class Span:
     """Whether it is the first of a trace's model calls."""
     paused: bool = False
     """Whether it stopped to wait, as for a person's approval."""
+    gap: Gap | None = None
+    """What the tracer cut from it or dropped."""
+
+
+def cut_short(value: Any) -> Any:
+    """What can be read of JSON that breaks off before its end; None for any other value."""
+    if not isinstance(value, str) or value[:1] not in "[{" or decoded(value) is not value:
+        return None
+    try:
+        return jiter.from_json(value.encode(errors="replace"), partial_mode="trailing-strings")
+    except ValueError:
+        return None
 
 
 def without_control_flow(spans: list[Span]) -> None:
