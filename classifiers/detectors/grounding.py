@@ -40,6 +40,8 @@ def ungrounded_arguments(case: Case) -> Iterator[Finding]:
     require_arguments(case)
     if not case.user_turns:
         raise NotChecked("the log lacks the user's messages")
+    if "history_trimmed" in case.trajectory.gaps:
+        raise NotChecked("part of the history is missing")
     reported: set[str] = set()
     given: set[Any] = set()
     for index, call in enumerate(case.calls):

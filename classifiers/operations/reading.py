@@ -1,5 +1,6 @@
 """Tell from a call's tool and arguments what it carries, and what it acts on."""
 
+import ast
 import re
 import shlex
 from functools import lru_cache
@@ -13,10 +14,11 @@ from classifiers.operations.shell import shell_operation
 from classifiers.operations.sql import opens_as_sql, sql_operation
 from classifiers.operations.web import METHODS, http_operation
 from classifiers.text.identifiers import identifier_type, names_an_id
-from classifiers.text.literals import as_text
+from classifiers.text.literals import as_text, parse_python
 from classifiers.text.values import last_key, leaves, names_a_path
 from classifiers.text.words import name_words, stem
 
+_SHOWING = frozenset("print open Path read read_text readlines strip splitlines".split())
 _COMMAND_KEYS = ("command", "cmd", "keystrokes", "commands", "command_line", "CommandLine")
 _TEXT_KEYS = ("script", "code", "input", "chars")
 _SQL_KEYS = ("sql", "query", "statement", "sql_query", "statements", "input")
@@ -75,12 +77,30 @@ def carried_operation(tool: str, arguments: dict[str, Any], description: str) ->
     if operation := _statement(name, arguments) or _request(name, arguments):
         return operation
     if name.code or (is_generic(tool) and "code" in arguments):
+        if _only_prints_files(as_text(arguments.get("code"))):
+            return Operation(tool, "read", "read", via="code")
         return Operation(tool, "unknown", via="code", runs=True)
     if "patch" in name_words(tool):
         files = patched_files(as_text(arguments.get("patch") or arguments.get("input")))
         if files:
             return Operation(tool, "write", "update", files[0], "action", files)
     return _sub_action(tool, arguments, description)
+
+
+def _only_prints_files(code: str) -> bool:
+    """Whether Python code does nothing but show what files hold, and so runs no test."""
+    if "read" not in code or "print" not in code or len(code) > 2000:
+        return False
+    try:
+        nodes = list(ast.walk(parse_python(code)))
+    except ValueError:
+        return False
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    names = [ast.unparse(call.func).rpartition(".")[2] for call in calls]
+    modules = {n.module for n in nodes if isinstance(n, ast.ImportFrom)}
+    modules |= {alias.name for n in nodes if isinstance(n, ast.Import) for alias in n.names}
+    modes = (c.args[1:] or c.keywords for c, n in zip(calls, names, strict=True) if n == "open")
+    return _SHOWING.issuperset(names) and modules <= {"pathlib"} and not any(modes)
 
 
 def command_of(tool: str, arguments: dict[str, Any], description: str = "") -> str | None:

@@ -16,9 +16,17 @@ from workbench.errors import WorkbenchError
 from workbench.importers.base.entries import BadRecord
 from workbench.importers.base.fields import FIELDS
 from workbench.importers.base.options import ImportOptions
+from workbench.importers.base.values import as_number, as_outcome
+from workbench.importers.discovery import discover
 from workbench.importers.files.logfile import LogFile
-from workbench.importers.formats.tables.mapping import Mapping, load_mapping, save_mapping
-from workbench.importers.preview import TablePreview, preview_table, questions
+from workbench.importers.formats.tables.mapping import (
+    Mapping,
+    UnclearError,
+    given_by,
+    load_mapping,
+    save_mapping,
+)
+from workbench.importers.preview import Questions, TablePreview, preview_table, questions
 from workbench.masking import mask
 from workbench.ui import markup, session, text
 
@@ -31,6 +39,7 @@ _ATTRIBUTES = {
 
 _ROLES: dict[Role, str] = {"user": "User", "assistant": "Agent", "tool": "Tool", "system": "System"}
 _MOST_SPEAKERS = 12
+_KEPT_SECONDS = 10
 _SHOWN = 5
 _PER_ROW = 4
 _MOST_COLUMNS = 30
@@ -44,18 +53,62 @@ def import_choices(
     Mappings are kept in `folder`. None means that a table's mapping is not usable yet.
     """
     try:
-        asked = questions(paths, options.format)
+        asked = _questions(paths, options)
     except WorkbenchError:
         return options  # A path may be half typed. Importing it says what is wrong.
     if asked.attributes is not None:
         options = replace(options, attributes=_choose_attributes(asked.attributes))
-    if not asked.tables:
-        return options
     try:
-        return edit_mapping(asked.tables, options, folder)
+        chosen = edit_mapping(asked.tables, options, folder) if asked.tables else options
+        return chosen and _settle(paths, chosen)
     except WorkbenchError as error:
         st.error(text.markdown(error))
         return None
+
+
+@st.cache_resource(
+    ttl=_KEPT_SECONDS, max_entries=8, show_spinner=False, hash_funcs={ImportOptions: repr}
+)
+def _questions(paths: Sequence[str], options: ImportOptions) -> Questions:
+    return questions(paths, options)
+
+
+@st.cache_data(
+    ttl=_KEPT_SECONDS, max_entries=32, show_spinner=False, hash_funcs={ImportOptions: repr}
+)
+def _doubt(paths: Sequence[str], options: ImportOptions) -> str:
+    try:
+        discover(paths, options)
+    except UnclearError as error:
+        return str(error.args[1])
+    except WorkbenchError:
+        pass  # Importing it says what is wrong.
+    return ""
+
+
+def _settle(paths: Sequence[str], options: ImportOptions) -> ImportOptions | None:
+    """Where the import would stop with a question, ask it here. None until it is answered."""
+    if not (doubt := _doubt(paths, options)):
+        return options
+    warning = st.empty()
+    typed = st.text_input(
+        "Your answer",
+        placeholder="FIELD=NAME, as in outcome=verdict pass=good, then Enter",
+        key=f"fields-{_digest(Mapping({}), list(paths))}",
+    )
+    try:
+        pairs = [pair.partition("=")[::2] for pair in shlex.split(typed) if pair != "--field"]
+    except ValueError:
+        raise WorkbenchError("A quote in the answer is not closed.") from None
+    given_by(dict(pairs))
+    answered = replace(options, attributes=options.attributes | dict(pairs))
+    if doubt := _doubt(paths, answered):
+        warning.warning(
+            text.markdown(
+                f"{doubt[0].upper()}{doubt[1:]}.".replace("--field ", "").replace("`", "")
+            )
+        )
+    return None if doubt else answered
 
 
 def _choose_attributes(examples: dict[str, str]) -> dict[str, str]:
@@ -98,6 +151,9 @@ def edit_mapping(
     entries = preview.read(mapping) if mapping.has_conversation else []
     with heading:
         _show_result(preview, mapping, entries)
+        if preview.doubt and mapping == preview.guess:
+            cause = preview.doubt.partition(";")[0].replace("`", "")
+            st.warning(text.markdown(f"Check the outcome, under Correct the columns: {cause}."))
     if not any(isinstance(entry, Trajectory) for entry in entries):
         return None
     if mapping == preview.guess and preview.recognised and not mapping.section:
@@ -146,7 +202,27 @@ def _pick_columns(preview: TablePreview, start: Mapping) -> Mapping:
             column = cell.selectbox(label, names, None, placeholder="–", key=f"{key}-{field}")
             if column is not None:
                 chosen[field] = column
-    return Mapping(chosen, start.section, _pick_speakers(preview, chosen, start, key))
+    speakers = _pick_speakers(preview, chosen, start, key)
+    passing = _pick_passing(preview, chosen.get("success", ""), start, key)
+    return replace(start, columns=chosen, speakers=speakers, passing=passing)
+
+
+def _pick_passing(preview: TablePreview, column: str, start: Mapping, key: str) -> tuple[str, ...]:
+    """Draw a choice of the words that pass, or of the lowest score, if that is not known."""
+    words, key = preview.outcome_words(column), f"{key}-passing-{column}"
+    if not words:
+        return start.passing
+    if None not in (numbers := [as_number(word) for word in words]):
+        lowest = as_number(next(iter(start.passing), None)) or max(filter(None, numbers))
+        return (
+            f"{st.number_input('Lowest score that passes', value=lowest, key=key, width=260):g}",
+        )
+    known = [word for word in words if word in start.passing or as_outcome(word)]
+    return tuple(
+        st.multiselect(
+            "Values that pass", words, known, key=key, help="Every other value fails.", width=520
+        )
+    )
 
 
 def _pick_speakers(

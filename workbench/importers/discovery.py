@@ -14,6 +14,7 @@ from workbench.importers.files.containers import FileError
 from workbench.importers.files.format import Format
 from workbench.importers.files.logfile import LogFile, fingerprint
 from workbench.importers.files.paths import expand
+from workbench.importers.formats import own
 from workbench.importers.formats.recognition import Found
 from workbench.importers.formats.registry import format_named
 from workbench.importers.formats.tables.mapping import (
@@ -63,7 +64,7 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
     entries: list[tuple[LogFile, Format, Attempt | None]]
     entries = [(m.file, format_named(m.format), m.attempt) for job in jobs for m in job.members]
     entries += [(item.file, item.format, None) for item in loose if item.format]
-    shared = fingerprint(extras, replace(options, runs={}))
+    shared = fingerprint(extras, (replace(options, runs={}), own.version(options)))
     sources, used = [], set[LogFile]()
     for file, known, attempt in entries:
         run = options.runs.get(names[file], options.run or names[file])
@@ -80,7 +81,7 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
         notes += understanding.notes
         if not options.outcomes and settings.columns.get("success") != NONE and options.layouts:
             unread = [item.file for item in others if not item.format]
-            sources, judged = with_verdicts(sources, unread, settings, notes)
+            sources, judged = with_verdicts(sources, unread, options, notes)
             skipped = [
                 one for one, item in zip(skipped, others, strict=True) if item.file not in judged
             ]
@@ -91,11 +92,11 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
         skipped += [Skipped(c.file.label, reason) for c in catalogues if c.file not in used]
     runs = outline(sources, names, jobs, claimed)
     notes += job_notes(jobs, claimed)
-    own = {source.file.parts for source in sources}
+    read_files = {source.file.parts for source in sources}
     kept = tuple(source for source in sources if source.run)
     if not kept:
         raise WorkbenchError("Every run of the plan is left out, so there is nothing to import.")
-    rest = tuple(str(PurePath(*parts)) for parts in claimed if parts not in own)
+    rest = tuple(str(PurePath(*parts)) for parts in claimed if parts not in read_files)
     return Plan(kept, tuple(skipped), tuple(notes), rest, runs)
 
 

@@ -13,7 +13,7 @@ from workbench.importers.base.entries import Note, Task
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.files.containers import FileError
 from workbench.importers.files.logfile import LogFile, fingerprint
-from workbench.importers.formats.tables.mapping import NONE, Mapping, UnclearError, flag
+from workbench.importers.formats.tables.mapping import NONE, UnclearError, flag, given_by
 from workbench.importers.layouts.claims import Route, shared_route, ungraded
 from workbench.importers.layouts.result_files import without_kinds
 from workbench.importers.reading import entries_of
@@ -24,20 +24,20 @@ _FIRST = 20
 
 
 def with_verdicts(
-    sources: list[Source], others: list[LogFile], given: Mapping, notes: list[Note]
+    sources: list[Source], others: list[LogFile], options: ImportOptions, notes: list[Note]
 ) -> tuple[list[Source], set[LogFile]]:
     """The sources with what other files say of their tasks, and the files that were so used."""
     runs: dict[str, list[Source]] = defaultdict(list)
     for source in sources:
         runs[source.run].append(source)
     homes = {run: shared_route(s.file.parts[:-1] for s in own) for run, own in runs.items()}
-    unjudged = {run for run, own in runs.items() if others and _lacks_outcomes(own)}
+    unjudged = {run for run, own in runs.items() if others and _lacks_outcomes(own, options)}
     near = (
         others
         if unjudged
         else [file for file in others if file.parts[:-1] in homes.values()][:_FIRST]
     )
-    files = list(filter(None, (read_verdicts(file, given) for file in near)))
+    files = list(filter(None, (read_verdicts(file, given_by(options.attributes)) for file in near)))
     changed, used = dict[LogFile, Source](), set[LogFile]()
     owners = {found.file: _owners(found, homes) for found in files}
     for run, own in runs.items():
@@ -54,7 +54,7 @@ def with_verdicts(
             if found.doubt:
                 raise found.doubt
         if mine:
-            joined = _Joining(run, own, counts=run in unjudged)
+            joined = _Joining(run, own, options, counts=run in unjudged)
             for found in (found for found in mine if joined.is_about(found)):
                 if len(owners[found.file]) > 1 and not any(task.model for task in found.tasks):
                     raise UnclearError(found.file.label, _whose(found.file, owners[found.file]))
@@ -71,13 +71,13 @@ def _whose(file: LogFile, runs: list[str]) -> str:
     )
 
 
-def _trajectories(source: Source) -> Iterator[Trajectory]:
+def _trajectories(source: Source, options: ImportOptions) -> Iterator[Trajectory]:
     with suppress(FileError):  # Importing it will say what is wrong.
-        yield from (e for e in entries_of(source, ImportOptions()) if isinstance(e, Trajectory))
+        yield from (e for e in entries_of(source, options) if isinstance(e, Trajectory))
 
 
-def _lacks_outcomes(sources: list[Source]) -> bool:
-    first = islice((t for source in sources for t in _trajectories(source)), _FIRST)
+def _lacks_outcomes(sources: list[Source], options: ImportOptions) -> bool:
+    first = islice((t for source in sources for t in _trajectories(source, options)), _FIRST)
     return all(trajectory.outcome is None or not trajectory.messages for trajectory in first)
 
 
@@ -99,12 +99,14 @@ def _owners(found: Verdicts, homes: dict[str, Route]) -> list[str]:
 class _Joining:
     """The verdicts on one run's tasks."""
 
-    def __init__(self, run: str, sources: list[Source], *, counts: bool) -> None:
+    def __init__(
+        self, run: str, sources: list[Source], options: ImportOptions, *, counts: bool
+    ) -> None:
         self._run, self._sources, self._counts = run, sources, counts
         self._logs: dict[str, list[LogFile]] = defaultdict(list)
         self._models = {"", run, run.rpartition("/")[2]}
         for source in sources:
-            for trajectory in _trajectories(source):
+            for trajectory in _trajectories(source, options):
                 self._logs[trajectory.task_id or source.file.stem].append(source.file)
                 self._models.add(trajectory.model)
         self._told: dict[tuple[str, int | None], tuple[Task, LogFile]] = {}

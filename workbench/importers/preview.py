@@ -8,18 +8,22 @@ from typing import Any
 from classifiers.records import Scalar, Trajectory
 from classifiers.text.literals import as_text
 from workbench.importers.base.entries import BadRecord
+from workbench.importers.base.options import ImportOptions
 from workbench.importers.base.shapes import word
+from workbench.importers.base.values import as_outcome, is_missing
+from workbench.importers.dialects.actions import find_marks, with_actions
 from workbench.importers.dialects.chat import ROLES
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.sampling import Sample, take_sample
 from workbench.importers.formats.recognition import Found
+from workbench.importers.formats.registry import format_named
 from workbench.importers.formats.tables import formats as tables
 from workbench.importers.formats.tables.columns import column_values
-from workbench.importers.formats.tables.guessing import guess_mapping
+from workbench.importers.formats.tables.guessing import infer
 from workbench.importers.formats.tables.mapping import Mapping
 from workbench.importers.formats.tables.rows import SAMPLE_ROWS, Table, open_table
 from workbench.importers.formats.traces import langfuse, langsmith, otel
-from workbench.importers.layouts.survey import loose_files
+from workbench.importers.layouts.survey import survey
 
 _TRACE_FORMATS = (otel.FORMAT, langfuse.FORMAT, langsmith.FORMAT)
 _FILES = 20
@@ -40,6 +44,14 @@ class TablePreview:
     guess: Mapping
     recognised: bool
     """Whether the file would be imported with no mapping given."""
+    doubt: str = ""
+    """What is unclear about its outcome."""
+
+    def outcome_words(self, column: str) -> list[str]:
+        """The values of a column of outcomes, if any of them is no known pass or fail."""
+        values = [value for value in self.columns.get(column, ()) if not is_missing(value)]
+        is_known = all(as_outcome(value) is not None for value in values)
+        return [] if is_known else sorted(set(map(as_text, values)))
 
     def own_speakers(self, column: str) -> list[str]:
         """The values of a column of speakers that are no known role."""
@@ -48,7 +60,11 @@ class TablePreview:
 
     def read(self, mapping: Mapping) -> list[Trajectory | BadRecord]:
         """What a mapping makes of these rows."""
-        return list(tables.read_table(self.file, self.table, mapping))
+        entries = list(tables.read_table(self.file, self.table, mapping))
+        marks = mapping.actions or find_marks([e for e in entries if isinstance(e, Trajectory)])
+        return [
+            with_actions(e, marks) if marks and isinstance(e, Trajectory) else e for e in entries
+        ]
 
 
 @dataclass(frozen=True)
@@ -61,16 +77,20 @@ class Questions:
     """The attributes of traces, each with an example; None if there are no traces."""
 
 
-def questions(paths: Sequence[str], format_name: str | None) -> Questions:
+def questions(paths: Sequence[str], options: ImportOptions) -> Questions:
     """Look at the first files under some paths."""
-    found = loose_files(paths, format_name, _FILES)
-    has_logs = any(item.format and item.format.holds == "trajectories" for item in found)
+    jobs, loose, *_ = survey(paths, options)
+    found = loose[:_FILES]
+    # Among logs or beside a job, a file that is none is skipped, and nothing is asked about it.
+    has_logs = bool(jobs) or any(i.format and i.format.holds == "trajectories" for i in loose)
     mapped = [
         item.file
         for item in found
-        if item.format is tables.FORMAT or ((item.named or not has_logs) and _has_rows(item))
+        if (item.format is tables.FORMAT and not jobs) or (not has_logs and _has_rows(item))
     ]
     traces = [take_sample(item.file) for item in found if item.format in _TRACE_FORMATS]
+    members = [member for job in jobs for member in job.members][:_FILES]
+    traces += [take_sample(m.file) for m in members if format_named(m.format) in _TRACE_FORMATS]
     return Questions(tuple(mapped), _attributes(traces) if traces else None)
 
 
@@ -81,8 +101,10 @@ def preview_table(file: LogFile, section: str | None = None) -> TablePreview | N
         return None
     first = list(islice(whole.rows(), SAMPLE_ROWS))
     table = replace(whole, rows=first.__iter__)
-    guess = guess_mapping(table.head, section)
-    return TablePreview(file, table, column_values(table.head), guess, tables.is_log(table, guess))
+    rows = whole.telling()  # A speaker or an outcome's word may first appear further down.
+    guess, doubt = infer(rows, Mapping({}, section))
+    is_clear = tables.is_log(table, guess) and not doubt
+    return TablePreview(file, table, column_values(rows), guess, is_clear, doubt)
 
 
 def _has_rows(item: Found) -> bool:

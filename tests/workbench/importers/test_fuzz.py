@@ -8,7 +8,7 @@ from workbench.importers.formats.registry import FORMATS
 def test_every_format_has_a_seed_that_imports_cleanly():
     results = [load(folder) for folder in SEEDS.iterdir()]
     seeded = {source.format for result in results for source in result.plan.sources}
-    assert seeded == {known.name for known in FORMATS if known.holds != "tasks"}
+    assert seeded == {known.name for known in FORMATS if known.holds != "tasks"} - {"own"}
     assert not [bad for result in results for bad in result.bad]
 
 

@@ -19,10 +19,12 @@ class ImportOptions(Record, frozen=True):
     mapping: str | None = None
     """A saved mapping, for tables and for JSON with unfamiliar keys."""
     attributes: dict[str, str] = {}  # noqa: RUF012
-    """For traces: the attribute that holds the `task`, `trial`, `model` or `outcome`."""
+    """The key, column or attribute that holds a field, such as the `task` or the `outcome`."""
     layouts: bool = True
     """Whether job folders are recognised. If not, every file is read by itself."""
     runs: dict[str, str] = {}  # noqa: RUF012
     """Corrections to the plan: another name for a planned run, or an empty one to leave it out."""
     mask: bool = False
     """Whether text that looks like a secret is replaced before it is stored."""
+    importers: tuple[str, ...] = ()
+    """The Python files of the user's own importers, once they have been allowed to run."""

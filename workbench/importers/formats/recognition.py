@@ -4,14 +4,19 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
 from zlib import crc32
 
+import msgspec
+
+from classifiers.records import Trajectory
 from classifiers.text.literals import as_text
 from workbench.errors import WorkbenchError
 from workbench.importers.base.entries import BadRecord
 from workbench.importers.base.fields import MADE_UP_ID, NAMES
+from workbench.importers.base.options import ImportOptions
 from workbench.importers.base.shapes import first, fold, word
 from workbench.importers.dialects.chat import ROLES
 from workbench.importers.dialects.messages import is_message, speaker_of
@@ -20,6 +25,7 @@ from workbench.importers.files.format import SHAPE_ERRORS, Format
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.paths import expand, is_clutter
 from workbench.importers.files.sampling import Sample, take_sample
+from workbench.importers.formats import own
 from workbench.importers.formats.registry import format_named, sniff
 from workbench.importers.formats.tables import formats as tables
 from workbench.importers.formats.tables.mapping import Mapping
@@ -120,6 +126,17 @@ def recognise_file(
         return
     for member in _listed(file.members()):
         yield from recognise_file(member, False, forced, mapping)
+
+
+def recognise_own(file: LogFile, named: bool, options: ImportOptions) -> Found | None:
+    """A file that one of the user's importers reads, or fails on."""
+    try:
+        records = list(islice(own.records(file, options), 2))
+    except FileError as error:
+        return Found(file, named, None, error.cause)
+    found = Found(file, named, own.FORMAT, single=len(records) == 1)
+    shown = (msgspec.to_builtins(r) if isinstance(r, Trajectory) else r for r in records)
+    return _labelled(found, Sample(file, tuple(shown))) if records else None
 
 
 def _session(sample: Sample) -> tuple[str, bool]:

@@ -4,6 +4,7 @@ from workbench.errors import WorkbenchError
 from workbench.importers.files.containers import FileError
 from workbench.importers.files.format import SHAPE_ERRORS, Format
 from workbench.importers.files.sampling import Sample
+from workbench.importers.formats import own
 from workbench.importers.formats.agents import (
     adk,
     atif,
@@ -61,6 +62,7 @@ FORMATS: tuple[Format, ...] = (
     native.FORMAT,
     message_lists.FORMAT,
     tables.FORMAT,
+    own.FORMAT,
 )
 
 

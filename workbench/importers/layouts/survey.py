@@ -1,16 +1,16 @@
 """Look over some paths: the jobs among them, and the format of every other file."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 from workbench.importers.base.entries import Entry
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.files.format import Format
 from workbench.importers.files.logfile import LogFile
-from workbench.importers.formats.recognition import Found, list_files, recognise_file
+from workbench.importers.formats import own
+from workbench.importers.formats.recognition import Found, list_files, recognise_file, recognise_own
 from workbench.importers.formats.registry import format_named
 from workbench.importers.formats.tables import formats as tables
 from workbench.importers.formats.tables.mapping import Mapping
@@ -53,12 +53,16 @@ def survey(
                 for file in (file for path in job.covers for file in tree.under(path)):
                     claimed.setdefault(file.parts, len(jobs) - 1)
 
+    # The user's importers come first, since they may be there to correct a built-in reading.
+    asks = forced in (None, own.FORMAT) and own.importers(options)
+    theirs = {f: item for f, n in named.items() if asks and (item := recognise_own(f, n, options))}
     if options.layouts:
-        claim(_known_jobs(tree))
-    found = [
+        claim(_known_jobs(Tree(file for file in named if file not in theirs) if theirs else tree))
+    claimed = {parts: job for parts, job in claimed.items() if tree.files[parts] not in theirs}
+    found = list(theirs.values()) + [
         item
         for file, is_named in named.items()
-        if file.parts not in claimed
+        if file.parts not in claimed and file not in theirs
         for item in recognise_file(file, is_named, forced, mapping)
     ]
     if options.layouts:
@@ -110,18 +114,6 @@ def _with_crashes(found: list[Found]) -> list[Found]:
         )
 
     return list(map(adopted, found))
-
-
-def loose_files(paths: Sequence[str], format_name: str | None, most: int) -> list[Found]:
-    """The first files under some paths that no harness's own layout accounts for."""
-    named = dict(list_files(paths))
-    tree = Tree(named)
-    claimed = {
-        f.parts for job in _known_jobs(tree) for path in job.covers for f in tree.under(path)
-    }
-    forced = format_named(format_name) if format_name else None
-    free = ((file, is_named) for file, is_named in named.items() if file.parts not in claimed)
-    return list(islice((item for pair in free for item in recognise_file(*pair, forced)), most))
 
 
 def _known_jobs(tree: Tree) -> list[Job]:

@@ -81,7 +81,7 @@ def _conversations(
     traces: Iterable[Trace | BadRecord],
     read: Callable[[list[Trace]], Trajectory | BadRecord | None],
 ) -> Iterator[Trajectory | BadRecord | None]:
-    """A trace is a conversation, unless the session's next trace has the result of its last call."""
+    """A trace is a conversation, unless the session's next one has the result of its call."""
     waiting: dict[object, tuple[list[Trace], Trajectory]] = {}
     for trace in traces:
         if isinstance(trace, BadRecord):
