@@ -17,10 +17,12 @@ from workbench.importers.files.paths import expand
 from workbench.importers.formats import own
 from workbench.importers.formats.recognition import Found
 from workbench.importers.formats.registry import format_named
+from workbench.importers.formats.tables import formats as tables
 from workbench.importers.formats.tables.mapping import (
     CONVERSATION,
     NONE,
     Mapping,
+    UnclearError,
     given_by,
     load_mapping,
 )
@@ -33,6 +35,7 @@ from workbench.importers.side_files.loading import load_sidecars
 from workbench.importers.sources import Plan, Skipped, Source
 from workbench.importers.understanding import Understanding
 
+_ALIKE = 3
 _TASKS_ONLY = "it holds tasks and no runs; give it as --references beside a log"
 
 
@@ -59,6 +62,8 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
     skipped = [_skip(item, bool(logs or jobs)) for item in others]
     if not logs and not catalogues and not jobs:
         raise WorkbenchError(_nothing_found(paths, skipped))
+    if options.layouts and not options.format:
+        _check_skipped([item for item in others if tables.UNGUESSED in item.fault])
     loose = logs if logs or jobs else catalogues
     names = _run_names(loose, jobs, [] if options.run else notes)
     entries: list[tuple[LogFile, Format, Attempt | None]]
@@ -98,6 +103,17 @@ def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) ->
         raise WorkbenchError("Every run of the plan is left out, so there is nothing to import.")
     rest = tuple(str(PurePath(*parts)) for parts in claimed if parts not in read_files)
     return Plan(kept, tuple(skipped), tuple(notes), rest, runs)
+
+
+def _check_skipped(unguessed: list[Found]) -> None:
+    """One stray file that could pass for a log is skipped. Several alike are conversations."""
+    for keys, count in Counter(item.keys for item in unguessed).most_common(1):
+        if count >= _ALIKE:
+            raise UnclearError(
+                next(item.file.label for item in unguessed if item.keys == keys),
+                f"it and {count - 1:,} files like it may hold conversations, and were not read;"
+                " import them by themselves with --format table, or name only the other logs",
+            )
 
 
 def _holds(item: Found) -> str | None:

@@ -327,3 +327,43 @@ def test_real_jobs(data, name, counts):
     calls = sum(len(t.calls) for t in result.trajectories)
     passed = sum(t.outcome is True for t in result.trajectories)
     assert (len(result.plan.runs), len(result.trajectories), calls, passed) == counts
+
+
+def test_a_list_of_requests_that_grow_is_one_conversation(tmp_path):
+    log = saved(tmp_path / "a.json", [{"win": True, "gen": {"requests": [talk()[:2], talk()]}}])
+    (found,) = load(log).trajectories
+    assert (len(found.calls), len(found.messages), found.outcome) == (1, 4, True)
+
+
+def test_a_best_reward_may_be_the_outcome(tmp_path):
+    history = {"actions": ["ls -l"], "observations": ["a.txt"]}
+    rows = {n: {"query": "List.", "turns": history, "max_reward": n} for n in (0.5, 1)}
+    log = saved(tmp_path / "run.json", [rows])
+    with pytest.raises(WorkbenchError, match="--field outcome=max_reward"):
+        load(log)
+    found = load(log, attributes={"outcome": "max_reward"}).trajectories
+    assert [(t.outcome, t.calls[0].result) for t in found] == [(False, "a.txt"), (True, "a.txt")]
+
+
+def test_a_reward_for_each_step_is_not_taken_for_the_outcome(tmp_path):
+    for n in range(5):
+        saved(tmp_path / f"t{n}.csv", "Action,Observation,Reward\ngo on,wall,0\ngo on,key,0.8\n")
+        saved(tmp_path / f"t{n}.json", [{"progression": n / 4}])
+    with pytest.raises(WorkbenchError, match="`Reward` changes from step to step"):
+        load(tmp_path)
+    found = load(tmp_path, attributes={"outcome": "result.progression"}).trajectories
+    assert [t.outcome for t in found] == [False] * 4 + [True]
+
+
+def test_a_bare_list_of_named_speakers_is_a_group_chat(tmp_path):
+    turns = [said("human", "Fees?"), said("Planner", "Look."), said("Clerk", "Nine.")]
+    (found,) = load(saved(tmp_path / "a.json", json.dumps(turns))).trajectories
+    assert [message.agent for message in found.messages] == [None, "Planner", "Clerk"]
+
+
+def test_several_unread_files_that_look_like_logs_stop_the_import(tmp_path):
+    saved(tmp_path / "run.jsonl", [{"messages": talk()}] * 2)
+    for name in "abc":
+        saved(tmp_path / f"{name}.json", [{"steps": [{"tool": "go", "args": {"to": name}}]}])
+    with pytest.raises(WorkbenchError, match=r"2 files like it.*--format table"):
+        load(tmp_path)

@@ -108,7 +108,8 @@ FIELDS = {
     "reward": Field(
         "Reward",
         "Outcome",
-        "reward finalreward score finalscore utility grade correctness accuracy acc exactmatch em",
+        "reward finalreward score finalscore utility grade correctness accuracy"
+        " acc exactmatch em episodereturn",
     ),
     "grader": Field(
         "Grader's words",
@@ -120,7 +121,7 @@ FIELDS = {
         "How it ended",
         "Outcome",
         "resultstatus exitstatus exitreason terminationreason termination stopreason"
-        " stopcondition endreason finishreason status",
+        " terminatereason stopcondition endreason finishreason status",
     ),
     "error": Field(
         "Run's error",

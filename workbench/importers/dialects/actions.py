@@ -91,7 +91,7 @@ def with_actions(trajectory: Trajectory, marks: Collection[str]) -> Trajectory:
     for index, reply in enumerate(messages):
         own = made[index]
         if reply.role == "assistant" and not own and (found := _action(reply.content, marks)):
-            written = [c for c in _calls(found, tools) if not is_answer(c.name, tools)]
+            written = [c for c in _calls(found, tools) if not _answers(c.name, tools)]
             own = [
                 Call(
                     c.name,
@@ -119,6 +119,10 @@ def with_actions(trajectory: Trajectory, marks: Collection[str]) -> Trajectory:
         calls += own
     executed = trajectory.executed or any(call.result is not None for call in calls)
     return replace(trajectory, messages=tuple(messages), calls=tuple(calls), executed=executed)
+
+
+def _answers(name: str, tools: Tools) -> bool:
+    return is_answer(name, tools) or (name not in tools and word(name) == "answer")
 
 
 def with_types(trajectory: Trajectory) -> Trajectory:

@@ -148,14 +148,17 @@ def _session(sample: Sample) -> tuple[str, bool]:
 
 
 def _labelled(found: Found, sample: Sample) -> Found:
-    records = [sample.objects] if is_message(sample.first) else sample.objects
+    records: list[Any] = [sample.objects] if is_message(sample.first) else sample.objects
+    table = open_table(sample) if found.format is tables.FORMAT else None
+    if table and table.guess.row_kind == "trajectory":
+        records = [*table.head]
     requests = (crc32(text.encode(errors="replace")) for r in records if (text := _request(r)))
     named = (first(fold(row), *_TASK_KEYS) for row in records)
     tasks = (as_text(task) for task in named if isinstance(task, str | int))
     model = first(fold(sample.first), *NAMES["model"][:3])
     return replace(
         found,
-        keys=frozenset(sample.first),
+        keys=frozenset(sample.first if not table or not table.head else table.head[0]),
         requests=frozenset(requests),
         tasks=frozenset(task for task in tasks if not MADE_UP_ID.fullmatch(task)),
         model=model if isinstance(model, str) else "",
@@ -213,9 +216,11 @@ def _is_single(sample: Sample, known: Format) -> bool:
     """One record or one list of messages, in a format that is not a whole run by nature."""
     if known is tables.FORMAT:
         table = open_table(sample)
-        if table is None or not sample.objects or (table.section and len(table.head) > 1):
+        if table is None or (table.section and len(table.head) > 1):
             return False
-        keyed = table.guess.columns.keys() & {"task_id", "trajectory_id"}
+        keyed = table.guess.columns.keys() & {"task_id", "trajectory_id", "request"}
+        if not sample.objects:
+            return table.guess.row_kind != "trajectory" and not keyed
         return len(table.head) == 1 or (table.guess.row_kind != "trajectory" and not keyed)
     if known.inside:
         return False
@@ -223,6 +228,7 @@ def _is_single(sample: Sample, known: Format) -> bool:
         known.single
         or (sample.complete and len(sample.records) == 1)
         or is_message(sample.first)
+        or sample.first.keys() >= {"role", "content"}
         or "source" in sample.first
     )
 

@@ -113,8 +113,9 @@ def place_attempts(logs: list[Entrant], top: int, *, sure: bool) -> list[Place] 
 
 def place_collections(logs: list[Entrant], top: int) -> list[Place] | None:
     """The places of logs that hold many attempts, if each model has a folder of categories."""
-    leaf, levels = len(logs[0].names) - 1, _dividing(logs)
-    if leaf not in levels or _repeats(logs, leaf, _requests) or _names_models(logs, leaf):
+    levels = _dividing(logs)
+    leaf = max(levels, default=0)
+    if not leaf or _repeats(logs, leaf, _requests) or _names_models(logs, leaf):
         return None
     repeating = [n for n in levels[:-1] if _repeats(logs, n, _requests)]
     # Without the same requests in another folder, the same ids may well be the same tasks.

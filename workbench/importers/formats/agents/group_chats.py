@@ -1,22 +1,27 @@
 """Histories of several agents, which name the speaker in `name` or in `role` itself."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from classifiers.records import Role, Setup, Trajectory
 from classifiers.text.literals import as_text
+from workbench.importers.base.entries import Entry
+from workbench.importers.base.options import ImportOptions
 from workbench.importers.base.shapes import Json, fold, objects, word
 from workbench.importers.base.values import as_id
 from workbench.importers.dialects.chat import ROLES
 from workbench.importers.dialects.conversation import Conversation
 from workbench.importers.dialects.messages import add_message
 from workbench.importers.dialects.parts import content_text
-from workbench.importers.files.format import Format, each
+from workbench.importers.files.format import Format, each, whole_file
+from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.sampling import Sample
 from workbench.importers.formats.agents.coding import exit_code_in
 from workbench.importers.formats.chats.native import read_native, with_labels
 
 _LISTS = ("history", "chathistory", "messages", "conversation")
+_TURNS = ({"role", "content"}, {"role", "content", "name"})
 _QUALIFIED = re.compile(r"(.+?)\s*\((.*)\)\s*", re.DOTALL)
 _CODE = re.compile(r"```[ \t]*(\w+)?[ \t]*\r?\n(.*?)\r?\n[ \t]*```", re.DOTALL)
 _RAN = re.compile(r"exitcode: -?\d+ \(")
@@ -51,8 +56,16 @@ def _is_group(key: str, turns: list[Json]) -> bool:
 
 def _sniff(sample: Sample) -> bool:
     record = fold(sample.first)
+    if record.keys() in _TURNS:
+        return _is_group("history", objects(sample.objects))
     prompted = isinstance(record.get("systemprompt"), dict) and "history" in record
     return prompted or any(_is_group(*_history(record)) for record in sample.objects[:5])
+
+
+def _read(file: LogFile, options: ImportOptions) -> Iterator[Entry]:
+    if fold(getattr(next(file.items(), None), "value", None)).keys() in _TURNS:
+        return whole_file(file, lambda turns: read_group(objects(turns)).trajectory(executed=True))
+    return each(file, _trajectory)
 
 
 def _trajectory(record: Json) -> Trajectory:
@@ -138,7 +151,6 @@ FORMAT = Format(
     "multi-agent",
     "Multi-agent history",
     sniff=_sniff,
-    read=lambda file, options: each(file, _trajectory),
-    independent=True,
+    read=_read,
     parse=_trajectory,
 )

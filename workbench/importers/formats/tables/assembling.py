@@ -28,6 +28,7 @@ from workbench.importers.dialects.messages import speaker_of
 from workbench.importers.dialects.metering import read_usage
 from workbench.importers.formats.chats.expectations import written_calls
 from workbench.importers.formats.chats.native import read_native
+from workbench.importers.formats.tables.choosing import flattened
 from workbench.importers.formats.tables.columns import EACH, lookup
 from workbench.importers.formats.tables.mapping import JOINED, Mapping, UnclearError
 from workbench.importers.formats.tables.outcomes import off_scale, outcome_in
@@ -190,7 +191,7 @@ class Assembly:
             lists = list(map(decoded, self.values("messages")))
             if not all(isinstance(entries, list) for entries in lists):
                 raise RecordError(f"`{self._columns['messages']}` is not a JSON list of messages")
-            found = [self._cast(entry) for entries in lists for entry in entries]
+            found = [self._cast(entry) for entries in lists for entry in flattened(entries)]
             # Calls that are listed apart came before the last reply, as far as anything says.
             calls = self._listed_calls() if "calls" in self._columns else []
             return self._said("request", "user") + found[:-1] + calls + found[-1:] if found else []

@@ -88,7 +88,7 @@ def fits(field: str, values: list[Any], column: str) -> bool:
         return mostly(is_plain, values)
     if field in ("call_error", "result") and squash(column) in ("status", "result"):
         return not any(word(value) in ("pass", "passed") for value in values)
-    if field == "calls" and squash(column) in ("actionhistory", "actions"):
+    if field == "calls" and squash(column.rpartition(".")[2]) in ("actionhistory", "actions"):
         return mostly(lambda value: isinstance(value, list) or _is_calls(value), values)
     return mostly(_TESTS.get(field, lambda value: True), values)
 
@@ -116,8 +116,21 @@ def _is_number(value: Any) -> bool:
     return as_number(value, whole=True) is not None
 
 
+def flattened(entries: Any) -> Any:
+    """A list of lists of messages as one. A list that begins as the one before did replaces it."""
+    if not isinstance(entries, list) or not all(isinstance(part, list) for part in entries):
+        return entries
+    if not all(isinstance(entry, dict) for part in entries for entry in part[:1]):
+        return entries
+    whole: list[Any] = []
+    for part in entries:
+        whole = part if part[:1] == whole[:1] else whole + part
+    return whole
+
+
 def is_messages(value: Any) -> bool:
-    """Whether a value is a list of messages."""
+    """Whether a value is a list of messages, or a list of such lists."""
+    value = flattened(value)
     return (
         isinstance(value, list)
         and bool(value)

@@ -35,6 +35,7 @@ _SPOKEN = (
 )
 _CLASS_KEYS = ("type", "kind", "object", "event", "_type")
 _SETTINGS = re.compile(r"config|settings|lock|manifest|schema", re.IGNORECASE)
+UNGUESSED = "it is not plainly a table, so nothing was guessed"
 ADVICE = "map its columns on the Import page, with --field FIELD=COLUMN or with --mapping"
 
 
@@ -145,7 +146,7 @@ def fault(sample: Sample, mapping: Mapping | None) -> str | None:
     if is_log(table, guess):
         if _is_event_dump(table.head):
             return f"it is a dump of events in no known format, so nothing was guessed; {ADVICE}"
-        return f"it is not plainly a table, so nothing was guessed; name it by itself, or {ADVICE}"
+        return f"{UNGUESSED}; name it by itself, or {ADVICE}"
     if "task_id" in guess.columns and guess.columns.keys() & {"success", "reward"}:
         return f"it has outcomes and no messages or calls; give it as --outcomes, or {ADVICE}"
     return f"no messages or calls were recognised among {_names(table.head[0])}; {ADVICE}"

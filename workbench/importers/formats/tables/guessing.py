@@ -12,7 +12,7 @@ from classifiers.text.literals import as_text
 from workbench.importers.base.entries import RecordError
 from workbench.importers.base.fields import FIELDS, MADE_UP_ID, NAMES, VAGUE_TASK_NAMES, squash
 from workbench.importers.base.shapes import Json, decoded, word
-from workbench.importers.base.values import as_outcome
+from workbench.importers.base.values import as_number, as_outcome
 from workbench.importers.dialects.chat import ROLES
 from workbench.importers.dialects.conversation import Conversation
 from workbench.importers.dialects.messages import read_messages
@@ -22,6 +22,7 @@ from workbench.importers.formats.tables.choosing import (
     EXPECTED,
     choose,
     choose_by_content,
+    flattened,
     in_scope,
     is_messages,
     is_plain,
@@ -29,7 +30,7 @@ from workbench.importers.formats.tables.choosing import (
     take,
 )
 from workbench.importers.formats.tables.columns import EACH, Columns, column_values, lookup
-from workbench.importers.formats.tables.mapping import CONVERSATION, JOINED, NONE, Mapping
+from workbench.importers.formats.tables.mapping import CONVERSATION, JOINED, NONE, Mapping, flag
 from workbench.importers.formats.tables.outcomes import weigh
 from workbench.importers.formats.tables.speakers import chat_columns
 
@@ -84,7 +85,8 @@ def infer(rows: list[Json], given: Mapping, *, labels_only: bool = False) -> Gue
     ):
         free[name] = every[name := chosen.pop("task_id")]
     doubt = ""
-    if not chosen.keys() & {"success", "reward"}:
+    # An outcome that the user named may be in another of the job's files.
+    if not given.columns.keys() & {"success", "reward"}:
         steps = {n: v for n, v in every.items() if n.endswith(f"{EACH}reward")}
         found, doubt = weigh(free | steps, rows, native=labels_only)
         chosen |= found
@@ -99,6 +101,8 @@ def infer(rows: list[Json], given: Mapping, *, labels_only: bool = False) -> Gue
     if Mapping(chosen).row_kind == "call" and "success" in chosen and _varies(rows, chosen):
         # It changes from call to call, so it says how each call went, and not the task.
         chosen.setdefault("call_error", chosen.pop("success"))
+    if chosen.keys() & {"success", "reward"} == {"reward"} and "reward" not in given.columns:
+        doubt = doubt or _stepwise(rows, chosen)
     columns = {field: chosen[field] for field in FIELDS if chosen.get(field, NONE) != NONE}
     return Guess(replace(given, columns=columns), doubt)
 
@@ -108,7 +112,7 @@ def conversations(values: Iterable[Any]) -> list[Conversation]:
     found = []
     for entries in list(values)[:_CONVERSATIONS_TRIED]:
         with suppress(RecordError, *SHAPE_ERRORS):
-            found.append(read_messages(entries))
+            found.append(read_messages(flattened(entries)))
     return found
 
 
@@ -296,6 +300,23 @@ def _names_tasks(rows: list[Json], chosen: dict[str, str], every: Columns) -> bo
     if is_whole:
         return not all(MADE_UP_ID.fullmatch(as_text(value)) for value in every[column])
     return not (ids == len(rows) and 0 < max(requests, trajectories) < ids)
+
+
+def _stepwise(rows: list[Json], chosen: dict[str, str]) -> str:
+    """The doubt about a reward that each step earns a share of."""
+    column = chosen["reward"]
+    if Mapping(chosen).row_kind == "trajectory" and EACH not in column:
+        return ""
+    keys = [chosen[f] for f in ("trajectory_id", "task_id", "trial", "model") if f in chosen]
+    seen: dict[str, set[float | None]] = defaultdict(set)
+    for row in rows:
+        seen[repr([lookup(row, key) for key in keys])].add(as_number(lookup(row, column)))
+    if all(len(found - {None}) < 2 or found <= {0, 1, None} for found in seen.values()):
+        return ""
+    return (
+        f"`{column}` changes from step to step, so it may not be the outcome; take its last value"
+        f" with {flag('reward', column)}, or name another field with {flag('outcome', 'NAME')}"
+    )
 
 
 def _varies(rows: list[Json], chosen: dict[str, str]) -> bool:

@@ -29,6 +29,7 @@ _GRADING = re.compile(r"(?:pass|fail|(?:in)?correct|(?:un)?(?:re)?solved|wrong)(
 _SUGGESTIVE = re.compile(
     r"complet|achiev|accept|valid|good|judg|eval|label|result|check|match|verif|goal|right|fix|^ok"
 )
+_SUMS = frozenset({"max", "avg", "mean", "average", "rate"})
 _MOST_WORDS = 8
 
 
@@ -112,7 +113,7 @@ def _is_flag(column: str, filled: Columns, rank: int, *, native: bool) -> bool:
         return True  # Reading reports its bad values.
     if any(as_outcome(value) is None for value in values):
         return False
-    if all(type(value) in (int, float) for value in values):
+    if all(not isinstance(value, bool) and as_number(value) is not None for value in values):
         beside = (column.removesuffix(column.rpartition(".")[2]) + n for n in ("failed", "total"))
         if (key in NAMES["reward"] and not rank) or any(name in filled for name in beside):
             return False  # A score, or a count of tests.
@@ -193,12 +194,15 @@ def _unreadable(column: str, values: list[Any], rank: int, *, native: bool) -> s
             f" pass, as in {flag('outcome', column)} {flag('pass', best)},"
             f" or {flag('outcome', NONE)}"
         )
+    # The best or the mean of an attempt's rewards may be all that there is.
+    parts = set(name_words(column.rpartition(".")[2]))
+    is_summed = not native and len(words) > 1 and bool(parts & set(_NAMES)) and bool(parts & _SUMS)
     in_list = EACH in column and key in (*NAMES["reward"], "won", "passed")
     suggests = rank < 3 or (
         _SUGGESTIVE.search(key) and not _ELSEWHERE.search(" ".join(name_words(column)))
     )
     varies = outcomes == {True, False} and EACH not in column and key != "status"
-    if (suggests and varies) or (in_list and len(words) > 1) or (is_named and numbers):
+    if (suggests and varies) or (in_list and len(words) > 1) or (is_named and numbers) or is_summed:
         return (
             f"no outcome was found, but `{column}` may be one; say so with"
             f" {flag('outcome', column)}, or {flag('outcome', NONE)}"
