@@ -126,6 +126,8 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     """Modes that are not reported."""
     detectors: tuple[str, ...] = ()
     """Python files that hold custom detectors."""
+    importers: tuple[str, ...] = ()
+    """Python files that read logs of the team's own format."""
     multilingual_model: str = MULTILINGUAL_MODEL
     """The model that reads logs in other languages than English, or `tfidf` for none."""
     attempts: Attempts = Attempts()

@@ -52,7 +52,8 @@ def context_from(path: Path | None) -> Context:
 
 def refusals(path: Path | None) -> list[str]:
     """A sentence for each Python file of some settings that does not run, for want of leave."""
-    return list(map(trust.refusal, trust.withheld(load_settings(path).detectors)))
+    settings = load_settings(path)
+    return list(map(trust.refusal, trust.withheld((*settings.detectors, *settings.importers))))
 
 
 @lru_cache(maxsize=4)
@@ -93,14 +94,17 @@ def _check_rules(tables: object, path: Path, source: str) -> None:
 def _anchored(settings: Settings, path: Path) -> Settings:
     """Read relative paths from the file's own folder."""
     folder = path.absolute().parent
-    detectors = [folder / Path(name).expanduser() for name in settings.detectors]
-    for detector in detectors:
-        if not detector.is_file():
-            raise WorkbenchError(f"{path}: `detectors` names {detector}, which is not a file.")
+    code = {
+        key: tuple(str(folder / Path(name).expanduser()) for name in getattr(settings, key))
+        for key in ("detectors", "importers")
+    }
+    for key, file in ((key, file) for key, files in code.items() for file in files):
+        if not Path(file).is_file():
+            raise WorkbenchError(f"{path}: `{key}` names {file}, which is not a file.")
     local = folder / Path(settings.embedding_model).expanduser()
     return msgspec.structs.replace(
         settings,
-        detectors=tuple(str(detector) for detector in detectors),
+        **code,
         embedding_model=str(local) if local.is_dir() else settings.embedding_model,
     )
 

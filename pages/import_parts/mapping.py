@@ -53,6 +53,7 @@ def import_choices(
     Mappings are kept in `folder`. None means that a table's mapping is not usable yet.
     """
     try:
+        options = replace(options, importers=session.workspace().settings.importers)
         asked = _questions(paths, options)
     except WorkbenchError:
         return options  # A path may be half typed. Importing it says what is wrong.

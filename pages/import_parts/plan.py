@@ -114,7 +114,7 @@ def _keeps_layouts() -> bool:
 
 def _plan(paths: list[str], options: ImportOptions) -> Plan:
     def plan() -> Plan:
-        whole = plan_import(session.workspace().path, paths, options).plan
+        whole = plan_import(session.workspace(), paths, options).plan
         return replace(whole, sources=(), claimed=())
 
     return _kept((tuple(paths), repr(options)), plan)

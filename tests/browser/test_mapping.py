@@ -4,6 +4,7 @@ import json
 
 from tests.support.browser import choose, drawn, visit
 from tests.support.imports import load, saved
+from tests.support.jobs import chat
 from tests.support.server import serving
 from tests.support.workspaces import rows_of
 from workbench.importers.base.options import ImportOptions
@@ -65,3 +66,36 @@ def test_a_table_that_is_uploaded_again_keeps_its_mapping(page, tmp_path):
         drawn(page).get_by_role("button", name="Import", exact=True).click()
         page.get_by_text("Imported 1 trajectory into 1 run").wait_for()
     assert rows_of(workspace, "run, task_id") == [("freitag", f"00{n}") for n in (7, 8, 9)]
+
+
+def test_the_words_of_an_outcome_can_be_mapped(page, tmp_path):
+    rows = [f"t{n},Book {n},book(room={n}),{word}" for n, word in enumerate(("meh", "good", "bad"))]
+    log = saved(tmp_path / "run.csv", "\n".join(["task_id,query,tool_calls,verdict", *rows, ""]))
+    with serving(tmp_path / "w") as address:
+        visit(page, f"{address}/import").locator("input[type=file]").first.set_input_files(log)
+        page.get_by_text("Check the outcome").wait_for()
+        pick(drawn(page), "Outcome", "Pass or fail", "verdict")
+        choose(page, "Values that pass", "good")
+        page.get_by_role("button", name="Import", exact=True).click()
+        page.get_by_text("Imported 3 trajectories").wait_for()
+    assert rows_of(Workspace(tmp_path / "w"), "outcome") == [(False,), (True,), (False,)]
+
+
+def test_a_job_is_asked_only_what_is_unclear_and_not_about_a_stray_file(page, tmp_path):
+    for n in range(5):
+        record = {"messages": chat(f"Fees {n}?"), "won": n > 0, "passed": n > 3}
+        saved(tmp_path / f"job/t{n}/log.json", [record])
+    saved(tmp_path / "job/prices.csv", "item,price\ntea,2\n")
+    with serving(tmp_path / "w") as address:
+        visit(page, f"{address}/import").get_by_placeholder("jobs/nightly").fill(
+            str(tmp_path / "job")
+        )
+        page.keyboard.press("Enter")
+        page.get_by_text("both look like the outcome").wait_for()
+        drawn(page)
+        page.get_by_label("Your answer").fill("outcome=won")
+        page.keyboard.press("Enter")
+        page.get_by_text("The plan: 1 run").wait_for()
+        drawn(page).get_by_role("button", name="Import", exact=True).click()
+        page.get_by_text("Imported 5 trajectories").wait_for()
+    assert rows_of(Workspace(tmp_path / "w"), "outcome").count((True,)) == 4

@@ -18,7 +18,7 @@ def print_plan(workspace: "Workspace", paths: Sequence[str | Path], options: Imp
     from workbench.pipeline.planning import plan_import
     from workbench.wording import count
 
-    plan = plan_import(workspace.path, paths, options).plan
+    plan = plan_import(workspace, paths, options).plan
     names = [options.runs.get(run.name, options.run or run.name) for run in plan.runs]
     rows = [
         (

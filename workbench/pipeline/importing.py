@@ -51,7 +51,7 @@ def import_logs(
     report, context, asked = progress or silent, workspace.context, options or ImportOptions()
     if scheduler:
         paths, asked = [Path(path).absolute() for path in paths], history.absolute(asked)
-    planned = plan_import(workspace.path, paths, asked)
+    planned = plan_import(workspace, paths, asked)
     with transaction(workspace.path, lambda: report(WAITING, 0, 0)) as draft:
         job = _Import(draft, planned, paths, asked, report, idle_seconds)
         with workers_for(job.size >= _PARALLEL_BYTES, scheduler) as workers:
@@ -64,7 +64,7 @@ def preview_import(
     workspace: Workspace, paths: Sequence[str | Path], options: ImportOptions
 ) -> tuple[Answer, ...]:
     """Which run each source would go to, and why. It reads the logs, and stores nothing."""
-    pin, planned = Pin(workspace.path), plan_import(workspace.path, paths, options)
+    pin, planned = Pin(workspace.path), plan_import(workspace, paths, options)
     with TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True) as staging:
         draft = Transaction(workspace.path, Path(staging))
         job = _Import(draft, planned, paths, options, silent, None)

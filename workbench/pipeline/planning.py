@@ -21,6 +21,8 @@ from workbench.store.ids import digest
 from workbench.store.import_log import ImportLog, SourceEntry, read_log
 from workbench.store.manifest import Manifest
 from workbench.store.pins import Pin
+from workbench.store.workspace import Workspace
+from workbench.trust import runnable
 
 MAPPINGS = "mappings"
 _Reading = tuple[str | None, tuple[tuple[str, str], ...]]
@@ -33,10 +35,12 @@ class Planned(NamedTuple):
     options: list[ImportOptions]
 
 
-def plan_import(folder: Path, paths: Sequence[str | Path], asked: ImportOptions) -> Planned:
-    """Plan to import some paths into the workspace in a folder."""
+def plan_import(workspace: Workspace, paths: Sequence[str | Path], asked: ImportOptions) -> Planned:
+    """Plan to import some paths into a workspace."""
     if asked.run is not None and not asked.run.strip():
         raise WorkbenchError("A run's name cannot be empty.")
+    folder = workspace.path
+    asked = replace(asked, importers=runnable(workspace.settings.importers))
     pin = Pin(folder)
     manifest, log = pin.manifest, read_log(folder, pin.manifest)
     latest = {as_place(entry.path): entry for entry in log.files}

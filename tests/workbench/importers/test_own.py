@@ -20,7 +20,8 @@ def read(path):
 
 
 @pytest.fixture
-def importers(tmp_path):
+def importers(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_ALLOW_CODE", "1")
     return (str(saved(tmp_path / "mine.py", IMPORTER)),)
 
 
@@ -36,7 +37,13 @@ def test_its_failure_names_the_file_and_its_line(tmp_path, importers):
         load(saved(tmp_path / "a.log", "fees +\nbroken\n"), importers=importers)
 
 
-def test_a_file_without_the_function_is_refused(tmp_path):
+def test_it_does_not_run_without_leave(tmp_path, importers, monkeypatch):
+    monkeypatch.delenv("WORKBENCH_ALLOW_CODE")
+    with pytest.raises(WorkbenchError, match="not a log of any known format"):
+        load(saved(tmp_path / "a.log", "fees +\n"), importers=importers)
+
+
+def test_a_file_without_the_function_is_refused(tmp_path, importers):
     with pytest.raises(WorkbenchError, match="defines no function"):
         load(tmp_path, importers=(str(saved(tmp_path / "mine.py", "x = 1")),))
 

@@ -17,6 +17,7 @@ from workbench.importers.files.containers import FileError
 from workbench.importers.files.format import Format, attempt
 from workbench.importers.files.logfile import LogFile, fingerprint
 from workbench.importers.formats.chats.native import read_native
+from workbench.trust import withheld
 
 ENTRY_POINT_GROUP = "trajectory_workbench.importers"
 
@@ -25,7 +26,11 @@ Importer = Callable[[Path], Iterable[Any] | None]
 
 def importers(options: ImportOptions) -> tuple[Importer, ...]:
     """The functions of the files that the settings name, and then of the installed packages."""
-    return _load(options.importers, fingerprint(map(LogFile, options.importers)))
+    # Options are stored in workspaces, which get passed around, so they give no leave.
+    files = tuple(
+        file for file in options.importers if Path(file).is_file() and not withheld([file])
+    )
+    return _load(files, fingerprint(map(LogFile, files)))
 
 
 def version(options: ImportOptions) -> str:

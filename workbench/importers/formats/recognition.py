@@ -28,6 +28,7 @@ from workbench.importers.files.sampling import Sample, take_sample
 from workbench.importers.formats import own
 from workbench.importers.formats.registry import format_named, sniff
 from workbench.importers.formats.tables import formats as tables
+from workbench.importers.formats.tables.columns import lookup
 from workbench.importers.formats.tables.mapping import Mapping
 from workbench.importers.formats.tables.rows import open_table
 
@@ -152,8 +153,9 @@ def _labelled(found: Found, sample: Sample) -> Found:
     table = open_table(sample) if found.format is tables.FORMAT else None
     if table and table.guess.row_kind == "trajectory":
         records = [*table.head]
+    column = table.guess.columns.get("task_id") if table else None
     requests = (crc32(text.encode(errors="replace")) for r in records if (text := _request(r)))
-    named = (first(fold(row), *_TASK_KEYS) for row in records)
+    named = (lookup(row, column) if column else first(fold(row), *_TASK_KEYS) for row in records)
     tasks = (as_text(task) for task in named if isinstance(task, str | int))
     model = first(fold(sample.first), *NAMES["model"][:3])
     return replace(
