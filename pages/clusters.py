@@ -11,9 +11,10 @@ from workbench.analysis.clusters.dot_map import Disc, Dot, dot_map
 from workbench.analysis.clusters.grouping import find_clusters, name_cluster
 from workbench.analysis.clusters.priorities import points
 from workbench.analysis.clusters.records import DETAILS, LEVELS, Cluster, Clustering
+from workbench.reports.sections.problems import as_rule
 from workbench.store.filters import Filter
 from workbench.terms import GRADERS
-from workbench.ui import charts, links, markup, modes, page, session, text
+from workbench.ui import blocks, charts, links, markup, modes, page, session, text
 from workbench.ui.listing import show_members
 from workbench.ui.windows import window
 from workbench.wording import count, percent, shorten
@@ -217,8 +218,8 @@ def show_cluster(cluster: Cluster, clustering: Clustering) -> None:
         _rename(cluster)
     _figures(cluster, clustering, links.url("explore", where))
     advice = [markup.strong("Suggested fix."), cluster.fix]
-    if address := links.rule_for(cluster):
-        advice.append(markup.link("Write it as a rule", address))
+    if rule := as_rule(cluster):
+        advice.append(blocks.words(rule))
     markup.show(markup.block(markup.join(advice), "advice"))
     left, right = st.columns(2, gap="large")
     with left:

@@ -13,8 +13,9 @@ from workbench.analysis.comparison.runs import do_nothing, habit_notes
 from workbench.analysis.comparison.verdicts import Verdict, standings, verdicts
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.definitions import SUCCESS
+from workbench.reports.sections.comparison import tiles
 from workbench.store.selection import Selection
-from workbench.ui import choices, figures, links, markup, page, session, text
+from workbench.ui import blocks, choices, figures, links, markup, page, session, text
 from workbench.ui.figures import show_differences
 from workbench.ui.judge_scores import show_scores
 from workbench.ui.lanes import show_lanes
@@ -96,7 +97,8 @@ def show_verdict(selection: Selection, verdict: Verdict) -> None:
     for note in session.cached(habit_notes, selection, verdict.base, verdict.new):
         st.info(text.markdown(session.with_labels(note)), icon=":material/lightbulb:")
     if verdict.success:
-        _tiles(selection, verdict)
+        idle = session.cached(do_nothing, selection, verdict.base, verdict.new)
+        blocks.show([tiles(verdict, verdict.success, idle)])
     notes = (verdict.sensitivity, verdict.left_out, verdict.other_settings)
     where = session.current_filter().replace(runs=(verdict.base, verdict.new))
     report = markup.link("Make this a report", links.url("reports", where, base=verdict.base))
@@ -111,35 +113,6 @@ def _show_staging(selection: Selection, verdict: Verdict) -> None:
         shown = code.diff(difference or "They differ only in line ends or in the order of tools.")
         words = f"See how the instructions and tools differ, on task {wording.shorten(task, 60)}"
         markup.show(markup.folded(words, shown))
-
-
-def _tiles(selection: Selection, verdict: Verdict) -> None:
-    base, new, shift = verdict.base, verdict.new, verdict.success
-    assert shift is not None
-    own = {name: values for name, values in session.own_parameters().items() if name != "tab"}
-    tasks = {
-        way: links.url("compare", None, **own | {"show": [way]}) for way in ("fixed", "broken")
-    }
-    tiles = [
-        (
-            session.run_label(base),
-            phrases.figure(SUCCESS, shift.base),
-            "base",
-            links.explore(runs=(base,)),
-        ),
-        (
-            session.run_label(new),
-            phrases.figure(SUCCESS, shift.new),
-            "new",
-            links.explore(runs=(new,)),
-        ),
-        ("Fixed", f"{shift.up:,}", "tasks pass more often", tasks["fixed"]),
-        ("Broken", f"{shift.down:,}", "tasks pass less often", tasks["broken"]),
-    ]
-    if (idle := session.cached(do_nothing, selection, base, new)) is not None:
-        url = links.url("metrics", behind="do_nothing", of=base)
-        tiles.append(("Doing nothing", phrases.figure(SUCCESS, idle), "would score this", url))
-    markup.tiles(tiles)
 
 
 def _url(verdict: Verdict, verdicts: Sequence[Verdict]) -> str:

@@ -4,8 +4,9 @@ import streamlit as st
 
 from workbench.analysis.explore import Order, root_cause_counts
 from workbench.analysis.outcomes import outcomes
+from workbench.reports.sections.opening import how_many_failed
 from workbench.store.selection import Selection
-from workbench.ui import markup, modes, page, session
+from workbench.ui import blocks, markup, modes, page, session
 from workbench.ui.download import download_menu
 from workbench.ui.listing import trajectory_list
 
@@ -27,7 +28,7 @@ def show_breakdown(selection: Selection) -> None:
         for mode, grader, count in session.cached(root_cause_counts, selection)[:_NAMED_CAUSES]
     ]
     markup.show(
-        markup.block(page.outcome_words(session.cached(outcomes, selection)), "lead"),
+        markup.block(blocks.words(how_many_failed(session.cached(outcomes, selection))), "lead"),
         markup.block(markup.join(causes), "legend small"),
     )
 

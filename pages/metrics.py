@@ -18,9 +18,10 @@ from workbench.analysis.metrics.reliability import (
     trajectories_of_tasks,
 )
 from workbench.analysis.outcomes import on_same_tasks, outcomes, picks_by_result
+from workbench.reports.sections.opening import how_many_failed
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
-from workbench.ui import charts, figures, links, markup, page, session, text
+from workbench.ui import blocks, charts, figures, links, markup, page, session, text
 from workbench.ui.judge_scores import show_scores
 from workbench.ui.listing import trajectory_list
 
@@ -30,7 +31,7 @@ Runs = dict[str, Reliability]
 def finding(selection: Selection, runs: Runs) -> list[object]:
     """The sentence that the page leads with."""
     if picks_by_result(selection.filter):
-        return [page.outcome_words(session.cached(outcomes, selection))]
+        return [blocks.words(how_many_failed(session.cached(outcomes, selection)))]
     scored = {run: found for run, found in runs.items() if found.scored}
     if not scored:
         return [

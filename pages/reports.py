@@ -6,8 +6,7 @@ from msgspec.structs import replace
 from workbench import wording
 from workbench.reports.contents import gather
 from workbench.reports.document import Document
-from workbench.reports.items import Items
-from workbench.reports.material import runs_of, usual_base
+from workbench.reports.material import Material, runs_of, usual_base
 from workbench.reports.options import DATA, ReportOptions
 from workbench.reports.rendering import render
 from workbench.review.journal import revision
@@ -62,7 +61,7 @@ def show_document(selection: Selection, options: ReportOptions, suffix: str) -> 
 
 def _document(selection: Selection, options: ReportOptions, _revision: str) -> Document:
     """Notes and cluster names are no part of a selection's key, so the cache needs the revision."""
-    return gather(Items(selection, options.keep_secrets), options)
+    return gather(Material(selection, options))
 
 
 def show_data(selection: Selection, options: ReportOptions) -> None:

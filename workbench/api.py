@@ -87,7 +87,7 @@ class Results:
         self, query: str, params: Sequence[Any] | Mapping[str, Any] | None = None
     ) -> pd.DataFrame:
         """The result of a DuckDB query over the views of these trajectories."""
-        return self._selection.sql(query, params)
+        return self._selection.user_sql(query, params)
 
     def diagnosis(self, trajectory_id: str) -> dict[str, Any]:
         """One trajectory, as `workbench analyze --jsonl` prints it."""

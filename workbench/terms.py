@@ -10,6 +10,9 @@ class Term(NamedTuple):
     meaning: str
 
 
+COUNTED = ("decisive", "recovered", "waste")
+"""The severities that rates count."""
+
 OWNERS = {
     "agent": "The agent's own mistake.",
     "user": "The user said something wrong or left too soon.",

@@ -4,9 +4,8 @@ import streamlit as st
 
 from workbench import palette, wording
 from workbench.analysis.overview import Overview
-from workbench.terms import GRADERS, OWNERS, STOPS, by_grader
+from workbench.terms import COUNTED, GRADERS, OWNERS, STOPS, by_grader
 from workbench.ui import charts, links, markup, modes, page, session
-from workbench.ui.modes import COUNTED
 
 _CHARTED_RUNS = 30
 _CHARTED_MODES = 9
@@ -57,15 +56,8 @@ def show_runs(summary: Overview) -> None:
             for run in summary.runs
         ]
     charts.rates(bars[:_CHARTED_RUNS], key="runs", alt="Each run's rate with its interval")
-    notes = []
     if hidden := len(summary.runs) - len(bars[:_CHARTED_RUNS]):
-        notes.append(f"The table below has {wording.count(hidden, 'more run')}.")
-    if excluded := summary.total("excluded"):
-        notes.append(
-            f"Rates leave out {wording.count(excluded, 'trajectory')} that the log excludes."
-        )
-    if notes:
-        st.caption(" ".join(notes))
+        st.caption(f"The table below has {wording.count(hidden, 'more run')}.")
 
 
 def show_root_causes(summary: Overview) -> None:
@@ -104,7 +96,6 @@ def show_root_causes(summary: Overview) -> None:
 
 
 def _show_findings(summary: Overview) -> None:
-    page.section("Findings", "Nothing is known to have failed. These lesser faults were found.")
     bars = [
         charts.Bar(
             modes.label(rate.mode),
@@ -117,10 +108,8 @@ def _show_findings(summary: Overview) -> None:
         for rate in summary.modes
         if rate.trajectories
     ]
-    if bars:
-        charts.counts(bars, key="findings", alt="Trajectories by the mode of their findings")
-    else:
-        page.empty("No findings", "Not checked, below, says what could not be looked for.")
+    page.section("Findings", "Nothing is known to have failed. These lesser faults were found.")
+    charts.counts(bars, key="findings", alt="Trajectories by the mode of their findings")
 
 
 def show_owners(summary: Overview) -> None:
@@ -151,7 +140,7 @@ def show_owners(summary: Overview) -> None:
 def show_pictures(summary: Overview) -> None:
     """Draw the charts that have something to show, each in the column that is shorter so far."""
     causes, owners = summary.explanations(), summary.causes_by("owner")
-    lesser = not summary.total("failures")
+    lesser = not summary.total("failures") and any(rate.trajectories for rate in summary.modes)
     several = len(summary.runs) > 1
     # The root causes show the grader's word on every failure that no finding explains.
     said = sum(part.trajectories for part in summary.graders)

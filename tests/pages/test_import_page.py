@@ -37,7 +37,7 @@ def test_an_upload_reports_its_bad_record_under_its_own_name(open_app, empty):
     assert "Imported 1 trajectory into 1 run; 1 bad record set aside." in said
     assert "It begins mine.jsonl 2 " in said
     assert [run.name for run in empty.runs()] == ["mine"]
-    app.file_uploader(key="import-logs").clear().run()
+    app.run()
     assert not list(empty.path.rglob("mine.jsonl"))
 
 

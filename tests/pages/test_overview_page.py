@@ -4,12 +4,18 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+import workbench
 from tests.support import help_desk as desk
 from tests.support.app import addresses, html_of, words
 from tests.support.library_logs import imported, library_runs, record
+from tests.support.native import booking, bookings
+from tests.support.reviewing import attempt
 from tests.support.workspaces import rows_of, workspace_of
 from workbench import allow_code
+from workbench.cli.overview import print_summary
 from workbench.pipeline.importing import import_logs
+from workbench.reports.export import export
+from workbench.review.journal import Journal
 from workbench.store.workspace import Workspace
 from workbench.ui.locations import SAMPLES
 
@@ -106,10 +112,57 @@ def test_custom_detectors_appear_like_ours_and_a_crash_is_reported(open_app, tmp
     workspace = imported(tmp_path, library_runs())
     (workspace.path / "workbench.toml").write_text('detectors = ["checks.py"]')
     (workspace.path / "checks.py").write_text(CHECKS)
-    assert "checks.py did not run" in str(open_app(workspace).warning[0].value).replace(
-        "\\", ""
-    ).replace("\u2060", "")
+    assert "checks.py did not run" in words(open_app(workspace))
     allow_code(workspace.path / "checks.py")
     said = words(open_app(workspace, tab="All findings"))
     assert "Curt goodbye 100.0%" in said
     assert "The detector fragile crashed" in said
+
+
+def test_a_corrected_owner_reaches_every_figure(open_app, tmp_path):
+    runs = {
+        m: [desk.assignment(0, False, model=m), *(desk.visit(n, 1, model=m) for n in range(3))]
+        for m in "abc"
+    }
+    workspace = workspace_of(tmp_path, runs)
+    for task, owner in (("visit-0", "agent"), (runs["a"][0]["task_id"], "task")):
+        stored = attempt(workspace, task, runs=("a",))
+        finding = stored.finding_ids[stored.diagnosis.root_cause.finding]
+        Journal(workspace).move_root(stored, finding, None, owner)
+
+    blamed = rows_of(workspace, "task_id", runs=("a",), owners=("task",))
+    assert blamed == [(runs["a"][0]["task_id"],), ("visit-1",), ("visit-2",)]
+    clusters = workbench.load(workspace.path).clusters()
+    assert sorted(zip(clusters["owner"], clusters["size"], strict=True)) == [
+        ("agent", 1),
+        ("agent", 2),
+        ("task", 1),
+        ("task", 8),
+    ]
+    export(workspace.snapshot().select(), tmp_path / "report.md")
+    for said in (words(open_app(workspace)), (tmp_path / "report.md").read_text()):
+        own, _, apart = said.partition("Probably the task's problem")
+        assert "2 problems cause 3 of the 12 failures" in own
+        assert "(by review: task)" in apart
+
+
+def test_the_page_the_terminal_and_the_report_open_with_the_same_words(
+    open_app, library, tmp_path, capsys
+):
+    selection = library.snapshot().select().narrow(runs=("weak",))
+    print_summary(selection)
+    headline = capsys.readouterr().out.splitlines()[0]
+    export(selection, tmp_path / "report.md")
+    assert "root cause" in headline
+    assert headline in words(open_app(library, run="weak"))
+    assert headline in (tmp_path / "report.md").read_text()
+
+
+def test_a_crash_that_was_tried_again_is_in_no_count_of_failures(open_app, tmp_path):
+    workspace = workspace_of(tmp_path, {"run": [*bookings(2), booking("t2", None, error="Died.")]})
+    workspace_of(tmp_path, {"run": bookings(3)})
+    app = open_app(workspace)
+    assert "1 of 3 trajectories failed" in words(app)
+    assert "Not in the rate: 1 excluded or tried again." in words(app)
+    query = parse_qs(urlsplit(next(one for one in addresses(app) if "outcome=fail" in one)).query)
+    assert "1 of 4 trajectories" in words(open_app(workspace, "explore", **query))

@@ -69,7 +69,7 @@ def test_logged_failures_are_never_added_to_flagged_ones(open_app, workspace, tm
     mixed = words(open_app(workspace, "overview", run=["a", "bare"]))
     assert "12 of 36 trajectories with an outcome failed. Of the 9 without one, 3 have" in mixed
     export(chosen(workspace, runs=("a", "bare")), tmp_path / "report.md")
-    assert "include 3 with a decisive finding and no" in (tmp_path / "report.md").read_text()
+    assert "without one, 3 have a decisive finding" in (tmp_path / "report.md").read_text()
 
 
 def test_slices_hold_every_trajectory_and_say_which_they_skip(open_app, workspace):

@@ -45,3 +45,9 @@ def test_bad_records_warn_and_mistakes_raise(logs):
     for mistake in ({"runs": "none"}, {"modes": "loops"}, {"outcome": "failed"}):
         with pytest.raises(workbench.WorkbenchError):
             results.filter(**mistake)
+
+
+def test_a_query_may_name_a_view_in_any_letter_case(tmp_path):
+    results = workbench.analyze(write_log(tmp_path / "run.jsonl", bookings(3)))
+    query = 'SELECT count(*) AS n FROM Trajectories JOIN "CALLS" USING (trajectory_id)'
+    assert results.sql(query)["n"][0] == 3

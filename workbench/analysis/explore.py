@@ -164,6 +164,11 @@ def _commonest(selection: Selection, values: str, *parameters: str) -> list[str]
     return [row[0] for row in selection.rows(query, list(parameters))]
 
 
+def has_excluded(selection: Selection) -> bool:
+    """Whether success rates leave out any trajectory."""
+    return bool(selection.rows("SELECT 1 FROM trajectories WHERE excluded IS NOT NULL LIMIT 1"))
+
+
 def has_graders(selection: Selection) -> bool:
     """Whether any trajectory has a grader's evidence."""
     return bool(selection.rows("SELECT 1 FROM trajectories WHERE grader_kind IS NOT NULL LIMIT 1"))

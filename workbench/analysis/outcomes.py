@@ -1,5 +1,6 @@
 """What may be said of a selection's outcomes. Pages, commands and reports all ask here."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec.structs import astuple
@@ -74,7 +75,7 @@ def outcomes(selection: Selection) -> Outcomes:
     """Count a selection's failures."""
     query = """
         SELECT count(*), count(outcome), count(*) FILTER (NOT outcome),
-               count(*) FILTER (outcome IS NULL AND failed) FROM trajectories
+               count(*) FILTER (outcome IS NULL AND failed) FROM trajectories WHERE excluded IS NULL
     """
     return Outcomes(*selection.rows(query)[0])
 
@@ -87,6 +88,16 @@ class Unrated(Record, frozen=True):
     no_outcome: int = 0
     excluded: int = 0
     """Those that the log excludes, and crashes that were tried again."""
+
+    @classmethod
+    def total(cls, runs: Iterable["Unrated"]) -> "Unrated":
+        """Those of several runs together."""
+        return cls(*map(sum, zip(*map(astuple, runs), strict=True)))
+
+    @property
+    def size(self) -> int:
+        """How many they are."""
+        return self.set_aside + self.no_outcome + self.excluded
 
     def phrase(self) -> str:
         """The counts in words; empty if there are none."""
@@ -115,12 +126,6 @@ def unrated(selection: Selection) -> dict[str, Unrated]:
     aside = selection.snapshot.set_aside
     found = {run: Unrated(aside[key], *rest) for run, key, *rest in selection.rows(query)}
     return {run: one for run, one in found.items() if one.phrase()}
-
-
-def unrated_note(selection: Selection) -> str:
-    """The same for all the runs together, in a sentence; empty if the rates leave out nothing."""
-    counts = zip(*map(astuple, unrated(selection).values()), strict=True)
-    return Unrated(*map(sum, counts)).sentence()
 
 
 def log_alone_note(selection: Selection) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -16,14 +16,15 @@ from workbench.wording import count, listing, percent
 
 # One pass over the trajectories, small enough to be regrouped for each of the figures.
 _TALLY = """
-    SELECT run, modes, not_checked, crashed, failed, root_mode, root_kind, root_owner,
-           verdict, outcome, stop, basis, grader_kind,
-           count_if(NOT outcome AND excluded IS NULL)::BIGINT AS scored_failures,
+    SELECT run, modes, not_checked, crashed, root_mode, root_kind, root_owner, verdict,
+           failed AND excluded IS NULL AS failed, if(excluded IS NULL, outcome, NULL) AS outcome,
+           stop, basis, grader_kind,
+           count_if(NOT t.outcome AND excluded IS NULL)::BIGINT AS scored_failures,
            min(position) AS position, count(*) AS size,
            count(reference_calls) AS with_reference, count(excluded) AS excluded,
            count_if(finding_count > 0)::BIGINT AS with_findings,
            sum(call_count)::BIGINT AS made, sum(error_count)::BIGINT AS errors
-    FROM trajectories GROUP BY ALL
+    FROM trajectories t GROUP BY ALL
 """
 _GRADED = """
     SELECT run, grader_kind, sum(size) FROM tally
@@ -166,7 +167,8 @@ class Overview(Record, frozen=True):
         if all(part.value == "reference" for part in self.bases):
             return ""
         sizes = (f"{BASES[one.value].label.lower()} ({one.trajectories:,})" for one in self.bases)
-        blind = any(part.value == "log" for part in self.bases)
+        # What a pass is worth is of no use to a reader of failures.
+        blind = any(one.value == "log" and one.failures < one.trajectories for one in self.bases)
         if blind and len(self.bases) == 1:
             return f"The verdicts rest on the log alone, so {NO_FAULT_FOUND}"
         caveat = f" On the log alone, {NO_FAULT_FOUND}" * blind
@@ -185,6 +187,10 @@ class Overview(Record, frozen=True):
             f"{opening} Success is {percent(passed / scored, 1)} with {them} and "
             f"{percent(passed / (scored - broken), 1)} without ({passed:,} of {scored - broken:,})."
         )
+
+    def conditions(self, mode: str | None = None, grader: str | None = None) -> dict[str, Any]:
+        """The filter for the failures that a mode explains, or a grader's kind, or nothing."""
+        return cause_conditions(mode, grader, bool(self.graders))
 
     def total(self, field: str) -> int:
         """One count of `RunSummary`, summed over the runs."""
@@ -288,6 +294,14 @@ def _run_summaries(selection: Selection, tally: dict[str, pa.Table]) -> tuple[Ru
         )
         for run, size, *rest in counts
     )
+
+
+def cause_conditions(mode: str | None, grader: str | None, graded: bool) -> dict[str, Any]:
+    """`Overview.conditions`, given whether any trajectory has a grader's evidence."""
+    if mode:
+        return {"failed": True, "root_only": True, "modes": (mode,)}
+    kinds = {"graders": (grader or "none",)} if graded else {}
+    return {"outcome": "fail", "verdict": "pass", **kinds}
 
 
 def unchecked_set(selection: Selection, reason: str) -> str:

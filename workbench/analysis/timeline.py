@@ -7,7 +7,7 @@ from typing import Literal
 
 from classifiers.records import Record
 from workbench.analysis.clusters.failures import failures_of
-from workbench.analysis.clusters.outline import outline_of
+from workbench.analysis.clusters.grouping import outline_of
 from workbench.analysis.outcomes import picks_by_result
 from workbench.analysis.statistics import ALPHA, correct
 from workbench.store.selection import Selection

@@ -31,28 +31,24 @@ def compare(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Say whether runs are really better than a base run, where, and what broke."""
-    from workbench.analysis.comparison.runs import compare_runs
-    from workbench.analysis.comparison.verdicts import standings
-    from workbench.cli.figures import print_comparison
-    from workbench.cli.terminal import err, out, plain, print_json, say
-    from workbench.store.labels import relabelled, run_labels
+    from workbench.cli.drawing import draw
+    from workbench.cli.terminal import err, plain, print_json
+    from workbench.reports.material import Material
+    from workbench.reports.options import ReportOptions
+    from workbench.reports.sections import comparison
+    from workbench.store.labels import relabelled
 
     selection = select(workspace, where, [base, *new])
-    base, *new = (run_named(selection.snapshot, run) for run in (base, *new))
-    comparisons = compare_runs(selection, base, new)
-    labels = run_labels(selection.snapshot.runs)
+    material = Material(selection, ReportOptions(base=run_named(selection.snapshot, base)))
+    comparisons = material.comparisons
     if as_json:
-        print_json({"comparisons": [comparison.to_json() for comparison in comparisons]})
-    elif len(comparisons) > 1:
-        ranking = standings(selection, [one.verdict for one in comparisons])
-        say(relabelled(ranking, labels), style="bold")
-        out.print()
-    for comparison in comparisons:
-        verdict = comparison.verdict
-        if not as_json:
-            print_comparison(comparison, labels)
+        print_json({"comparisons": [one.to_json() for one in comparisons]})
+    else:
+        answer = [*comparison.opening(material), *comparison.details(material)]
+        draw((one for one in answer if getattr(one, "style", "") != "warning"), material.labels)
+    for verdict in (one.verdict for one in comparisons):
         for warning in verdict.footing.warnings:
-            err.print(plain(relabelled(f"Warning ({verdict.new}): {warning}", labels)))
+            err.print(plain(relabelled(f"Warning ({verdict.new}): {warning}", material.labels)))
     worse = [one.verdict for one in comparisons if one.verdict.conclusion == "worse"]
     if gate and worse:
         err.print(plain("Regression: " + " ".join(verdict.headline for verdict in worse)))

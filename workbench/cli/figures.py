@@ -1,20 +1,14 @@
-"""Metrics and comparisons as text for the terminal."""
+"""Metrics as text for the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from workbench import wording
-from workbench.analysis.comparison.runs import Comparison
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.definitions import FAMILIES, OF_OUTCOMES, SUCCESS, Metric
 from workbench.analysis.metrics.estimates import Estimates
-from workbench.analysis.metrics.pairing import Shift
 from workbench.analysis.metrics.run_metrics import RunMetrics
 from workbench.cli.terminal import out, plain, print_table, say
-from workbench.store.labels import relabelled
-
-_MOST_TASKS = 12
-_MOST_ROWS = 8
 
 
 def print_metrics(runs: dict[str, RunMetrics]) -> None:
@@ -48,26 +42,6 @@ def print_slices(metric: Metric, dimension: str, slices: dict[str, Estimates]) -
     print_table((plain(dimension), "Run", plain(metric.label), "95% interval", "n"), rows, text=2)
 
 
-def print_comparison(comparison: Comparison, labels: Mapping[str, str] | None = None) -> None:
-    """Write one run's comparison with the base."""
-    verdict = comparison.verdict
-
-    def named(*sentences: str) -> list[str]:
-        return [relabelled(sentence, labels or {}) for sentence in sentences]
-
-    say(*named(verdict.headline), style="bold")
-    say(*named(verdict.evidence, verdict.sensitivity, verdict.left_out))
-    if comparison.do_nothing is not None:
-        say(f"Doing nothing would score {comparison.do_nothing:.1%}.")
-    say(*named(*comparison.habits), verdict.other_settings)
-    say(_listed("Broken", comparison.broken), _listed("Fixed", comparison.fixed))
-    _shifts("Failure mode", [(one.metric.label, one) for one in comparison.modes[:_MOST_ROWS]])
-    _shifts("Behaviour", [(one.metric.label, one) for one in comparison.behaviour])
-    slices = comparison.slices[:_MOST_ROWS]
-    _shifts("Success by slice", [(wording.shorten(one.label, 48), one.shift) for one in slices])
-    out.print()
-
-
 def _print_success(run: str, measured: RunMetrics) -> None:
     success = measured.success
     if success.picked_by_result:
@@ -93,26 +67,6 @@ def _print_success(run: str, measured: RunMetrics) -> None:
             for k, tasks in success.tasks_at_k.items()
         ]
         _table(("k", "pass^k", "pass@k", "Tasks"), rows)
-
-
-def _shifts(title: str, shifts: Sequence[tuple[str, Shift]]) -> None:
-    rows = [
-        (
-            label,
-            phrases.figure(shift.metric, shift.base),
-            phrases.figure(shift.metric, shift.new),
-            phrases.change(shift.metric, shift.test.difference),
-            phrases.p_value(shift.p_corrected),
-            shift.direction or "",
-        )
-        for label, shift in shifts
-    ]
-    _table((title, "Base", "New", "Change", "p, corrected", ""), rows)
-
-
-def _listed(title: str, tasks: Sequence[str]) -> str:
-    more = f" and {len(tasks) - _MOST_TASKS:,} more" if len(tasks) > _MOST_TASKS else ""
-    return f"{title}: {', '.join(tasks[:_MOST_TASKS])}{more}" if tasks else ""
 
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -8,20 +8,27 @@ from typing import Any
 import msgspec
 
 from workbench.masking import mask, secrets_in
-from workbench.reports.document import Document, Example, Paragraph, Section
-from workbench.reports.items import Items
+from workbench.reports.document import AnyBlock, Document, Example, Paragraph, Section
 from workbench.reports.material import Material
-from workbench.reports.options import ReportOptions
-from workbench.reports.sections import comparison, examples, method, opening, problems, results
+from workbench.reports.sections import (
+    comparison,
+    examples,
+    findings,
+    method,
+    opening,
+    problems,
+    results,
+)
+from workbench.reports.text import Text
 from workbench.store.labels import relabelled
 from workbench.store.selection import Selection
 from workbench.wording import count, shorten
 
 
-def gather(items: Items, options: ReportOptions) -> Document:
+def gather(material: Material) -> Document:
     """Write the report on a selection: the point first, then the evidence, then the method."""
-    material = Material(items, options)
-    plain = _relabelled(msgspec.to_builtins(_document(material)), material.labels)
+    items, options = material.items, material.options
+    plain = _relabelled(msgspec.to_builtins(_document(material), enc_hook=_plain), material.labels)
     plain["title"] = options.title.strip() or plain["title"]
     if names := method.full_names(material):
         plain["sections"].append(msgspec.to_builtins(Section("The runs' full names", names)))
@@ -36,6 +43,11 @@ def gather(items: Items, options: ReportOptions) -> Document:
         deque(items.only(one.trajectory_id for one in quoted), maxlen=0)
         plain = mask(plain, [*items.secrets, *secrets_in(_disputed_secrets(items.selection))])
     return msgspec.convert(plain, Document)
+
+
+def _plain(text: Text) -> str:
+    """A file cannot link to a page."""
+    return "".join(span.text for span in text.spans)
 
 
 def _relabelled(value: Any, labels: Mapping[str, str]) -> Any:
@@ -54,22 +66,26 @@ def _document(material: Material) -> Document:
     if not material.runs:
         nothing = Paragraph("No trajectory matches this filter.", "lead")
         return Document(title, _scope(material), (nothing,), ())
+    compared = comparison.opening(material)
+    # A comparison takes the top, so how much failed then opens the list of what to fix.
+    failed: list[AnyBlock] = [Paragraph(opening.headline(material))] if compared else []
     sections = {
         "Comparison": comparison.details(material),
-        "Fix first": problems.fix_first(material),
+        "Fix first": failed + problems.fix_first(material),
         "Results": results.charts(material),
+        "All findings": findings.all_findings(material),
         "Rules": results.rules(material),
         "Patterns": problems.patterns(material),
         "Examples": examples.examples(material),
         "Answers and judge scores": results.judgements(material),
         "Reviews": results.reviews(material),
-        "What was not checked": method.gaps(material),
+        "What was not checked": method.limits(material),
         "Method": method.method(material),
     }
     return Document(
         title,
         _scope(material),
-        tuple(comparison.opening(material) or opening.opening(material)),
+        tuple(compared + opening.caveats(material) if compared else opening.opening(material)),
         tuple(Section(name, tuple(blocks)) for name, blocks in sections.items() if blocks),
     )
 

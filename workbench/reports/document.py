@@ -1,6 +1,6 @@
-"""A report as blocks of plain text and numbers, which HTML and Markdown each draw in their way.
+"""An answer as blocks of words and numbers, which reports, pages and the terminal each draw.
 
-No string here holds markup, and any of them may quote a log.
+No string here holds markup, and any of them may quote a log. One that is a `Text` has links too.
 """
 
 from typing import Literal
@@ -100,15 +100,19 @@ class Problem(Record, frozen=True):
     name: str
     size: str
     """How many failures it causes."""
+    share: str
     length: float
     """Its bar, as a share of the longest."""
     color: str
     gain: str
-    """The most that fixing it could win."""
+    """The most that fixing it could win; empty if nothing says what to fix."""
+    gain_note: str
     fix: str
-    runs: str
-    """How it divides among the runs; empty for one run."""
-    anchor: str
+    marks: tuple[str, ...] = ()
+    """The run that holds most of it, and whether it is on the rise."""
+    next_step: str = ""
+    """A link to what a page offers for it."""
+    anchor: str = ""
     """Its example's anchor; empty if it has none."""
 
 
@@ -117,6 +121,7 @@ class Problems(Block, frozen=True):
 
     items: tuple[Problem, ...]
     numbered: bool = True
+    title: str = ""
 
 
 class Step(Record, frozen=True):

@@ -57,7 +57,10 @@ def write(
         case _:
             # Only a document needs the statistics and the clustering, which are slow to import.
             from workbench.reports.contents import gather
+            from workbench.reports.material import Material
             from workbench.reports.rendering import render
 
-            file.write(render(gather(items, options), suffix).encode())
+            material = Material(selection, options)
+            file.write(render(gather(material), suffix).encode())
+            items = material.items
     return len(items.masked)

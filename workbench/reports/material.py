@@ -1,18 +1,25 @@
-"""The analyses that a report is written from. They are the ones that the pages show."""
+"""The analyses that answers are written from, for reports, pages and the terminal alike."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from classifiers.taxonomy import Mode
-from workbench.analysis.clusters.priorities import fix_first
+from workbench import palette
 from workbench.analysis.comparison.footing import footing
-from workbench.analysis.comparison.runs import Comparison, compare_runs
-from workbench.analysis.outcomes import picks_by_result
-from workbench.analysis.overview import overview
+from workbench.analysis.outcomes import Unrated, picks_by_result, unrated
+from workbench.analysis.overview import Overview, overview
 from workbench.errors import WorkbenchError
 from workbench.reports.items import Items
 from workbench.reports.options import ReportOptions
+from workbench.reports.text import Link, Text, span
 from workbench.store.labels import run_labels
 from workbench.store.selection import Selection
+from workbench.terms import GRADERS
+
+if TYPE_CHECKING:
+    from workbench.analysis.clusters.priorities import FixFirst
+    from workbench.analysis.comparison.runs import Comparison
 
 
 def runs_of(selection: Selection) -> list[str]:
@@ -33,30 +40,62 @@ def _as_asked(selection: Selection, present: list[str]) -> list[str]:
 
 
 class Material:
-    """A selection's figures, worked out once for all sections."""
+    """A selection's figures, each worked out when a section first needs it."""
 
-    def __init__(self, items: Items, options: ReportOptions) -> None:
-        self.items = items
-        self.options = options
-        self.selection = items.selection
-        self.picked_by_result = picks_by_result(self.selection.filter)
-        self.overview = overview(self.selection)
-        self.runs = _as_asked(self.selection, [one.run for one in self.overview.runs])
-        self.ranking = fix_first(self.selection)
-        self.labels = run_labels(self.selection.snapshot.runs)
-        self._modes = self.selection.workspace.context.modes
+    def __init__(
+        self,
+        selection: Selection,
+        options: ReportOptions | None = None,
+        remember: Callable[..., Any] = lambda compute, *arguments: compute(*arguments),
+    ) -> None:
+        """`remember` calls a function of the selection, and may keep its result."""
+        self.selection = selection
+        self.options = options or ReportOptions()
+        self.remember = remember
+        self.labels = run_labels(selection.snapshot.runs)
+        self._modes = selection.workspace.context.modes
 
     @cached_property
-    def comparisons(self) -> list[Comparison]:
+    def items(self) -> Items:
+        """The trajectories, masked unless the options say otherwise."""
+        return Items(self.selection, self.options.keep_secrets)
+
+    @cached_property
+    def overview(self) -> Overview:
+        """How each run did."""
+        return self.remember(overview, self.selection)
+
+    @cached_property
+    def unrated(self) -> dict[str, Unrated]:
+        """What the runs' success rates leave out."""
+        return self.remember(unrated, self.selection)
+
+    @cached_property
+    def runs(self) -> list[str]:
+        """The selected runs, in the order in which they were asked for."""
+        return _as_asked(self.selection, [one.run for one in self.overview.runs])
+
+    @cached_property
+    def ranking(self) -> "FixFirst":
+        """The problems. Clustering is slow to import, and a summary does without it."""
+        from workbench.analysis.clusters.priorities import fix_first
+
+        return fix_first(self.selection)
+
+    @cached_property
+    def comparisons(self) -> list["Comparison"]:
         """Each other run against the base, if there is one."""
+        from workbench.analysis.comparison.runs import compare_runs
+
         base = self.options.base
         if base is None:
             base = usual_base(self.selection, self.runs)
         if not base:
             return []
-        if base not in self.runs:
+        runs = self.selection.filter.runs or self.runs
+        if base not in runs:
             raise WorkbenchError(f"The base run {base!r} has no trajectory in this selection.")
-        return compare_runs(self.selection, base, [run for run in self.runs if run != base])
+        return compare_runs(self.selection, base, [run for run in runs if run != base])
 
     def label(self, run: str) -> str:
         """What the report calls a run: its name, or a short label where that is long."""
@@ -65,3 +104,16 @@ class Material:
     def mode(self, mode: str) -> Mode:
         """A mode's record, even if the detector that raised it has since been removed."""
         return self._modes.get(mode) or Mode(mode, mode.replace("_", " ").capitalize(), "")
+
+    def badge(self, mode: str, link: Link | None = None) -> Text:
+        """A mode's name, in its colour and with its meaning."""
+        found = self.mode(mode)
+        return span(found.label, link, color=palette.mode_color(mode), meaning=found.definition)
+
+    def cause(self, mode: str | None, grader: str | None) -> Text:
+        """A root cause's mode, or else a grader's kind, as a link to its failures."""
+        link = Link(where=self.overview.conditions(mode, grader))
+        if mode:
+            return self.badge(mode, link)
+        label, meaning = GRADERS[grader or "none"]
+        return span(label, link, color=palette.cluster_color(None, grader), meaning=meaning)

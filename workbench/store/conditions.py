@@ -84,6 +84,8 @@ def _on_columns(where: Filter) -> Iterator[Condition]:
         yield Condition(_OUTCOMES[where.outcome])
     if where.failed:
         yield Condition("failed")
+    if where.counted:
+        yield Condition("excluded IS NULL")
     if where.agents:
         yield Condition("list_has_any(agents, ?)", (list(where.agents),))
     if where.operations:

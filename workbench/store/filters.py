@@ -179,6 +179,8 @@ class Filter(Record, frozen=True):
         str, Facet("until", "time", flag=("TIME", "Only trajectories that began before then."))
     ] = ""
     """The same, for the first moment that is left out."""
+    counted: Annotated[bool, Facet("counted", "switch", words="without the excluded")] = False
+    """Only those that count in success rates."""
 
     def replace(self, **changes: Any) -> "Filter":
         """This filter with some fields changed."""

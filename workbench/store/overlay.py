@@ -43,6 +43,13 @@ class Overlay:
         self.scores = read("scores_*", "trajectory_id, CAST(name AS TEXT), CAST(value AS REAL)")
 
     @cached_property
+    def owned(self) -> dict[str, MovedRoot]:
+        """The root causes whose owner a review has set, by trajectory."""
+        return {
+            key: one.root for key, one in self.corrections.items() if one.root and one.root.owner
+        }
+
+    @cached_property
     def corrections_key(self) -> str:
         """A fingerprint of the corrections."""
         return key_of(self.corrections)

@@ -1,6 +1,5 @@
 """The trajectories that match a filter, open to SQL."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 Params = Sequence[Any] | Mapping[str, Any] | None
 Tables = Mapping[str, Any] | None
 
-_VIEW_NAME = re.compile(rf"\b({'|'.join([*TABLES, 'labels'])})\b")
+_VIEWS = (*TABLES, "labels")
 
 
 class Snapshot(State):
@@ -47,6 +46,12 @@ class Snapshot(State):
             tuple[SuspectReference, ...],
             lambda: find_suspects(self.select(Filter(raw=True)).rows),
         )
+
+    def doubted(self, raw: bool) -> dict[str, int]:
+        """The index of its suspect reference, for each finding whose owner no review has set."""
+        settled = set() if raw else {root.finding_id for root in self.overlay.owned.values()}
+        found = ((key, index) for index, one in enumerate(self.suspects) for key in one.findings)
+        return {key: index for key, index in found if key not in settled}
 
 
 class Selection:
@@ -98,6 +103,11 @@ class Selection:
         with self._opened(query, tables) as cursor:
             return cursor.execute(query, params).df()
 
+    def user_sql(self, query: str, params: Params = None) -> "pd.DataFrame":
+        """The same for a query of the user's, which may name a view in any way."""
+        with self._cursor(None, self._selected) as cursor:
+            return cursor.execute(query, params).df()
+
     def rows(self, query: str, params: Params = None, tables: Tables = None) -> list[Any]:
         """The result of a query as tuples of plain values, with None for null."""
         with self._opened(query, tables) as cursor:
@@ -137,10 +147,11 @@ class Selection:
                 cursor.register(name, table)
             yield cursor
 
-    def _cursor(self, query: str, condition: str) -> duckdb.DuckDBPyConnection:
-        """A connection with the views that a query names, cut down by a condition."""
+    def _cursor(self, query: str | None, condition: str) -> duckdb.DuckDBPyConnection:
+        """A connection with the views that a query needs, or all, cut down by a condition."""
         cursor = self._engine.cursor()
-        for view in set(_VIEW_NAME.findall(query)):
+        # Defining a view takes milliseconds, so our own queries get only those that they mention.
+        for view in (name for name in _VIEWS if query is None or name in query):
             rows = self._engine.with_run_names(self.snapshot.source(view, self.filter.raw))
             cursor.execute(f"CREATE TEMP VIEW {view} AS {rows} WHERE {condition}")
         return cursor
@@ -189,10 +200,10 @@ class Selection:
         """The findings under a suspect reference. No stored diagnosis names the task for them."""
 
         def make() -> Table:
-            found = [key for one in self.snapshot.suspects for key in one.findings]
+            found = list(self.snapshot.doubted(self.filter.raw))
             return self._engine.hold(pa.table({"finding_id": pa.array(found, pa.string())}))
 
-        return self._engine.remember("suspected", make)
+        return self._engine.remember(f"suspected {self.findings_key}", make)
 
     def _search(self) -> Table | None:
         # Kept apart from the other conditions, which can then change without another search.

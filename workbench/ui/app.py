@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from workbench.config import refusals
 from workbench.errors import WorkbenchError
 from workbench.pipeline.refreshing import refresh
 from workbench.ui import links, markup, navigation, session, text
@@ -26,8 +25,6 @@ def main() -> None:
         with progress_bar() as progress:
             refresh(session.workspace(), progress)
         follow_changes()
-        for refusal in refusals(session.workspace().settings_file):
-            st.warning(text.markdown(refusal), icon=":material/block:")
         name = navigation.find(current.url_path).name
         if name != "import":
             offer_new_data()

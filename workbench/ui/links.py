@@ -6,8 +6,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 import streamlit as st
 
-from workbench.analysis.clusters.records import Cluster
-from workbench.analysis.explore import can_narrow
+from workbench.analysis.explore import can_narrow, has_excluded
 from workbench.store.filters import Filter
 from workbench.ui import navigation, session
 
@@ -24,6 +23,9 @@ def url(page: str, where: Filter | None = None, **parameters: str | int | Sequen
 def explore(**changes: Any) -> str:
     """Explore, on the trajectories that match the current filter and these further conditions."""
     where = session.current_filter()
+    counts_failures = "outcome" in changes or "failed" in changes
+    if counts_failures and session.cached(has_excluded, session.everything()):
+        changes["counted"] = True
     if can_narrow(where, changes):
         return url("explore", where.replace(**changes))
     outer = urlencode(where.to_params(), doseq=True)
@@ -45,14 +47,6 @@ def step(trajectory_id: str, message: int) -> str:
     """One message of a trajectory, scrolled into view."""
     address = url("trajectory", **session.list_order(), id=trajectory_id, message=message)
     return f"{address}#message-{message}"
-
-
-def rule_for(cluster: Cluster) -> str | None:
-    """The form for a rule, if a problem is a write that should not have been made."""
-    if cluster.mode != "unrequested_action" or not cluster.tool:
-        return None
-    where = Filter(runs=session.current_filter().runs)
-    return url("rules", where, tab="Write a rule", on=cluster.tool)
 
 
 def is_address(value: str) -> bool:

@@ -85,6 +85,13 @@ def pill(label: object, style: str = "", title: str = "") -> Markup:
     return styled(label, f"pill {style}", title)
 
 
+def badge(name: str, color: str, meaning: str) -> Markup:
+    """A name beside its colour, with its meaning as a tooltip."""
+    return Markup('<span class="mode" style="--color:{}" title="{}">{}</span>').format(
+        color, meaning, name
+    )
+
+
 def outcome(passed: bool | None) -> Markup:
     """A logged outcome as a badge."""
     if passed is None:

@@ -9,11 +9,9 @@ from markupsafe import Markup
 from classifiers.taxonomy import Mode
 from workbench import palette
 from workbench.analysis.explore import has_graders
+from workbench.analysis.overview import cause_conditions
 from workbench.terms import GRADERS
 from workbench.ui import links, markup, session
-
-COUNTED = ("decisive", "recovered", "waste")
-"""The severities that rates count."""
 
 
 def known() -> dict[str, Mode]:
@@ -44,9 +42,7 @@ def grader_badge(kind: str, url: str | None = None) -> Markup:
 
 
 def _badge(name: str, color: str, meaning: str, url: str | None) -> Markup:
-    drawn = Markup('<span class="mode" style="--color:{}" title="{}">{}</span>').format(
-        color, meaning, name
-    )
+    drawn = markup.badge(name, color, meaning)
     return drawn if url is None else markup.link(drawn, url)
 
 
@@ -57,17 +53,9 @@ def glossary(shown: Iterable[str]) -> None:
         markup.table(("Mode", "Meaning"), rows)
 
 
-def root_cause_link(mode: str, **changes: object) -> str:
-    """The failures under the current filter whose root cause has this mode."""
-    return links.explore(failed=True, root_only=True, modes=(mode,), **changes)
-
-
 def cause_link(mode: str | None, grader: str | None, **changes: object) -> str:
     """The failures that this mode explains, or else only this grader's kind, or else nothing."""
-    if mode:
-        return root_cause_link(mode, **changes)
-    where = unexplained() | ({"graders": (grader,)} if grader else {})
-    return links.explore(**where, **changes)
+    return links.explore(**_conditions(mode, grader), **changes)
 
 
 def cause_badge(mode: str | None, grader: str | None) -> Markup:
@@ -80,5 +68,8 @@ def cause_badge(mode: str | None, grader: str | None) -> Markup:
 
 def unexplained() -> dict[str, Any]:
     """The conditions for a logged failure that neither a finding nor a grader explains."""
-    graded = session.cached(has_graders, session.everything())
-    return {"outcome": "fail", "verdict": "pass"} | ({"graders": ("none",)} if graded else {})
+    return _conditions(None, None)
+
+
+def _conditions(mode: str | None, grader: str | None) -> dict[str, Any]:
+    return cause_conditions(mode, grader, session.cached(has_graders, session.everything()))

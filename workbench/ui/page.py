@@ -5,9 +5,8 @@ from functools import wraps
 from typing import ParamSpec
 
 import streamlit as st
-from markupsafe import Markup
 
-from workbench.analysis.outcomes import PICKED, Outcomes, picks_by_result
+from workbench.analysis.outcomes import PICKED, picks_by_result
 from workbench.errors import WorkbenchError
 from workbench.ui import links, markup, navigation, session, text
 
@@ -99,15 +98,6 @@ def reporting(callback: Callable[Arguments, None]) -> Callable[Arguments, None]:
             st.toast(text.markdown(error), icon=":material/error:")
 
     return guarded
-
-
-def outcome_words(found: Outcomes) -> Markup:
-    """How many failed, with each count a link."""
-    parts = (
-        markup.link(markup.strong(words), links.explore(**where)) if where else words
-        for words, where in found.phrases()
-    )
-    return markup.join(parts, "")
 
 
 def note_if_picked(withheld: str) -> None:

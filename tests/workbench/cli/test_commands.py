@@ -68,7 +68,7 @@ def test_analyze_prints_a_line_a_trajectory_and_stores_nothing(run, tmp_path):
 def test_the_summary_says_why_and_what_was_not_checked(run, tmp_path):
     write_log(tmp_path / "old.jsonl", [booking("\x1b[2Jt", "teal"), booking("u")])
     output = run("analyze", "old.jsonl")[1]
-    assert output.startswith("2 trajectories in 1 run; 1 failed, and the detectors explain 1")
+    assert output.startswith("1 of 2 trajectories failed. The only root cause is Wrong value")
     causes, gaps = output.split("Not checked")
     assert "Wrong value" in causes
     assert "Unknown tool" in gaps

@@ -52,7 +52,7 @@ def test_the_point_comes_first_and_then_the_evidence(workspace, suffix):
     first, second = fix_first(selection).problems
     words = words_of(selection, suffix)
     expected = [
-        "Why old fails", "old succeeds 40% of the time.", "8 of 20",
+        "Why old fails", "12 of 20 trajectories failed.", "8 of 20",
         "Fix first", first.name, "9 failures (75%)", "+45.0 points", second.name,
         "Root causes", "Examples", "Book the amber room", "book_room(room=teal)", "Expected",
         "What was not checked", "20 of 20", "Method",
@@ -78,7 +78,7 @@ def test_two_runs_are_compared_with_the_first(workspace, suffix):
 def test_the_base_can_be_chosen_or_dropped(workspace):
     assert "old is worse than new." in words_of(chosen(workspace, runs=("new", "old")))
     assert "old is worse than new." in words_of(chosen(workspace), base="new")
-    assert "Success ranges from 40% (old) to 95% (new)." in words_of(chosen(workspace), base="")
+    assert "13 of 40 trajectories failed." in words_of(chosen(workspace), base="")
 
 
 def test_a_filter_on_results_claims_no_success_rate(workspace):
@@ -102,10 +102,13 @@ def test_several_runs_against_one(tmp_path):
 @pytest.mark.parametrize(
     ("records", "sentence"),
     [
-        ([booking("t")], "Nothing failed"),
+        ([booking("t")], "No failure in 1 trajectory."),
         ([booking("t", "teal")], "the only failure"),
-        ([booking("t", success=False)], "Failures with no cause found: 1."),
-        ([booking("t", success=None, expected_tool_calls=None)], "does not prove success"),
+        ([booking("t", success=False)], "1 failure with no cause found"),
+        (
+            [booking("t", success=None, expected_tool_calls=None)],
+            "a pass means only that no fault was found",
+        ),
         ([{"task_id": "t", "messages": [], "error": "Timed out"}], "The run ended with: Timed out"),
         ([booking("t", trial=n, success=n > 0) for n in range(2)], "run 1 2 50.0% 0.0% 100.0%"),
     ],

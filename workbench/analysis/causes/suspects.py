@@ -6,6 +6,7 @@ import pyarrow as pa
 from classifiers.records import Record
 from workbench.analysis.outcomes import picks_by_result
 from workbench.store.selection import Selection, Snapshot
+from workbench.store.stored import Stored
 from workbench.store.suspects import SuspectReference
 
 _SCORES = """
@@ -41,7 +42,9 @@ def suspect_references(selection: Selection) -> tuple[SuspectReference, ...]:
     suspects = selection.snapshot.suspects
     if not suspects:
         return ()
-    ids = pa.table({"id": [finding for suspect in suspects for finding in suspect.findings]})
+    ids = pa.table(
+        {"id": pa.array(list(selection.snapshot.doubted(selection.filter.raw)), pa.string())}
+    )
     query = (
         "SELECT root_finding_id, trajectory_id FROM trajectories JOIN ids ON root_finding_id = id"
     )
@@ -54,12 +57,11 @@ def suspect_references(selection: Selection) -> tuple[SuspectReference, ...]:
     return tuple(sorted(found, key=lambda suspect: -len(suspect.members)))
 
 
-def suspect_of(snapshot: Snapshot, trajectory_id: str) -> SuspectReference | None:
-    """The suspect reference that is this trajectory's root cause, if there is one."""
-    suspects = snapshot.suspects
-    query = "SELECT root_finding_id FROM trajectories WHERE trajectory_id = ?"
-    roots = snapshot.select().rows(query, [trajectory_id]) if suspects else []
-    return next((one for (root,) in roots for one in suspects if root in one.findings), None)
+def suspect_of(snapshot: Snapshot, stored: Stored, raw: bool) -> SuspectReference | None:
+    """The suspect reference that is a trajectory's root cause, if there is one."""
+    root = stored.diagnosis.root_cause
+    index = snapshot.doubted(raw).get(stored.finding_ids[root.finding]) if root else None
+    return None if index is None else snapshot.suspects[index]
 
 
 def scores_without(selection: Selection) -> tuple[ScoreWithout, ...]:

@@ -83,9 +83,9 @@ def link(counts: Mapping[Signature, int], detail: int, embedder: Embedder) -> Li
     return Linkage(groups, embedded, pooled)
 
 
-def fault_of(signature: Signature) -> tuple[str, str]:
+def fault_of(signature: Signature) -> tuple[str, str, str]:
     """The part of a signature that must be equal, and not merely alike."""
-    return signature.cause, signature.key
+    return signature.cause, signature.key, signature.owner
 
 
 def _describe(signature: Signature, with_place: bool) -> str:
@@ -108,9 +108,9 @@ def _embed_commonest(weights: Mapping[str, int], embedder: Embedder) -> dict[str
         return {}
 
 
-def _broad_cause(signature: Signature) -> tuple[str, str]:
+def _broad_cause(signature: Signature) -> tuple[str, str, str]:
     """Suspect references, rules and custom modes have nothing in common but their key."""
-    return signature.cause, signature.key if signature.cause in _KEYED else ""
+    return signature.cause, signature.key if signature.cause in _KEYED else "", signature.owner
 
 
 def _split(signatures: Iterable[Signature], key: Callable[[Signature], Hashable]) -> list[Group]:

@@ -32,7 +32,8 @@ class Wording:
     def name(self, typical: str = "") -> str:
         """What went wrong. `typical` is a detail that stands for those of all members."""
         values = self._shared() | {"typical": shorten(typical, 2 * _LONGEST_FIELD)}
-        return _fill(CAUSES[self._cause].names, values)
+        whose = f" (by review: {values['owner']})" if values["owner"] else ""
+        return _fill(CAUSES[self._cause].names, values) + whose
 
     def fix(self, lookup: str | None = None) -> str:
         """What to try. `lookup` is a tool that passes call and these failures do not."""

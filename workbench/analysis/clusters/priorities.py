@@ -9,9 +9,6 @@ from workbench.analysis.disk_cache import cached_on_disk
 from workbench.store.selection import Selection
 from workbench.wording import percent
 
-APART = ("suspect", BROKEN)
-"""The causes that are not the agent's to mend."""
-
 SHOWN = 5
 """How many problems lead the list."""
 
@@ -55,8 +52,8 @@ def fix_first(selection: Selection) -> FixFirst:
     clustering = find_clusters(selection)
     clusters = clustering.clusters
     return FixFirst(
-        problems=tuple(c for c in clusters if c.cause not in (*APART, "unexplained")),
-        suspect=tuple(c for c in clusters if c.cause in APART),
+        problems=tuple(c for c in clusters if c.cause != "unexplained" and not _is_apart(c)),
+        suspect=tuple(filter(_is_apart, clusters)),
         leads=tuple(c for c in clusters if c.cause == "unexplained" and _share_a_clue(c)),
         unexplained=sum(c.size for c in clusters if c.cause == "unexplained"),
         clustering=clustering,
@@ -73,6 +70,11 @@ def member_sets(selection: Selection, ranked: FixFirst) -> dict[str, str]:
 def _member_sets(selection: Selection, ids: list[str]) -> dict[str, str]:
     chosen = (cluster for cluster in find_clusters(selection).clusters if cluster.id in ids)
     return {cluster.id: selection.workspace.save_ids(cluster.members) for cluster in chosen}
+
+
+def _is_apart(cluster: Cluster) -> bool:
+    """Whether a problem is not the agent's to mend."""
+    return cluster.owner == "task" or cluster.cause == BROKEN
 
 
 def _share_a_clue(cluster: Cluster) -> bool:

@@ -74,6 +74,8 @@ class Signature(NamedTuple):
     """What is compared by meaning: an error's masked text, the tool that was needed."""
     note: str = ""
     """Words that sharpen a name if most members share them. They split no cluster."""
+    owner: str = ""
+    """Whose fault a review has said that it was, unless the agent's."""
 
 
 class Symptom(NamedTuple):

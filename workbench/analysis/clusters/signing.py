@@ -1,6 +1,6 @@
 """Give every failure of a workspace its signatures, once for all filters."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import lru_cache
 
 import msgspec
@@ -99,6 +99,7 @@ def _corrected(selection: Selection) -> pa.Table:
     touched = pa.array(list(selection.snapshot.overlay.corrections), pa.string())
     signer = _Signer(selection, signatures_of(detected))
     changed = signer.failures(_TOUCHED, {"touched": pa.table({"id": touched})})
+    changed = signer.with_owners(changed, selection.snapshot.overlay.owned)
     others = detected.filter(pc.invert(pc.is_in(detected["trajectory_id"], touched)))
     return signer.labelled(pa.concat_tables([others, changed]).sort_by("position"))
 
@@ -126,6 +127,16 @@ class _Signer:
         tables["signed"] = pa.concat_tables(signed)
         return self._selection.table(_FAILURES.format(failed=failed), {"suspect": suspect}, tables)
 
+    def with_owners(self, failures: pa.Table, owned: Container[str]) -> pa.Table:
+        """Set apart the failures that a review has put down to somebody other than the agent."""
+        known, roots = list(self._numbers), []
+        for row in failures.select(["trajectory_id", "root", "owner"]).to_pylist():
+            apart = row["trajectory_id"] in owned and row["owner"] != "agent"
+            signature = known[row["root"]]._replace(owner=row["owner"] if apart else "")
+            roots.append(self._numbers.setdefault(signature, len(self._numbers)))
+        column = failures.schema.get_field_index("root")
+        return failures.set_column(column, "root", pa.array(roots, failures["root"].type))
+
     def labelled(self, failures: pa.Table) -> pa.Table:
         """The table, carrying the signatures that its numbers stand for."""
         return failures.replace_schema_metadata(
@@ -133,9 +144,8 @@ class _Signer:
         )
 
     def _doubted(self) -> pa.Table:
-        findings = [finding for one in self._suspects for finding in one.findings]
-        suspects = [index for index, one in enumerate(self._suspects) for _ in one.findings]
-        columns = [pa.array(findings, pa.string()), pa.array(suspects, pa.int32())]
+        doubted = self._selection.snapshot.doubted(self._selection.filter.raw)
+        columns = [pa.array(list(doubted), pa.string()), pa.array(doubted.values(), pa.int32())]
         return pa.table(columns, names=["finding_id", "suspect"])
 
     def _numbered(

@@ -18,7 +18,7 @@ from workbench.reports.document import (
     Tiles,
 )
 from workbench.reports.material import Material
-from workbench.reports.sections.opening import caveats
+from workbench.reports.text import Link, span
 from workbench.wording import count, percent, shorten
 
 _ROWS = 6
@@ -32,8 +32,7 @@ def opening(material: Material) -> list[AnyBlock]:
     if not comparisons:
         return []
     verdicts = [one.verdict for one in comparisons]
-    blocks = _pair(comparisons[0]) if len(comparisons) == 1 else _several(material, verdicts)
-    return blocks + caveats(material)
+    return _pair(comparisons[0]) if len(comparisons) == 1 else _several(material, verdicts)
 
 
 def _several(material: Material, verdicts: Sequence[Verdict]) -> list[AnyBlock]:
@@ -54,10 +53,8 @@ def _pair(comparison: Comparison) -> list[AnyBlock]:
     verdict, shift = comparison.verdict, comparison.verdict.success
     blocks: list[AnyBlock] = [Paragraph(verdict.headline, "lead")]
     if shift:
-        blocks.append(_tiles(verdict, shift))
+        blocks.append(tiles(verdict, shift, comparison.do_nothing))
     notes = [*_price(comparison), *comparison.habits]
-    if verdict.conclusion == "too close to call":
-        notes.insert(0, verdict.sensitivity)
     if notes:
         blocks.append(Paragraph(" ".join(notes)))
     return blocks + _warnings(verdict)
@@ -68,17 +65,27 @@ def _warnings(verdict: Verdict) -> list[AnyBlock]:
     return [Paragraph(" ".join(warnings), "warning")] if warnings else []
 
 
-def _tiles(verdict: Verdict, shift: Shift) -> Tiles:
+def tiles(verdict: Verdict, shift: Shift, do_nothing: float | None) -> Tiles:
+    """The figures of one comparison."""
     tasks = f"success on {count(shift.tasks, 'shared task')}"
     difference = f"{phrases.change(shift.metric, shift.test.difference)} points"
     spread = phrases.change_span(shift.metric, shift.test.interval)
-    tiles = (
-        Tile(verdict.base, percent(shift.base, 1), tasks),
-        Tile(verdict.new, percent(shift.new, 1), tasks),
+    pair = {"base": verdict.base, "new": verdict.new}
+    fixed, broken = (Link("compare", {}, pair | {"show": way}) for way in ("fixed", "broken"))
+    rates = {verdict.base: shift.base, verdict.new: shift.new}
+    items = [
+        *(
+            Tile(run, span(percent(rate, 1), Link(where={"runs": (run,)})), tasks)
+            for run, rate in rates.items()
+        ),
         Tile("Difference", difference, f"95% interval {spread}"),
-        Tile("Tasks fixed", f"{shift.up:,}", f"and {shift.down:,} broken"),
-    )
-    return Tiles(tiles)
+        Tile("Fixed", span(f"{shift.up:,}", fixed), "tasks pass more often"),
+        Tile("Broken", span(f"{shift.down:,}", broken), "tasks pass less often"),
+    ]
+    if do_nothing is not None:
+        idle = Link("metrics", {}, {"behind": "do_nothing", "of": verdict.base})
+        items.append(Tile("Doing nothing", span(percent(do_nothing, 1), idle), "would score this"))
+    return Tiles(tuple(items))
 
 
 def _price(comparison: Comparison) -> list[str]:
@@ -99,7 +106,7 @@ def details(material: Material) -> list[AnyBlock]:
     for comparison in material.comparisons:
         verdict, alone = comparison.verdict, len(material.comparisons) == 1
         blocks.append(Bullets("" if alone else verdict.headline, tuple(_sentences(comparison))))
-        blocks += [] if alone else _warnings(verdict)
+        blocks += [] if alone else [*map(Paragraph, comparison.habits), *_warnings(verdict)]
         blocks += _tasks(material, "Broken", comparison.broken, verdict.new)
         if alone:
             blocks += _shifts(comparison)
@@ -109,13 +116,8 @@ def details(material: Material) -> list[AnyBlock]:
 
 def _sentences(comparison: Comparison) -> Iterable[str]:
     verdict = comparison.verdict
-    yield from filter(None, (verdict.evidence, verdict.sensitivity, verdict.left_out))
-    if comparison.do_nothing:
-        yield f"An agent that did nothing would score {percent(comparison.do_nothing, 1)}."
-    yield from (
-        f"{key} is {base} in {verdict.base} and {new} in {verdict.new}."
-        for key, base, new in verdict.footing.settings[:_ROWS]
-    )
+    said = (verdict.evidence, verdict.sensitivity, verdict.left_out, verdict.other_settings)
+    return filter(None, said)
 
 
 def _shifts(comparison: Comparison) -> list[AnyBlock]:

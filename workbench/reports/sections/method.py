@@ -2,9 +2,9 @@
 
 from workbench.reports.document import AnyBlock, Bullets, Grid, Paragraph
 from workbench.reports.material import Material
-from workbench.wording import count, shorten
+from workbench.reports.sections.findings import not_checked
+from workbench.wording import count
 
-_GAPS = 15
 _METHOD = (
     "Each trajectory's calls were checked against the tools' definitions, the conversation, any "
     "declared rules and the strongest evidence at hand: a reference, other attempts at the task, "
@@ -19,41 +19,13 @@ _METHOD = (
 )
 
 
-def gaps(material: Material) -> list[AnyBlock]:
-    """The limits of this diagnosis. A mode that was not checked is unknown, not absent."""
-    summary = material.overview
-    total = summary.total
-    limits = [
+def limits(material: Material) -> list[AnyBlock]:
+    """What this diagnosis does not cover."""
+    scope = (
         "The detectors look at tool calls and required phrases. They do not judge a reply's "
         "quality, or any policy that was not declared as a rule."
-    ]
-    counted = {
-        "Failures with no cause found": total("unexplained"),
-        "Logged passes with a decisive finding (either may be wrong)": total("suspicious"),
-        "Trajectories that the log excludes from success rates": total("excluded"),
-        "Records that could not be read at import": _set_aside(material),
-    }
-    limits += [f"{words}: {number:,}." for words, number in counted.items() if number]
-    limits += [
-        f"The detector {name} crashed: {shorten(error, 200)}"
-        for name, error in summary.crashes.items()
-    ]
-    rows = tuple(
-        (
-            ", ".join(material.mode(mode).label for mode in gap.modes),
-            shorten(gap.reason[:1].upper() + gap.reason[1:], 200),
-            f"{gap.trajectories:,} of {total('trajectories'):,}",
-        )
-        for gap in summary.gaps[:_GAPS]
     )
-    columns = ("Failure modes not checked", "Why", "Trajectories")
-    return [Bullets("", tuple(limits)), *([Grid("", "", columns, rows, 2)] if rows else [])]
-
-
-def _set_aside(material: Material) -> int:
-    snapshot = material.selection.snapshot
-    files = {file.label: file for run in material.runs for file in snapshot.import_log(run).files}
-    return sum(file.bad_records for file in files.values())
+    return [Paragraph(scope), *not_checked(material)]
 
 
 def method(material: Material) -> list[AnyBlock]:
@@ -75,8 +47,6 @@ def method(material: Material) -> list[AnyBlock]:
     if not material.options.keep_secrets:
         points.append("Text that looks like an API key or a password is shown as [masked].")
     blocks: list[AnyBlock] = [Bullets("", tuple(points))]
-    if material.ranking.clustering.warning:
-        blocks.append(Paragraph(material.ranking.clustering.warning, "warning"))
     modes = [material.mode(rate.mode) for rate in material.overview.modes if rate.trajectories]
     rows = tuple((mode.label, mode.definition) for mode in modes)
     return blocks + ([Grid("", "", ("Failure mode", "Meaning"), rows, 2)] if rows else [])

@@ -1,109 +1,134 @@
-"""The top of a report: the point in two sentences, and the headline figures."""
+"""The headline: how much failed and mostly why, the main figures, and what tempers them."""
 
-from workbench.analysis.clusters.priorities import points
-from workbench.analysis.outcomes import PICKED, unrated_note
+from workbench.analysis.outcomes import PICKED, Outcomes, Unrated
+from workbench.analysis.overview import Overview
+from workbench.config import refusals
 from workbench.reports.document import AnyBlock, Paragraph, Tile, Tiles
 from workbench.reports.material import Material
+from workbench.reports.text import Link, Text, joined, span
+from workbench.terms import COUNTED
 from workbench.wording import count, interval, percent
+
+_NOTABLE_SHARE = 0.02
 
 
 def opening(material: Material) -> list[AnyBlock]:
     """What a reader who stops here should know."""
-    lead = f"{_result(material)} {_remedy(material)}".strip()
-    return [Paragraph(lead, "lead"), Tiles(tuple(_tiles(material))), *caveats(material)]
+    summary = material.overview
+    size = summary.total("trajectories")
+    tiles = [_tile("Trajectories", f"{size:,}", f"in {count(len(summary.runs), 'run')}")]
+    tiles += _by_outcome(summary) if summary.outcomes.logged else _by_verdict(summary)
+    return [Paragraph(headline(material), "lead"), Tiles(tuple(tiles)), *caveats(material)]
+
+
+def headline(material: Material) -> Text:
+    """How much failed and mostly why, in two sentences."""
+    return joined(how_many_failed(material.overview.outcomes), _why(material), between=" ")
+
+
+def how_many_failed(found: Outcomes) -> Text:
+    """The first of those sentences."""
+    parts = found.phrases()
+    return joined(
+        *(span(w, Link(where=where), style="strong") if where else w for w, where in parts)
+    )
+
+
+def _why(material: Material) -> str:
+    summary = material.overview
+    if not summary.total("failures"):
+        top = next((rate for rate in summary.modes if rate.trajectories), None)
+        if top is None:
+            return ""
+        named = material.badge(top.mode, Link(where={"modes": (top.mode,)}))
+        return joined("The commonest finding is ", named, f", in {top.trajectories:,}.")
+    found, unexplained = summary.explanations(), summary.total("unexplained")
+    if not found:
+        return "No root cause was found; see what could not be checked."
+    causes = [
+        joined(material.cause(mode, grader), f" ({size:,}{', says the grader' * bool(grader)})")
+        for mode, grader, size in found[:2]
+    ]
+    which = "commonest" if found[1:] else "only"
+    if 2 * unexplained > summary.total("failures"):
+        left = span(f"{unexplained:,} are unexplained", Link(where=summary.conditions()))
+        return joined("Of those, ", left, f"; the {which} cause found is ", causes[0], ".")
+    noun = "root cause" if all(one.mode for one in found[:2]) else "cause"
+    if not found[1:]:
+        noun += " found" * bool(unexplained)
+    elif (level := sum(one.failures == found[0].failures for one in found)) > 1:
+        others = f", level with {level - 2} more" * (level > 2)
+        return joined(f"The commonest {noun}s are ", joined(*causes, between=" and "), f"{others}.")
+    return joined(f"The {which} {noun} is ", joined(*causes, between=", then "), ".")
+
+
+def _tile(label: str, value: str, note: str, page: str = "explore", /, **where: object) -> Tile:
+    return Tile(label, span(value, Link(page, where)), note)
+
+
+def _by_outcome(summary: Overview) -> list[Tile]:
+    scored, passed, failed = (
+        summary.total("scored"),
+        summary.total("passed"),
+        summary.outcomes.failed,
+    )
+    unexplained, graded = summary.total("unexplained"), summary.total("graded")
+    explained = failed - unexplained - graded
+    spread = "all runs" if len(summary.runs) > 1 else interval(summary.runs[0].interval)
+    success = ("Success rate", percent(passed / scored, 1), f"{passed:,} of {scored:,}; {spread}")
+    if summary.picked:
+        success = ("Passed", f"{passed:,}", f"of {scored:,} selected")
+    tiles = [_tile(*success, outcome="pass")]
+    if explained or not graded:
+        note = f"of {failed:,} have a root cause"
+        label = "Explained by a finding"
+        tiles.append(_tile(label, f"{explained:,}", note, outcome="fail", verdict="fail"))
+    if graded:
+        where = summary.conditions() | {"graders": tuple(one.value for one in summary.graders)}
+        tiles.append(
+            _tile("By the grader alone", f"{graded:,}", "it says which checks failed", **where)
+        )
+    suspicious = ("Suspicious passes", f"{summary.total('suspicious'):,}", "passed despite a fault")
+    return [
+        *tiles,
+        _tile(
+            "Unexplained failures",
+            f"{unexplained:,}",
+            "failed, no fault found",
+            **summary.conditions(),
+        ),
+        _tile(*suspicious, outcome="pass", verdict="fail"),
+    ]
+
+
+def _by_verdict(summary: Overview) -> list[Tile]:
+    def share(label: str, field: str, **where: object) -> Tile:
+        size = summary.total(field)
+        note = f"{percent(size / summary.total('trajectories'))} of all"
+        return _tile(label, f"{size:,}", note, "explore", **where)
+
+    calls = f"of {count(summary.total('calls'), 'call')}"
+    return [
+        share("With a decisive finding", "flagged", verdict="fail"),
+        share("With any finding", "with_findings", severities=COUNTED),
+        _tile("Failed calls", f"{summary.total('failed_calls'):,}", calls, "tools"),
+    ]
 
 
 def caveats(material: Material) -> list[AnyBlock]:
-    """What would mislead if it were left to the small print."""
-    total = material.overview.total
-    sentences = []
-    if material.picked_by_result:
-        sentences.append(PICKED)
-    if not total("scored"):
-        sentences.append("The logs have no outcomes, so a failure here means a decisive finding.")
-    elif flagged := material.overview.outcomes.flagged:
-        sentences.append(
-            f"The failures include {flagged:,} with a decisive finding and no logged outcome, "
-            "which are in no success rate."
-        )
-    sentences += filter(
-        None,
-        (
-            unrated_note(material.selection),
-            material.overview.basis_note(),
-            material.overview.broken_note(),
-        ),
-    )
-    if material.overview.crashes:
-        sentences.append("A detector crashed; see what was not checked.")
-    return [Paragraph(" ".join(sentences), "warning")] if sentences else []
-
-
-def _result(material: Material) -> str:
-    total = material.overview.total
-    size = count(total("trajectories"), "trajectory")
-    if not total("scored") and not total("flagged"):
-        return f"No fault was found that fails a task in {size}."
-    if not total("scored"):
-        return f"{total('flagged'):,} of {size} had a fault serious enough to fail the task."
-    if not material.overview.has_rate:
-        return material.overview.outcomes.sentence()
-    scored = [run for run in material.overview.runs if run.scored]
-    ranked = sorted(scored, key=lambda run: run.passed / run.scored)
-    low, high = ranked[0], ranked[-1]
-    if len(ranked) == 1:
-        return f"{high.run} succeeds {percent(high.success_rate)} of the time."
-    if not material.overview.same_tasks:
-        return f"{material.overview.outcomes.sentence()} The runs attempted different tasks."
-    if low.success_rate == high.success_rate:
-        return f"Each run succeeds {percent(high.success_rate)} of the time."
-    return (
-        f"Success ranges from {percent(low.success_rate)} ({low.run}) "
-        f"to {percent(high.success_rate)} ({high.run})."
-    )
-
-
-def _remedy(material: Material) -> str:
-    if not material.ranking.failures and not material.overview.total("scored"):
-        return "That does not prove success."
-    return material.ranking.headline(material.options.top)
-
-
-def _tiles(material: Material) -> list[Tile]:
-    total, ranking = material.overview.total, material.ranking
-    tiles = [_success(material) if material.overview.has_rate else _size(material)]
-    if not ranking.failures:
-        return tiles
-    explained = f"{ranking.failures - ranking.unexplained:,}" if ranking.unexplained else "all"
-    how = "explained by a finding or the grader" if total("graded") else "traced to a root cause"
-    tiles.append(Tile("Failures", f"{ranking.failures:,}", f"{explained} {how}"))
-    if first := ranking.problems[: material.options.top]:
-        alone = sum(problem.alone for problem in first)
-        which = "this problem" if len(first) == 1 else f"these {len(first)}"
-        if material.overview.has_rate:
-            gain = sum(ranking.clustering.gain(problem) or 0 for problem in first)
-            tiles.append(Tile(f"Fixing {which}", points(gain), "their ceilings, added up"))
-        else:
-            tiles.append(
-                Tile(f"Within reach of {which}", f"{alone:,}", "failures with a single cause")
-            )
-    if (
-        total("scored") == total("with_reference") == total("trajectories")
-        and not material.picked_by_result
-    ):
-        agreed = total("scored") - total("unexplained") - total("graded") - total("suspicious")
-        note = f"{agreed:,} of {total('scored'):,} logged outcomes"
-        tiles.append(Tile("Diagnosis agrees with", percent(agreed / total("scored"), 1), note))
-    return tiles
-
-
-def _size(material: Material) -> Tile:
-    size = material.overview.total("trajectories")
-    return Tile("Trajectories", f"{size:,}", f"in {count(len(material.runs), 'run')}")
-
-
-def _success(material: Material) -> Tile:
-    passed, scored = material.overview.total("passed"), material.overview.total("scored")
-    runs = material.overview.runs
-    detail = f"likely {interval(runs[0].interval)}" if len(runs) == 1 else "over all runs"
-    return Tile("Success rate", percent(passed / scored, 1), f"{passed:,} of {scored:,}; {detail}")
+    """What would mislead if it were left out, the gravest first."""
+    summary, workspace = material.overview, material.selection.workspace
+    warnings: list[str] = [PICKED] * summary.picked + refusals(workspace.settings_file)
+    warnings += [f"The detector {name} crashed: {why}" for name, why in summary.crashes.items()]
+    notes: list[str] = [Unrated.total(material.unrated.values()).sentence()] * (not summary.picked)
+    if not summary.outcomes.logged:
+        notes.append("These logs have no outcomes, so a failure here means a decisive finding.")
+    if words := summary.broken_note():
+        broken = span(words, Link(where={"graders": ("grader_broke",)}))
+        telling = summary.total("broken") >= _NOTABLE_SHARE * summary.total("scored")
+        (warnings if telling else notes).append(broken)
+    note = joined(*notes, summary.basis_note(), between=" ")
+    return [
+        *(Paragraph(one, "warning") for one in warnings),
+        *[Paragraph(note, "note")] * bool(note),
+    ]

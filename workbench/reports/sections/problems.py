@@ -6,15 +6,17 @@ from workbench import palette
 from workbench.analysis.causes.caps import capped_results
 from workbench.analysis.causes.contrasts import contrasts
 from workbench.analysis.causes.suspects import scores_without, suspect_references
-from workbench.analysis.clusters.priorities import APART, points
+from workbench.analysis.clusters.priorities import member_sets, points
 from workbench.analysis.clusters.records import Cluster
+from workbench.analysis.timeline import trends
 from workbench.reports.document import AnyBlock, Bullets, Grid, Paragraph, Problem, Problems
 from workbench.reports.material import Material
+from workbench.reports.text import Link, joined, span
 from workbench.wording import count, percent
 
 _SUSPECTS = 3
 _CONTRASTS = 3
-_NAMED_RUNS = 4
+_NEARLY_ALL = 0.8
 
 
 def listed(material: Material) -> tuple[Sequence[Cluster], Sequence[Cluster]]:
@@ -27,61 +29,102 @@ def anchor_of(cluster: Cluster) -> str:
     return f"example-{cluster.id}" if cluster.examples else ""
 
 
-def fix_first(material: Material) -> list[AnyBlock]:
-    """The problems, ranked by the failures that they cause. Suspect references stand apart."""
-    first, suspect = listed(material)
-    if not first and not suspect:
+def fix_first(material: Material, linked: bool = False) -> list[AnyBlock]:
+    """The problems, ranked by the failures that they cause. Those of the tasks stand apart.
+
+    With `linked`, their members are stored as sets, for a page to lead to.
+    """
+    ranking, (first, suspect) = material.ranking, listed(material)
+    if not ranking.failures:
         return []
-    longest = max(cluster.size for cluster in (*first, *suspect))
-    blocks: list[AnyBlock] = []
-    if material.comparisons and first:
-        blocks.append(Paragraph(material.ranking.headline(material.options.top)))
-    if first:
-        blocks.append(Problems(tuple(_problem(material, one, longest) for one in first)))
-    if suspect:
-        blocks += [
-            Paragraph("Probably the task's fault, not the agent's:"),
-            Problems(tuple(_problem(material, one, longest) for one in suspect), numbered=False),
-        ]
-    return blocks + _remainder(material, len(first))
+    notable = 4 * ranking.unexplained > ranking.failures
+    lists = {
+        "": first,
+        "Probably the task's problem, not the agent's": suspect,
+        "Leads among the unexplained failures": ranking.leads[:_SUSPECTS] if notable else (),
+    }
+    longest = max((one.size for some in lists.values() for one in some), default=1)
+    sets = member_sets(material.selection, ranking) if linked else {}
+    blocks: list[AnyBlock] = [Paragraph(_summary(material, first))]
+    blocks += [Paragraph(warning, "warning") for warning in [ranking.clustering.warning] if warning]
+    for title, some in lists.items():
+        items = tuple(_problem(material, one, longest, sets.get(one.id)) for one in some)
+        blocks += [Problems(items, not title, title)] if items else []
+    return blocks + _remainder(material, len(first), linked)
 
 
-def _problem(material: Material, cluster: Cluster, longest: int) -> Problem:
+def _summary(material: Material, first: Sequence[Cluster]) -> str:
     ranking = material.ranking
-    if (most := ranking.clustering.gain(cluster)) is None:
-        gain = f"{cluster.alone:,} with no other fault"
-    else:
-        gain = f"up to {points(most)}" if most else "never the only fault"
+    words = ranking.headline(material.options.top)
+    if gain := sum(ranking.clustering.gain(problem) or 0 for problem in first):
+        words += f" Their gains add up to {points(gain)}." * (len(first) > 1)
+    return words
+
+
+def _problem(material: Material, cluster: Cluster, longest: int, members: str | None) -> Problem:
+    ranking = material.ranking
+    gain, note = f"{cluster.alone:,}", "with no other fault"
+    if (most := ranking.clustering.gain(cluster)) is not None:
+        gain, note = points(most), "success rate, at most"
+    marks = [span(_home(material, cluster), style="pill")]
+    if trend := material.remember(trends, material.selection).get(cluster.id):
+        marks.append(span(trend.change, style="pill fail", meaning=trend.sentence()))
     return Problem(
-        name=cluster.name,
-        size=f"{count(cluster.size, 'failure')} ({percent(cluster.size / ranking.failures)})",
+        name=span(cluster.name, Link("clusters", parameters={"cluster": cluster.id})),
+        size=span(
+            count(cluster.size, "failure"), Link(where={"ids": members}) if members else None
+        ),
+        share=percent(cluster.size / ranking.failures),
         length=cluster.size / longest,
-        color=palette.NEUTRAL if cluster.cause in APART else palette.FAIL,
-        gain=gain,
+        color=palette.cluster_color(cluster.mode, cluster.grader),
+        gain="" if cluster.cause == "unexplained" else gain,
+        gain_note="" if cluster.cause == "unexplained" else note,
         fix=cluster.fix,
-        runs=_by_run(cluster) if len(material.runs) > 1 else "",
-        anchor=anchor_of(cluster),
+        marks=tuple(filter(None, marks)),
+        next_step=as_rule(cluster) if members else "",
+        anchor="" if cluster.cause == "unexplained" else anchor_of(cluster),
     )
 
 
-def _by_run(cluster: Cluster) -> str:
-    shares = sorted(cluster.runs, key=lambda share: -share.size)
-    parts = [f"{share.size:,} in {share.run}" for share in shares[:_NAMED_RUNS]]
-    if rest := shares[_NAMED_RUNS:]:
-        parts.append(f"{sum(one.size for one in rest):,} in {count(len(rest), 'other run')}")
-    return ", ".join(parts)
+def as_rule(cluster: Cluster) -> str:
+    """A link to the form for a rule, if a problem is a write that should not have been made."""
+    if cluster.mode != "unrequested_action" or not cluster.tool:
+        return ""
+    form = Link("rules", parameters={"tab": "Write a rule", "on": cluster.tool})
+    return span("Write it as a rule", form, style="nowrap")
 
 
-def _remainder(material: Material, shown: int) -> list[AnyBlock]:
-    ranking, parts = material.ranking, []
+def _home(material: Material, cluster: Cluster) -> str:
+    """Among several runs, the one that holds nearly all of a problem."""
+    worst = max(cluster.runs, key=lambda share: share.size)
+    if len(material.runs) < 2 or worst.size < _NEARLY_ALL * cluster.size:
+        return ""
+    return f"{'only' if worst.size == cluster.size else 'mostly'} in {material.label(worst.run)}"
+
+
+def _remainder(material: Material, shown: int, linked: bool) -> list[AnyBlock]:
+    ranking, parts = material.ranking, list[str]()
     if rest := ranking.problems[shown:]:
         failures = count(sum(cluster.size for cluster in rest), "failure")
-        parts.append(f"{failures} from {count(len(rest), 'smaller problem')}")
+        parts.append(
+            span(f"{failures} from {count(len(rest), 'smaller problem')}", Link("clusters"))
+        )
     if doubted := sum(cluster.size for cluster in ranking.suspect[_SUSPECTS:]):
         parts.append(f"{count(doubted, 'failure')} from other faults of the tasks")
+    where = material.overview.conditions()
     if ranking.unexplained:
-        parts.append(f"{count(ranking.unexplained, 'failure')} with no cause found")
-    return [Paragraph(f"Not listed: {'; '.join(parts)}.", "note")] if parts else []
+        parts.append(
+            span(f"{count(ranking.unexplained, 'failure')} with no cause found", Link(where=where))
+        )
+    words = joined("Not listed: ", joined(*parts, between="; "), ".")
+    if linked and ranking.unexplained:
+        read = span("Read those", Link("explore", where, {"order": "signs"}))
+        contrast = span(
+            "see what failing runs do differently", Link("overview", {}, {"tab": "Patterns"})
+        )
+        ask = span("ask a model", Link("judge", where, {"rubric": "root-cause"}))
+        words = joined(words, " ", read, ", ", contrast, " or ", ask, ".")
+    return [Paragraph(words, "note")] if parts else []
 
 
 def patterns(material: Material) -> list[AnyBlock]:

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from msgspec.structs import replace
+
 from workbench import palette
 from workbench.analysis.metrics.reliability import reliability
 from workbench.analysis.precision import precisions
@@ -17,21 +19,20 @@ _NOTES = 20
 
 
 def charts(material: Material) -> list[AnyBlock]:
-    """Success by run, root causes, graders, endings, and findings that failed no task."""
+    """Success by run, root causes, graders and endings."""
     blocks = (
         _success(material),
         _trials(material),
         _causes(material),
-        _graders(material),
-        _endings(material),
-        _lesser(material),
+        *(replace(grid, title="What the grader said") for grid in graders(material)),
+        *(replace(grid, title="How the runs ended") for grid in endings(material)),
     )
     return [block for block in blocks if block]
 
 
 def _success(material: Material) -> Bars | None:
     scored = [run for run in material.overview.runs if run.scored]
-    if len(scored) < 2 or material.picked_by_result:
+    if len(scored) < 2 or material.overview.picked:
         return None
     bars = tuple(
         Bar(
@@ -53,7 +54,7 @@ def _success(material: Material) -> Bars | None:
 
 
 def _trials(material: Material) -> Grid | None:
-    if material.picked_by_result:
+    if material.overview.picked:
         return None
     rows = []
     for run, result in reliability(material.selection).items():
@@ -89,41 +90,19 @@ def _causes(material: Material) -> Bars | None:
     return Bars("Root causes", f"{note}{by_graders}.", bars)
 
 
-def _graders(material: Material) -> Grid | None:
-    rows = tuple(
-        (*GRADERS[one.value], f"{one.trajectories:,}") for one in material.overview.graders
-    )
-    note = "From the harness's own tests, verifier or judge."
-    return (
-        Grid("What the grader said", note, ("Kind", "Meaning", "Attempts"), rows, 2)
-        if rows
-        else None
-    )
+def graders(material: Material) -> list[Grid]:
+    """What the harness's own tests, verifier or judge said."""
+    parts = material.overview.graders
+    rows = tuple((*GRADERS[one.value], f"{one.trajectories:,}") for one in parts)
+    return [Grid("", "", ("Kind", "Meaning", "Attempts"), rows, 2)] if rows else []
 
 
-def _endings(material: Material) -> Grid | None:
+def endings(material: Material) -> list[Grid]:
+    """How the runs ended, unless all finished."""
     stops = material.overview.stops
-    if all(part.value == "finished" for part in stops):
-        return None
     rows = tuple((*STOPS[one.value], f"{one.trajectories:,}", f"{one.failures:,}") for one in stops)
-    return Grid(
-        "How the runs ended", "", ("Ending", "Meaning", "Trajectories", "Failures"), rows, 2
-    )
-
-
-def _lesser(material: Material) -> Grid | None:
-    counts = [
-        (rate.mode, rate.severities.get("recovered", 0), rate.severities.get("waste", 0))
-        for rate in material.overview.modes
-    ]
-    rows = tuple(
-        (material.mode(mode).label, f"{recovered:,}", f"{waste:,}")
-        for mode, recovered, waste in sorted(counts, key=lambda row: -row[1] - row[2])
-        if recovered or waste
-    )
-    columns = ("Failure mode", "Made good later", "Wasted effort")
-    note = "Trajectories in which a fault was found that did not decide the task."
-    return Grid("Lesser findings", note, columns, rows) if rows else None
+    unfinished = any(part.value != "finished" for part in stops)
+    return [Grid("", "", ("Ending", "Meaning", "Trajectories", "Failures"), rows, 2)] * unfinished
 
 
 def judgements(material: Material) -> list[AnyBlock]:

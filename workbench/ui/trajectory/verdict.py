@@ -22,8 +22,8 @@ def show_summary(stored: Stored) -> None:
     """Draw the card that says what went wrong, or that nothing was found."""
     view = View(stored)
     messages = stored.trajectory.messages
-    suspect = suspect_of(session.snapshot(), stored.id) if view.cause else None
-    owner = _owner(view, bool(suspect))
+    suspect = suspect_of(session.snapshot(), stored, session.current_filter().raw)
+    owner = "task" if suspect else view.cause.owner if view.cause else "undetermined"
     headline, caveat = _without_cause(stored)
     markup.show(
         view.render(
@@ -136,14 +136,6 @@ def _chain(view: View) -> tuple[Link, ...]:
     if said and view.root.call is None:
         return (Link(at, f"“{wording.shorten(said, 280)}”"),)
     return (Link(at, modes.describe(view.root.mode).definition),)
-
-
-def _owner(view: View, suspect: bool) -> str:
-    """A suspect reference points at the task, unless a review has settled the matter."""
-    reviewed = view.stored.id in session.snapshot().overlay.corrections
-    if suspect and (session.current_filter().raw or not reviewed):
-        return "task"
-    return view.cause.owner if view.cause else "undetermined"
 
 
 def _exchange(view: View) -> list[int]:

@@ -38,12 +38,12 @@ def test_a_deviation_shared_by_most_runs_makes_the_reference_suspect(tmp_path):
     ]
     assert rows_of(workspace, "verdict", runs=("run0",), failed=True) == [("fail",)] * 4
     [(passed,)] = rows_of(workspace, "trajectory_id", runs=("run0",), outcome="pass")
-    assert suspect_of(snapshot, suspect.members[0]).tasks == suspect.tasks
-    assert suspect_of(snapshot, passed) is None
+    assert suspect_of(snapshot, snapshot.load(suspect.members[0]), False).tasks == suspect.tasks
+    assert suspect_of(snapshot, snapshot.load(passed), False) is None
 
     stored = snapshot.load(suspect.members[0], raw=True)
     Journal(workspace).decide(stored, dict.fromkeys(stored.finding_ids, "rejected"))
-    assert suspect_of(workspace.snapshot(), stored.id) is None
+    assert suspect_of(workspace.snapshot(), workspace.snapshot().load(stored.id), False) is None
 
 
 def test_a_call_with_a_second_fault_is_not_excused_by_the_reference(tmp_path):

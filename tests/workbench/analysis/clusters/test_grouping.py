@@ -182,7 +182,7 @@ def test_a_new_filter_signs_nothing_and_a_review_only_what_it_touched(tmp_path, 
 
     stored = workspace.snapshot().load(first.members[0], raw=True)
     Journal(workspace).move_root(stored, stored.finding_ids[0], None, "user")
-    assert find_clusters(selected(workspace)).clusters[0].members == first.members
+    assert find_clusters(selected(workspace)).clusters[0].members == first.members[1:]
     assert 0 < len(signed) <= len(stored.finding_ids)
 
 
