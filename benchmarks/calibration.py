@@ -6,8 +6,8 @@ import numpy as np
 
 from workbench.analysis.statistics import (
     ALPHA,
-    Differences,
     Interval,
+    TaskDifferences,
     TaskSums,
     paired_test,
     rate_interval,
@@ -46,8 +46,10 @@ def calibrate(tasks: int, trials: int, repeats: int = 4000, seed: int = 0) -> Ca
         return random.binomial(trials, own + gain * (1 - own))
 
     base = passes()
-    equal = [paired_test(Differences.of(d)) for d in ((passes() - base) / trials).tolist()]
-    better = [paired_test(Differences.of(d)) for d in ((passes(_GAIN) - base) / trials).tolist()]
+    equal = [paired_test(TaskDifferences.of(d)) for d in ((passes() - base) / trials).tolist()]
+    better = [
+        paired_test(TaskDifferences.of(d)) for d in ((passes(_GAIN) - base) / trials).tolist()
+    ]
     rates = [rate_interval(TaskSums.of((y, trials) for y in run)) for run in base.tolist()]
     return Calibration(
         sum(test.p_value < ALPHA for test in equal) / repeats,

@@ -285,7 +285,7 @@ def _runs(cluster: Cluster, where: Filter) -> None:
     note = f" Not shown: {count(more, 'run')} with a smaller share." if more > 0 else ""
     page.section("Share of each run's failures", f"With 95% intervals.{note}")
     bars = [
-        charts.Bar(
+        charts.ChartBar(
             session.run_label(run.run),
             run.size,
             run.failures,

@@ -8,7 +8,7 @@ from pages.compare_parts import tabs
 from pages.compare_parts.periods import periods_link, show_periods
 from pages.compare_parts.tabs import show_grid
 from workbench import wording
-from workbench.analysis.comparison.footing import staging_difference, suites_by_run
+from workbench.analysis.comparison.overlap import staging_difference, suites_by_run
 from workbench.analysis.comparison.runs import do_nothing, habit_notes
 from workbench.analysis.comparison.verdicts import Verdict, standings, verdicts
 from workbench.analysis.metrics import phrases
@@ -82,11 +82,11 @@ def choose_verdict(selection: Selection, verdicts: Sequence[Verdict]) -> Verdict
 def show_verdict(selection: Selection, verdict: Verdict) -> None:
     """Draw the conclusion, its figures, and whatever should temper it."""
     page.lead(markup.strong(session.with_labels(verdict.headline)), " ", verdict.evidence)
-    for warning in verdict.footing.warnings:
+    for warning in verdict.overlap.warnings:
         st.warning(text.markdown(session.with_labels(warning)), icon=":material/warning:")
-    if verdict.footing.warnings:
+    if verdict.overlap.warnings:
         _show_staging(selection, verdict)
-    if not verdict.footing.shared:
+    if not verdict.overlap.shared:
         where = session.current_filter()
         first, second = (
             markup.link(session.run_label(run), links.url("overview", where.replace(runs=(run,))))
@@ -127,7 +127,7 @@ def _base_row(verdicts: Sequence[Verdict]) -> list[object]:
 
 def _on_part(verdict: Verdict) -> object:
     """A run that has only some of the base's tasks is scored on those, and so is the base."""
-    if not verdict.success or not verdict.footing.only_base:
+    if not verdict.success or not verdict.overlap.only_base:
         return ""
     base = phrases.figure(SUCCESS, verdict.success.base)
     words = f"on {wording.count(verdict.success.tasks, 'task')}; the base has {base}"
@@ -137,7 +137,7 @@ def _on_part(verdict: Verdict) -> object:
 def _row(verdict: Verdict, url: str, shown: bool) -> list[object]:
     shift = verdict.success
     pills = [markup.pill(verdict.conclusion, _TONES.get(verdict.conclusion, ""))]
-    if warnings := verdict.footing.warnings:
+    if warnings := verdict.overlap.warnings:
         pills.append(markup.pill("confounded", "waste", " ".join(warnings)))
     return [
         markup.link(figures.run_name(verdict.new), url, "Show the details")
@@ -183,7 +183,7 @@ def main() -> None:
     verdict = choose_verdict(compared, session.cached(verdicts, compared, base, new_runs))
     show_verdict(compared, verdict)
 
-    if verdict.footing.shared:
+    if verdict.overlap.shared:
         page.tabs(
             {
                 "Tasks": lambda: show_grid(compared, base, verdict.new),

@@ -16,7 +16,7 @@ from workbench.judge.job import (
     KEY_VARIABLE,
     SMALLEST_BUDGET,
     Endpoint,
-    Job,
+    JudgeJob,
 )
 from workbench.judge.planning import estimate
 from workbench.judge.results import summarise
@@ -64,7 +64,7 @@ def _kept(name: str, default: object) -> dict[str, Any]:
     return {"key": f"judge-{name}", "persist_state": "session"}
 
 
-def _form() -> tuple[Job, Endpoint] | None:
+def _form() -> tuple[JudgeJob, Endpoint] | None:
     if (asked := st.query_params.pop("rubric", None)) in RUBRICS:
         st.session_state.update({"judge-rubrics": [asked], "judge-question": ""})
     left, right = st.columns(2)
@@ -118,7 +118,7 @@ def _form() -> tuple[Job, Endpoint] | None:
         _hint()
         return None
     rubrics = choose(names, [question] if question else [])
-    job = Job(model, rubrics, None if everything else sample, budget, retry)
+    job = JudgeJob(model, rubrics, None if everything else sample, budget, retry)
     return job, Endpoint(base_url, concurrency, timeout, reply_tokens=tokens)
 
 
@@ -133,7 +133,7 @@ def _hint() -> None:
     markup.show(markup.block(markup.join(advice, ""), "muted"))
 
 
-def _offer(selection: Selection, job: Job, endpoint: Endpoint) -> None:
+def _offer(selection: Selection, job: JudgeJob, endpoint: Endpoint) -> None:
     # Not cached: a reply that was unusable changes the estimate and not the selection's key.
     with st.spinner("Estimating"):
         plan = estimate(selection, job)

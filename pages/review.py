@@ -7,7 +7,7 @@ import streamlit as st
 from workbench import palette, wording
 from workbench.analysis.precision import Precision, precisions
 from workbench.analysis.read_first import reading_ranks
-from workbench.review.entries import Decision, Entry
+from workbench.review.entries import Decision, Review
 from workbench.review.journal import Journal
 from workbench.review.lookup import present
 from workbench.review.orphans import find_orphans
@@ -167,7 +167,7 @@ def show_precision(selection: Selection) -> None:
     confirmed, reviewed = sum(one.confirmed for one in found), sum(one.reviewed for one in found)
     page.lead(f"You confirmed {confirmed:,} of {wording.count(reviewed, 'reviewed finding')}.")
     bars = [
-        charts.Bar(
+        charts.ChartBar(
             modes.label(one.mode),
             one.confirmed,
             one.reviewed,
@@ -227,13 +227,13 @@ def show_reviews(selection: Selection) -> None:
         _table(kept, "orphans")
 
 
-def _table(rows: Sequence[tuple[Entry, str | None]], key: str) -> None:
+def _table(rows: Sequence[tuple[Review, str | None]], key: str) -> None:
     start = pager(len(rows), _PAGE, key=key)
     shown = rows[start : start + _PAGE]
     markup.table(("Task", "Run", "Review", "Date"), (_row(*row) for row in shown))
 
 
-def _row(entry: Entry, gone: str | None) -> tuple[object, ...]:
+def _row(entry: Review, gone: str | None) -> tuple[object, ...]:
     subject = entry.subject
     name: object = f"{wording.shorten(subject.task_id, 40)}, trial {subject.trial}"
     if gone != "trajectory":

@@ -14,7 +14,7 @@ from workbench.analysis.clusters.similar import find_similar
 from workbench.analysis.explore import ids_at, place_of
 from workbench.analysis.steps import waterfall
 from workbench.errors import WorkbenchError
-from workbench.judge.ledger import Judgement, Ledger
+from workbench.judge.ledger import Judgement, Judgements
 from workbench.judge.results import CAVEAT, MATCH_NOTE
 from workbench.judge.rubrics import ROOT_CAUSE
 from workbench.measures.answers import answer_match
@@ -156,7 +156,7 @@ def show_similar(trajectory_id: str) -> None:
 
 def show_judgements(stored: Stored) -> None:
     """Draw each judgement with its reason and the messages that it cites."""
-    judgements = Ledger(session.workspace()).of(stored.id)
+    judgements = Judgements(session.workspace()).of(stored.id)
     if judgements:
         page.section("A model's judgement", CAVEAT)
         rows = [_row(judgement, len(stored.trajectory.messages)) for judgement in judgements]

@@ -9,7 +9,7 @@ from classifiers.matching.case import Case
 from classifiers.rules.checking import RuleSubject
 from classifiers.settings import Rule
 from workbench.analysis.rules.suggesting import suggest
-from workbench.analysis.rules.trying import Attempt, try_rule
+from workbench.analysis.rules.trying import Sampled, try_rule
 from workbench.config import load_settings
 
 POLICY = Path(__file__).with_name("airline_rules.toml")
@@ -34,17 +34,17 @@ def report(corpora: Corpora) -> Iterator[str]:
             yield from (f"    {rule.says} {_caught([rule], others)}" for rule in rules)
 
 
-def _attempts(rows: Sequence[Row]) -> list[Attempt]:
+def _attempts(rows: Sequence[Row]) -> list[Sampled]:
     context = Context()
     cases = (Case(row.trajectory, context) for row in rows)
-    return [Attempt(str(number), case, RuleSubject(case)) for number, case in enumerate(cases)]
+    return [Sampled(str(number), case, RuleSubject(case)) for number, case in enumerate(cases)]
 
 
-def _is_aside(attempt: Attempt) -> bool:
+def _is_aside(attempt: Sampled) -> bool:
     return is_set_aside(attempt.case.trajectory)
 
 
-def _caught(rules: Sequence[Rule], attempts: Sequence[Attempt]) -> str:
+def _caught(rules: Sequence[Rule], attempts: Sequence[Sampled]) -> str:
     caught = {key for rule in rules for key in try_rule(rule, attempts).caught}
     failures, passes = (
         share(one.id in caught for one in attempts if one.outcome is side) for side in (False, True)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from workbench import palette, wording
 from workbench.analysis.clusters.grouping import find_clusters
-from workbench.analysis.timeline import Timeline, clock, iso, timeline, trends
+from workbench.analysis.timeline import OverTime, clock, iso, timeline, trends
 from workbench.store.selection import Selection
 from workbench.ui import charts, links, markup, modes, page, session, text
 
@@ -57,7 +57,7 @@ def _trends(selection: Selection) -> None:
             markup.show(markup.join([markup.pill(trend.change, "fail"), name, evidence]))
 
 
-def _by_mode(found: Timeline, ranked: Sequence[str]) -> list[tuple[str, str, list[int]]]:
+def _by_mode(found: OverTime, ranked: Sequence[str]) -> list[tuple[str, str, list[int]]]:
     groups = [(modes.label(one), palette.mode_color(one), [one]) for one in ranked[:_CHARTED_MODES]]
     if rest := list(ranked[_CHARTED_MODES:]):
         groups.append(("Other modes", palette.FAINT, rest))
@@ -67,7 +67,7 @@ def _by_mode(found: Timeline, ranked: Sequence[str]) -> list[tuple[str, str, lis
     ]
 
 
-def _figure(found: Timeline, series: Sequence[tuple[str, str, list[int]]]) -> go.Figure:
+def _figure(found: OverTime, series: Sequence[tuple[str, str, list[int]]]) -> go.Figure:
     starts, where = [period.start for period in found.periods], session.current_filter()
     addresses = [
         [links.url("overview", where.replace(since=iso(at), until=iso(at + found.seconds)))]

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from workbench import palette
 from workbench.analysis.causes.caps import capped_results
-from workbench.analysis.causes.contrasts import Contrast, Side, contrasts
+from workbench.analysis.causes.contrasts import Contrast, ContrastSide, contrasts
 from workbench.analysis.causes.suspects import scores_without, suspect_references
 from workbench.analysis.causes.twins import twin_gaps
 from workbench.analysis.outcomes import picks_by_result
@@ -67,7 +67,7 @@ def _contrast_row(contrast: Contrast) -> tuple[object, ...]:
     )
 
 
-def _side(side: Side) -> Markup:
+def _side(side: ContrastSide) -> Markup:
     label = f"{side.passes:,} of {len(side.members):,}"
     link = markup.link(label, links.chosen(side.members))
     return markup.join([link, markup.bar(side.rate, palette.PASS)], "\N{EN SPACE}")

@@ -21,7 +21,7 @@ def show_runs(summary: Overview) -> None:
         page.section("Selected by run")
         total = summary.total("trajectories")
         sizes = [
-            charts.Bar(
+            charts.ChartBar(
                 session.run_label(run.run), run.trajectories, total, links.explore(runs=(run.run,))
             )
             for run in sorted(summary.runs, key=lambda run: -run.trajectories)
@@ -33,7 +33,7 @@ def show_runs(summary: Overview) -> None:
         note = "By the logged outcome, with 95% intervals." + unlike * (not summary.same_tasks)
         page.section("Success by run", note)
         bars = [
-            charts.Bar(
+            charts.ChartBar(
                 session.run_label(run.run),
                 run.passed,
                 run.scored,
@@ -46,7 +46,7 @@ def show_runs(summary: Overview) -> None:
     else:
         page.section("Findings by run", "Trajectories with any finding, with 95% intervals.")
         bars = [
-            charts.Bar(
+            charts.ChartBar(
                 session.run_label(run.run),
                 run.with_findings,
                 run.trajectories,
@@ -71,7 +71,7 @@ def show_root_causes(summary: Overview) -> None:
     causes = summary.causes_by("mode")
     rest = dict(causes[_CHARTED_MODES:]) if len(causes) > _CHARTED_MODES + 1 else {}
     bars = [
-        charts.Bar(
+        charts.ChartBar(
             modes.label(mode) if mode else by_grader(kind or ""),
             count,
             failures,
@@ -86,10 +86,12 @@ def show_root_causes(summary: Overview) -> None:
         address = links.explore(failed=True, root_only=True, modes=tuple(rest))
         names = wording.shorten(", ".join(map(modes.label, rest)), 90)
         label = f"{len(rest)} other modes"
-        bars.append(charts.Bar(label, sum(rest.values()), failures, address, palette.FAINT, names))
+        bars.append(
+            charts.ChartBar(label, sum(rest.values()), failures, address, palette.FAINT, names)
+        )
     if unexplained := summary.total("unexplained"):
         address = links.explore(**modes.unexplained())
-        bars.append(charts.Bar("Unexplained", unexplained, failures, address, palette.FAINT))
+        bars.append(charts.ChartBar("Unexplained", unexplained, failures, address, palette.FAINT))
     charts.counts(bars, key="root-causes", alt="Failures by the mode of their root cause")
     if summary.causes:
         modes.glossary(mode for mode, _ in summary.causes_by("mode"))
@@ -97,7 +99,7 @@ def show_root_causes(summary: Overview) -> None:
 
 def _show_findings(summary: Overview) -> None:
     bars = [
-        charts.Bar(
+        charts.ChartBar(
             modes.label(rate.mode),
             rate.trajectories,
             summary.total("trajectories"),
@@ -166,7 +168,7 @@ def show_endings(summary: Overview) -> None:
     """Draw how the runs ended, and how many of each kind failed."""
     page.section("How the runs ended", "Whether or not the log says so. Failures are in red.")
     bars = [
-        charts.Bar(
+        charts.ChartBar(
             STOPS[part.value].label,
             part.trajectories,
             summary.total("trajectories"),
@@ -184,7 +186,7 @@ def show_graders(summary: Overview) -> None:
     """Draw the failures by the kind of their grader's evidence."""
     page.section("What the grader said", "On all that it graded, with a root cause or without.")
     bars = [
-        charts.Bar(
+        charts.ChartBar(
             GRADERS[part.value].label,
             part.trajectories,
             sum(one.trajectories for one in summary.graders),

@@ -11,7 +11,7 @@ from workbench import wording
 from workbench.analysis.outcomes import picks_by_result
 from workbench.analysis.rules.standing import Standing
 from workbench.analysis.rules.suggesting import usual_lookup
-from workbench.analysis.rules.trying import SAMPLE, Attempt, Trial, sample_of, seen_by, try_rule
+from workbench.analysis.rules.trying import SAMPLE, RuleTest, Sampled, sample_of, seen_by, try_rule
 from workbench.store.rule_file import save_rule
 from workbench.store.selection import Selection
 from workbench.ui import links, markup, page, session, text
@@ -29,13 +29,13 @@ _NAMES = (
 )
 
 
-def sample(selection: Selection) -> list[Attempt]:
+def sample(selection: Selection) -> list[Sampled]:
     """The trajectories that rules are tried on."""
     return _kept_sample(f"{selection.workspace.path}:{selection.key}", selection)
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)
-def _kept_sample(key: str, _selection: Selection) -> list[Attempt]:
+def _kept_sample(key: str, _selection: Selection) -> list[Sampled]:
     """Whole trajectories are large, so only the latest sample is kept."""
     return sample_of(_selection)
 
@@ -205,7 +205,7 @@ def _save(draft: dict[str, Any]) -> None:
     st.query_params["tab"] = "Declared"
 
 
-def _show_trial(trial: Trial, selection: Selection) -> None:
+def _show_trial(trial: RuleTest, selection: Selection) -> None:
     found = trial.standing
     checked = wording.count(found.broken.size + found.kept.size, "trajectory")
     caught: object = f"{found.broken.size:,}"

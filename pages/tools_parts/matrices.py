@@ -11,9 +11,9 @@ from workbench.analysis.tools.catalogue import parameters_of, telling_parameters
 from workbench.analysis.tools.matrices import (
     NOT_CALLED,
     NOT_EXPECTED,
-    Cell,
     Confusions,
     Matrix,
+    MatrixCell,
     confused_pair,
     confusions,
     turning_members,
@@ -48,8 +48,8 @@ def show_grid(
     *,
     rows: str,
     columns: str,
-    address: Callable[[Cell], str],
-    color: Callable[[Cell], str],
+    address: Callable[[MatrixCell], str],
+    color: Callable[[MatrixCell], str],
 ) -> None:
     """Draw the matrix. `rows` and `columns` say what they are. Each colour has its own scale."""
     largest: dict[str, int] = {}
@@ -156,12 +156,12 @@ def _pairs(found: Confusions) -> None:
     markup.table(("Expected", "Called", "Trajectories"), rows, ["Trajectories"])
 
 
-def pair_address(cell: Cell) -> str:
+def pair_address(cell: MatrixCell) -> str:
     """The view of one cell."""
     return address(CONFUSION, cell.row, cell.column)
 
 
-def _color(cell: Cell) -> str:
+def _color(cell: MatrixCell) -> str:
     if cell.row == cell.column:
         return palette.PASS
     return (

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from workbench import wording
-from workbench.analysis.steps import Span
+from workbench.analysis.steps import TimedStep
 from workbench.store.stored import Stored
 from workbench.ui import links, markup
 from workbench.ui.windows import window
 
 
-def show_waterfall(stored: Stored, spans: Sequence[Span]) -> None:
+def show_waterfall(stored: Stored, spans: Sequence[TimedStep]) -> None:
     """Draw a row for each reply and call, with a bar for its time and one for its tokens."""
     total = max(span.start + (span.seconds or 0) for span in spans)
     most = max((span.input_tokens or 0) + (span.output_tokens or 0) for span in spans)
@@ -27,7 +27,7 @@ def show_waterfall(stored: Stored, spans: Sequence[Span]) -> None:
     )
 
 
-def _finding(stored: Stored, spans: Sequence[Span], total: float) -> list[object]:
+def _finding(stored: Stored, spans: Sequence[TimedStep], total: float) -> list[object]:
     parts: list[object] = []
     slowest = max(spans, key=lambda span: span.seconds or 0)
     if slowest.seconds:

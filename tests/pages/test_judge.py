@@ -3,8 +3,8 @@ import pytest
 from tests.support.app import addresses, html_of, words
 from tests.support.judging import answer, by_town, completion, failure, judge_server, parcel_run
 from tests.support.workspaces import workspace_of
-from workbench.judge.job import Endpoint, Job
-from workbench.judge.ledger import Ledger
+from workbench.judge.job import Endpoint, JudgeJob
+from workbench.judge.ledger import Judgements
 from workbench.judge.rubrics import ROOT_CAUSE, SATISFACTION
 from workbench.judge.running import run_job
 from workbench.ui import session
@@ -33,7 +33,9 @@ def start(app):
 
 
 def judge(workspace, server, *rubrics):
-    run_job(workspace.snapshot().select(), Job("m", rubrics), Endpoint(server.url, concurrency=1))
+    run_job(
+        workspace.snapshot().select(), JudgeJob("m", rubrics), Endpoint(server.url, concurrency=1)
+    )
 
 
 def test_the_cost_is_shown_and_nothing_is_sent_until_the_start(open_app, workspace, server):
@@ -72,7 +74,7 @@ def test_a_server_open_to_others_offers_no_endpoint(open_app, workspace, monkeyp
 def test_a_trajectory_shows_its_judgements_as_text(open_app, workspace, server):
     server.script = [answer(reason="<img src=x> is odd"), completion("Who knows?")]
     judge(workspace, server, SATISFACTION, ROOT_CAUSE)
-    first = Ledger(workspace).everything()[0].trajectory_id
+    first = Judgements(workspace).everything()[0].trajectory_id
 
     app = open_app(workspace, "trajectory", id=first, tab="Judge")
 

@@ -23,7 +23,7 @@ MAX_VALUES = 1000
 """How many values of one facet are offered. The commonest are kept."""
 
 
-class Row(Record, frozen=True):
+class ListRow(Record, frozen=True):
     """What a list shows of a trajectory. The fields are columns of `trajectories`."""
 
     trajectory_id: str
@@ -46,7 +46,7 @@ class Row(Record, frozen=True):
     first_sign: str | None
 
 
-class Place(Record, frozen=True):
+class ListPlace(Record, frozen=True):
     """Where a trajectory stands in a list."""
 
     index: int
@@ -84,7 +84,9 @@ def as_stored_set(selection: Selection) -> str:
     return selection.workspace.save_ids(row[0] for row in rows)
 
 
-def page_of_rows(selection: Selection, page: int, size: int, order: Order = "import") -> list[Row]:
+def page_of_rows(
+    selection: Selection, page: int, size: int, order: Order = "import"
+) -> list[ListRow]:
     """The rows of one page, counted from 0."""
     # Sorting ids alone, then fetching the few rows, keeps long texts out of the sort.
     ids = ids_at(selection, page * size, size, order)
@@ -92,11 +94,11 @@ def page_of_rows(selection: Selection, page: int, size: int, order: Order = "imp
         return []
     marks = ", ".join("?" * len(ids))
     found = selection.snapshot.select(Filter(raw=selection.filter.raw)).rows(
-        f"SELECT {', '.join(Row.__struct_fields__)} FROM trajectories "
+        f"SELECT {', '.join(ListRow.__struct_fields__)} FROM trajectories "
         f"WHERE trajectory_id IN ({marks})",
         ids,
     )
-    return sorted((Row(*row) for row in found), key=lambda row: ids.index(row.trajectory_id))
+    return sorted((ListRow(*row) for row in found), key=lambda row: ids.index(row.trajectory_id))
 
 
 def ids_at(selection: Selection, start: int, count: int, order: Order = "import") -> list[str]:
@@ -109,7 +111,7 @@ def _needed(selection: Selection, order: Order) -> Tables:
     return read_first.rarities(selection) if order == "signs" else None
 
 
-def place_of(selection: Selection, trajectory_id: str, order: Order = "import") -> Place | None:
+def place_of(selection: Selection, trajectory_id: str, order: Order = "import") -> ListPlace | None:
     """A trajectory's place in the list; None if the selection does not hold it."""
     found = selection.rows(
         f"""
@@ -121,7 +123,7 @@ def place_of(selection: Selection, trajectory_id: str, order: Order = "import") 
         [trajectory_id],
         _needed(selection, order),
     )
-    return Place(*found[0]) if found else None
+    return ListPlace(*found[0]) if found else None
 
 
 def root_cause_counts(selection: Selection) -> list[tuple[str | None, str | None, int]]:

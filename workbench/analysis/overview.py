@@ -74,7 +74,7 @@ class RunSummary(Record, frozen=True):
         return self.passed / self.scored if self.scored else None
 
 
-class Cause(Record, frozen=True):
+class CauseCount(Record, frozen=True):
     """Failures with a like root cause."""
 
     run: str
@@ -112,7 +112,7 @@ class ModeRate(Record, frozen=True):
         return self.found_in_checked / self.checked if self.checked else None
 
 
-class Gap(Record, frozen=True):
+class Unchecked(Record, frozen=True):
     """Modes that could not be checked for one reason."""
 
     reason: str
@@ -121,7 +121,7 @@ class Gap(Record, frozen=True):
     """How many trajectories that reason applies to."""
 
 
-class Part(Record, frozen=True):
+class Breakdown(Record, frozen=True):
     """The trajectories with one ending, basis or kind of grader's evidence."""
 
     value: str
@@ -134,11 +134,11 @@ class Overview(Record, frozen=True):
 
     runs: tuple[RunSummary, ...]
     """In order of import."""
-    causes: tuple[Cause, ...]
+    causes: tuple[CauseCount, ...]
     """Each explained failure is counted once."""
     modes: tuple[ModeRate, ...]
     """The modes that were found, commonest first."""
-    gaps: tuple[Gap, ...]
+    gaps: tuple[Unchecked, ...]
     """What could not be checked, widest first."""
     crashes: dict[str, str]
     """Detectors that raised, each with one of its errors."""
@@ -148,11 +148,11 @@ class Overview(Record, frozen=True):
     """Whether the filter picks by what happened."""
     same_tasks: bool
     """Whether the scored runs attempted much the same tasks, so that they can be ranked."""
-    stops: tuple[Part, ...]
+    stops: tuple[Breakdown, ...]
     """How the runs ended, the commonest way first."""
-    bases: tuple[Part, ...]
+    bases: tuple[Breakdown, ...]
     """What the verdicts rest on."""
-    graders: tuple[Part, ...]
+    graders: tuple[Breakdown, ...]
     """What the grader said, where it left evidence."""
     graded: tuple[tuple[str, str, int], ...] = ()
     """The failures that only a grader explains: the run, the grader's kind and their number."""
@@ -197,7 +197,7 @@ class Overview(Record, frozen=True):
         return sum(getattr(run, field) for run in self.runs)
 
     def causes_by(self, field: str, **only: str) -> list[tuple[str, int]]:
-        """Failures by one field of their `Cause`, commonest first, among those matching `only`."""
+        """Failures by one field of `CauseCount`, commonest first, among those matching `only`."""
         counts: Counter[str] = Counter()
         for cause in self.causes:
             if all(getattr(cause, name) == value for name, value in only.items()):
@@ -252,12 +252,12 @@ def overview(selection: Selection) -> Overview:
     )
 
 
-def _parts(selection: Selection, tally: dict[str, pa.Table], column: str) -> tuple[Part, ...]:
+def _parts(selection: Selection, tally: dict[str, pa.Table], column: str) -> tuple[Breakdown, ...]:
     query = f"""
         SELECT {column}, sum(size), sum(if(failed, size, 0)) FROM tally
         WHERE {column} IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1
     """
-    return tuple(Part(*row) for row in selection.rows(query, tables=tally))
+    return tuple(Breakdown(*row) for row in selection.rows(query, tables=tally))
 
 
 def _run_summaries(selection: Selection, tally: dict[str, pa.Table]) -> tuple[RunSummary, ...]:
@@ -305,7 +305,7 @@ def cause_conditions(mode: str | None, grader: str | None, graded: bool) -> dict
 
 
 def unchecked_set(selection: Selection, reason: str) -> str:
-    """Store the trajectories of a `Gap`, and return the token for `Filter.ids`."""
+    """Store the trajectories of a `Unchecked`, and return the token for `Filter.ids`."""
     rows = selection.rows(
         "SELECT trajectory_id FROM trajectories "
         "WHERE list_contains(json_extract_string(not_checked, '$.*'), ?)",
@@ -314,7 +314,7 @@ def unchecked_set(selection: Selection, reason: str) -> str:
     return selection.workspace.save_ids(row[0] for row in rows)
 
 
-def _causes(selection: Selection, tally: dict[str, pa.Table]) -> tuple[Cause, ...]:
+def _causes(selection: Selection, tally: dict[str, pa.Table]) -> tuple[CauseCount, ...]:
     rows = selection.rows(
         """
         SELECT run, root_mode, root_kind, root_owner, sum(size) FROM tally
@@ -322,7 +322,7 @@ def _causes(selection: Selection, tally: dict[str, pa.Table]) -> tuple[Cause, ..
         """,
         tables=tally,
     )
-    return tuple(Cause(*row) for row in rows)
+    return tuple(CauseCount(*row) for row in rows)
 
 
 def _mode_rates(selection: Selection, groups: list[_Group]) -> tuple[ModeRate, ...]:
@@ -351,12 +351,14 @@ def _mode_rate(mode: str, severities: dict[str, int], groups: list[_Group]) -> M
     )
 
 
-def _gaps(groups: list[_Group]) -> tuple[Gap, ...]:
+def _gaps(groups: list[_Group]) -> tuple[Unchecked, ...]:
     counts: Counter[str] = Counter()
     modes: dict[str, set[str]] = defaultdict(set)
     for group in groups:
         counts.update(dict.fromkeys(group.unchecked.values(), group.size))
         for mode, reason in group.unchecked.items():
             modes[reason].add(mode)
-    gaps = (Gap(reason, tuple(sorted(modes[reason])), size) for reason, size in counts.items())
+    gaps = (
+        Unchecked(reason, tuple(sorted(modes[reason])), size) for reason, size in counts.items()
+    )
     return tuple(sorted(gaps, key=lambda gap: (-gap.trajectories, gap.reason)))

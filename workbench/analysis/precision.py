@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from classifiers.records import Record
 from workbench.analysis.statistics import wilson
-from workbench.review.entries import Ruling
+from workbench.review.entries import Decided
 from workbench.review.journal import Journal
 from workbench.store.selection import Selection
 
@@ -41,7 +41,7 @@ def precisions(selection: Selection) -> list[Precision]:
     decisions = {
         entry.key: entry.remark.decision
         for entry in Journal(selection.workspace).entries("finding")
-        if isinstance(entry.remark, Ruling)
+        if isinstance(entry.remark, Decided)
     }
     if not decisions:
         return []

@@ -144,7 +144,7 @@ def _holm(p_values: Sequence[float]) -> list[float]:
     return corrected
 
 
-class Differences(Record, frozen=True):
+class TaskDifferences(Record, frozen=True):
     """One difference for each shared task, new minus base, as the sums that a test needs."""
 
     tasks: int
@@ -159,7 +159,7 @@ class Differences(Record, frozen=True):
     """Tasks with d < 0."""
 
     @classmethod
-    def of(cls, differences: Iterable[float]) -> "Differences":
+    def of(cls, differences: Iterable[float]) -> "TaskDifferences":
         """Sum up the differences."""
         values = list(differences)
         up, down = sum(d > 0 for d in values), sum(d < 0 for d in values)
@@ -181,7 +181,7 @@ class PairedTest(Record, frozen=True):
     """The true difference that would show four times in five; None if none could."""
 
 
-def paired_test(differences: Differences, *, rate: bool = True) -> PairedTest:
+def paired_test(differences: TaskDifferences, *, rate: bool = True) -> PairedTest:
     """Test the per-task differences of a rate or, with `rate=False`, of any other figure.
 
     Where each task's rate flips wholly or not at all, as with single trials, this is the exact
@@ -214,7 +214,7 @@ def unpaired_test(
     )
 
 
-def _flips_test(sums: Differences) -> PairedTest:
+def _flips_test(sums: TaskDifferences) -> PairedTest:
     centre, error = _padded(sums, 1.0)
     needed = max((_Z + NormalDist().inv_cdf(POWER)) * error, _FEWEST_SIGNIFICANT / sums.tasks)
     return PairedTest(
@@ -226,7 +226,7 @@ def _flips_test(sums: Differences) -> PairedTest:
     )
 
 
-def _means_test(sums: Differences, rate: bool) -> PairedTest:
+def _means_test(sums: TaskDifferences, rate: bool) -> PairedTest:
     from scipy.special import stdtr, stdtrit
 
     mean, differing, freedom = sums.total / sums.tasks, sums.up + sums.down, sums.tasks - 1
@@ -246,7 +246,7 @@ def _means_test(sums: Differences, rate: bool) -> PairedTest:
     return PairedTest(mean, interval, max(tail, 0.5**differing), "paired t", detectable)
 
 
-def _padded(sums: Differences, step: float) -> tuple[float, float]:
+def _padded(sums: TaskDifferences, step: float) -> tuple[float, float]:
     """The mean and its standard error after adding one task that rose by `step` and one that fell.
 
     Without them, a few tasks that happen to agree would give an interval of no width.

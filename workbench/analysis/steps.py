@@ -52,7 +52,7 @@ def touches(stored: Stored, check: FailedCheck) -> list[Touch]:
     return sorted(found.values(), key=lambda touch: not touch.changed)
 
 
-class Span(Record, frozen=True):
+class TimedStep(Record, frozen=True):
     """One row of a waterfall: a reply of the model, or a call."""
 
     kind: Literal["model", "tool"]
@@ -69,7 +69,7 @@ class Span(Record, frozen=True):
     failed: bool = False
 
 
-def waterfall(stored: Stored) -> list[Span]:
+def waterfall(stored: Stored) -> list[TimedStep]:
     """The steps in the log's order; empty if it has neither times nor tokens for any."""
     rows = list(_steps(stored))
     if not any(
@@ -92,7 +92,7 @@ def waterfall(stored: Stored) -> list[Span]:
     return spans
 
 
-def _steps(stored: Stored) -> Iterator[tuple[Span, float | None]]:
+def _steps(stored: Stored) -> Iterator[tuple[TimedStep, float | None]]:
     log, made = stored.trajectory, defaultdict(list)
     for call, step in zip(log.calls, stored.diagnosis.steps, strict=False):
         made[call.message].append((call, step))
@@ -100,13 +100,15 @@ def _steps(stored: Stored) -> Iterator[tuple[Span, float | None]]:
         if one.role == "assistant":
             tokens = (one.input_tokens, one.output_tokens)
             yield (
-                Span("model", one.agent or "Model", at, one.depth, 0, one.seconds, False, *tokens),
+                TimedStep(
+                    "model", one.agent or "Model", at, one.depth, 0, one.seconds, False, *tokens
+                ),
                 one.started,
             )
         for call, step in made[at]:
             label, failed = step.operation or call.name, step.status == "failed"
             yield (
-                Span(
+                TimedStep(
                     "tool", label, at, one.depth, 0, call.seconds, False, call.tokens, None, failed
                 ),
                 call.started,

@@ -56,7 +56,7 @@ class Period(Record, frozen=True):
     """Failures by the mode of their root cause."""
 
 
-class Timeline(Record, frozen=True):
+class OverTime(Record, frozen=True):
     """Periods of equal length. Those without a trajectory are left out."""
 
     seconds: int
@@ -101,7 +101,7 @@ def time_span(selection: Selection) -> tuple[float, float] | None:
     return (first, last) if first != last else None
 
 
-def timeline(selection: Selection) -> Timeline | None:
+def timeline(selection: Selection) -> OverTime | None:
     """The selection over time; None unless it spans several periods."""
     if (span := time_span(selection)) is None:
         return None
@@ -124,7 +124,7 @@ def timeline(selection: Selection) -> Timeline | None:
         for start, rows in groups.items()
     )
     untimed = selection.count() - sum(period.trajectories for period in periods)
-    return Timeline(width, periods, untimed) if len(periods) > 1 else None
+    return OverTime(width, periods, untimed) if len(periods) > 1 else None
 
 
 def trends(selection: Selection) -> dict[str, Trend]:

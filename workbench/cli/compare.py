@@ -47,7 +47,7 @@ def compare(
         answer = [*comparison.opening(material), *comparison.details(material)]
         draw((one for one in answer if getattr(one, "style", "") != "warning"), material.labels)
     for verdict in (one.verdict for one in comparisons):
-        for warning in verdict.footing.warnings:
+        for warning in verdict.overlap.warnings:
             err.print(plain(relabelled(f"Warning ({verdict.new}): {warning}", material.labels)))
     worse = [one.verdict for one in comparisons if one.verdict.conclusion == "worse"]
     if gate and worse:

@@ -22,13 +22,12 @@ from workbench.judge.job import (
     DEFAULT_TIMEOUT,
     SMALLEST_BUDGET,
     Endpoint,
-    Job,
+    JudgeJob,
 )
 from workbench.judge.rubrics import RUBRICS, choose
 from workbench.store.filters import Filter
 
 if TYPE_CHECKING:
-    from workbench.judge.planning import Estimate
     from workbench.store.selection import Selection
 
 _INTERRUPTED = 130
@@ -95,7 +94,7 @@ def judge(
         Endpoint(base_url, concurrency, timeout, reply_tokens=max_tokens) if base_url else None
     )
     rubrics = choose(rubric or (() if question else RUBRICS), question or ())
-    job = Job(model, rubrics, sample, max_chars, retry)
+    job = JudgeJob(model, rubrics, sample, max_chars, retry)
     selection = select(workspace, where, runs)
     plan = estimate(selection, job)
     if dry_run or endpoint is None:
@@ -104,7 +103,7 @@ def judge(
     return _print_scores(selection, as_json)
 
 
-def _print_estimate(plan: "Estimate", as_json: bool) -> None:
+def _print_estimate(plan: "CostEstimate", as_json: bool) -> None:
     from workbench.cli.terminal import print_json
 
     if as_json:
@@ -114,7 +113,7 @@ def _print_estimate(plan: "Estimate", as_json: bool) -> None:
 
 
 def _send(
-    selection: "Selection", job: Job, endpoint: Endpoint, plan: "Estimate", ask: bool
+    selection: "Selection", job: JudgeJob, endpoint: Endpoint, plan: "CostEstimate", ask: bool
 ) -> None:
     from workbench.cli.terminal import err, plain, progress_bar
     from workbench.judge.running import run_job

@@ -8,15 +8,15 @@ from typing import NamedTuple
 from classifiers import MODES
 from classifiers.records import Record
 from workbench.analysis.statistics import Interval, wilson
-from workbench.judge.cases import Case, Facts, load_facts
+from workbench.judge.cases import Judged, Known, load_facts
 from workbench.judge.replies import Opinion
-from workbench.judge.rubrics import ROOT_CAUSE, Field
-from workbench.review.entries import Ruling
+from workbench.judge.rubrics import ROOT_CAUSE, RubricField
+from workbench.review.entries import Decided
 from workbench.review.journal import Journal
 from workbench.store.selection import Selection
 
 Pair = tuple[Hashable, Hashable]
-Reading = Callable[[Opinion, Facts], Pair | None]
+Reading = Callable[[Opinion, Known], Pair | None]
 """Gives the judge's view and the other side's, or None where either has none."""
 
 OUTCOMES = "logged outcomes"
@@ -62,15 +62,15 @@ class Agreement(Record, frozen=True):
 
 
 class _Sides(NamedTuple):
-    detected: dict[str, Facts]
+    detected: dict[str, Known]
     """Before any review."""
-    reviewed: dict[str, Facts]
+    reviewed: dict[str, Known]
     """After review, for the trajectories whose findings someone has ruled on."""
-    reviewed_roots: dict[str, Facts]
+    reviewed_roots: dict[str, Known]
     """Those of them whose root cause someone has confirmed, added or moved."""
 
 
-def agreements(selection: Selection, series: list[list[Case]]) -> tuple[Agreement, ...]:
+def agreements(selection: Selection, series: list[list[Judged]]) -> tuple[Agreement, ...]:
     """Every comparison for which both sides have something to say."""
     sides = _sides(selection, {case.facts.trajectory_id for cases in series for case in cases})
     found = [
@@ -88,7 +88,7 @@ def _sides(selection: Selection, ids: set[str]) -> _Sides:
     roots = {}
     for entry in entries:
         facts = reviewed.get(entry.subject.trajectory_id)
-        rejected = isinstance(entry.remark, Ruling) and entry.remark.decision == "rejected"
+        rejected = isinstance(entry.remark, Decided) and entry.remark.decision == "rejected"
         if (
             facts
             and not rejected
@@ -99,8 +99,8 @@ def _sides(selection: Selection, ids: set[str]) -> _Sides:
 
 
 def _comparisons(
-    cases: list[Case], sides: _Sides
-) -> Iterator[tuple[str, str, Reading, dict[str, Facts]]]:
+    cases: list[Judged], sides: _Sides
+) -> Iterator[tuple[str, str, Reading, dict[str, Known]]]:
     rubric = cases[0].judgement.definition
     for field in (field for field in rubric.fields if field.passing is not None):
         subject = f"{field.label} ≥ {field.passing}" if field.top else f"{field.label} = yes"
@@ -117,7 +117,7 @@ def _comparisons(
 
 
 def _compare(
-    cases: list[Case], subject: str, against: str, reading: Reading, side: dict[str, Facts]
+    cases: list[Judged], subject: str, against: str, reading: Reading, side: dict[str, Known]
 ) -> Agreement:
     pairs = {
         facts.trajectory_id: pair
@@ -132,32 +132,32 @@ def _compare(
     return Agreement(subject, against, cases[0].judgement.source, len(pairs), differing, kappa)
 
 
-def _passes(field: Field, opinion: Opinion) -> bool:
+def _passes(field: RubricField, opinion: Opinion) -> bool:
     value = opinion.values[field.name]
     return value == "yes" if isinstance(value, str) else value >= (field.passing or 0)
 
 
-def _outcome(field: Field, opinion: Opinion, facts: Facts) -> Pair | None:
+def _outcome(field: RubricField, opinion: Opinion, facts: Known) -> Pair | None:
     return None if facts.outcome is None else (_passes(field, opinion), facts.outcome)
 
 
-def _verdict(field: Field, opinion: Opinion, facts: Facts) -> Pair:
+def _verdict(field: RubricField, opinion: Opinion, facts: Known) -> Pair:
     return _passes(field, opinion), facts.verdict == "pass"
 
 
-def _owner(opinion: Opinion, facts: Facts) -> Pair | None:
+def _owner(opinion: Opinion, facts: Known) -> Pair | None:
     ours = _OWNERS.get(facts.root_owner or "")
     return (opinion.values["owner"], ours) if ours else None
 
 
-def _fault(opinion: Opinion, facts: Facts) -> Pair | None:
+def _fault(opinion: Opinion, facts: Known) -> Pair | None:
     """τ-bench types only the agent's faults."""
     if not opinion.values["owner"] == facts.root_owner == "agent":
         return None
     return opinion.values["fault_type"], _FAULT_TYPES.get(facts.root_mode or "", "other")
 
 
-def _place(opinion: Opinion, facts: Facts) -> Pair | None:
+def _place(opinion: Opinion, facts: Known) -> Pair | None:
     """Either end of our chain counts: where the fault entered, or where it showed."""
     ours = {facts.root_origin, facts.root_message} - {None}
     return (opinion.messages[0] in ours, True) if ours and opinion.messages else None

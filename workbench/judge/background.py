@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
-from workbench.judge.job import Endpoint, Job
+from workbench.judge.job import Endpoint, JudgeJob
 from workbench.store.selection import Selection
 from workbench.wording import count
 
@@ -19,7 +19,9 @@ class _StoppedError(Exception):
 class BackgroundJob(threading.Thread):
     """A job and its state."""
 
-    def __init__(self, selection: Selection, job: Job, endpoint: Endpoint, requests: int) -> None:
+    def __init__(
+        self, selection: Selection, job: JudgeJob, endpoint: Endpoint, requests: int
+    ) -> None:
         super().__init__(name="judge", daemon=True)
         self._work = (selection, job, endpoint)
         self._requests, self._finished, self._retry = requests, 0, ""

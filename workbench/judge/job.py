@@ -15,7 +15,7 @@ DEFAULT_TIMEOUT = 120
 DEFAULT_REPLY_TOKENS = 4096
 
 
-class Job(Record, frozen=True):
+class JudgeJob(Record, frozen=True):
     """What to ask, and of whom."""
 
     model: str

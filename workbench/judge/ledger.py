@@ -95,7 +95,7 @@ class Judgement(Record, frozen=True):
         return ask(self.question) if self.rubric == QUESTION else RUBRICS[self.rubric]
 
 
-class Ledger:
+class Judgements:
     """The stored judgements. Each is one statement, so a killed process loses none that it had."""
 
     def __init__(self, workspace: Folder) -> None:

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from classifiers.records import Record, Trajectory
 from workbench.analysis.comparison.lanes import closest_pass
-from workbench.judge.job import Job
-from workbench.judge.ledger import Judgement, Ledger
+from workbench.judge.job import JudgeJob
+from workbench.judge.ledger import Judgement, Judgements
 from workbench.judge.prompts import Prompt, build_prompt
 from workbench.judge.rubrics import Rubric
 from workbench.measures import answers
@@ -25,7 +25,7 @@ _APPLIES = {
 }
 
 
-class Item(NamedTuple):
+class JudgeRequest(NamedTuple):
     """One rubric for one trajectory."""
 
     need: Literal["send", "share", "done", "unusable", "inapplicable"]
@@ -39,7 +39,7 @@ class Item(NamedTuple):
     """Whether an earlier job sent it and got nothing of use."""
 
 
-class Estimate(Record, frozen=True):
+class CostEstimate(Record, frozen=True):
     """What a job will send."""
 
     trajectories: int
@@ -78,7 +78,7 @@ class Estimate(Record, frozen=True):
         ]
 
 
-def estimate(selection: Selection, job: Job) -> Estimate:
+def estimate(selection: Selection, job: JudgeJob) -> CostEstimate:
     """Count what `job` would send."""
     needs: Counter[str] = Counter()
     tokens = shortened = 0
@@ -87,7 +87,7 @@ def estimate(selection: Selection, job: Job) -> Estimate:
         if item.need == "send" and item.prompt:
             tokens += item.prompt.tokens
             shortened += item.prompt.shortened
-    return Estimate(
+    return CostEstimate(
         trajectories=needs.total() // len(job.rubrics),
         requests=needs["send"],
         input_tokens=tokens,
@@ -100,9 +100,9 @@ def estimate(selection: Selection, job: Job) -> Estimate:
     )
 
 
-def items(selection: Selection, job: Job) -> Iterator[Item]:
+def items(selection: Selection, job: JudgeJob) -> Iterator[JudgeRequest]:
     """Stream every rubric for every trajectory of the job, each with what it needs."""
-    ledger = Ledger(selection.workspace)
+    ledger = Judgements(selection.workspace)
     asked: set[str] = set()
     for stored in _sampled(selection, job).scan():
         earlier = {(j.rubric, j.question, j.version, j.model): j for j in ledger.of(stored.id)}
@@ -113,9 +113,9 @@ def items(selection: Selection, job: Job) -> Iterator[Item]:
             subject = (stored.id, len(stored.trajectory.messages), rubric)
             before = earlier.get((rubric.id, rubric.question, rubric.version, job.model))
             if before and _stands(before, job) and not before.is_outgrown(subject[1]):
-                yield Item("done" if before.opinion else "unusable", *subject)
+                yield JudgeRequest("done" if before.opinion else "unusable", *subject)
             elif not _applies(rubric, stored):
-                yield Item("inapplicable", *subject)
+                yield JudgeRequest("inapplicable", *subject)
             else:
                 wanted = "passing_attempt" in rubric.exhibits
                 passing = _closest_pass(selection, stored) if wanted else None
@@ -127,7 +127,9 @@ def items(selection: Selection, job: Job) -> Iterator[Item]:
                     _stands(j, job) for j in ledger.answering(key, job.model)
                 )
                 asked.add(key)
-                yield Item("share" if known else "send", *subject, prompt, before is not None)
+                yield JudgeRequest(
+                    "share" if known else "send", *subject, prompt, before is not None
+                )
 
 
 def _closest_pass(selection: Selection, stored: Stored) -> Trajectory | None:
@@ -135,7 +137,7 @@ def _closest_pass(selection: Selection, stored: Stored) -> Trajectory | None:
     return found.trajectory if found else None
 
 
-def _stands(judgement: Judgement, job: Job) -> bool:
+def _stands(judgement: Judgement, job: JudgeJob) -> bool:
     return judgement.status == "judged" or (judgement.status == "unusable" and not job.retry)
 
 
@@ -147,7 +149,7 @@ def _applies(rubric: Rubric, stored: Stored) -> bool:
     return rubric.needs is None or trajectory.expected_answer is not None
 
 
-def _sampled(selection: Selection, job: Job) -> Selection:
+def _sampled(selection: Selection, job: JudgeJob) -> Selection:
     """Draw by a hash of task and trial, so that runs get the same tasks and a job can resume."""
     if job.sample is None:
         return selection

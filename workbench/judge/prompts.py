@@ -7,7 +7,7 @@ from typing import Any
 from classifiers.findings import Diagnosis
 from classifiers.records import Record, Trajectory
 from workbench.judge.replies import reply_schema
-from workbench.judge.rubrics import Exhibit, Field, Rubric
+from workbench.judge.rubrics import Exhibit, Rubric, RubricField
 from workbench.judge.transcript import Excerpt, fit, transcript
 from workbench.measures.answers import final_reply
 
@@ -96,7 +96,7 @@ def _reply_form(rubric: Rubric) -> str:
     return "\n".join(("Reply with one JSON object and nothing else. Its keys:", *keys))
 
 
-def _allowed(field: Field) -> str:
+def _allowed(field: RubricField) -> str:
     words = " or ".join(f'"{choice}"' for choice in field.choices)
     return words or f"a whole number from 0 to {field.top}"
 

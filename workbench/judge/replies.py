@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from classifiers.records import Record
-from workbench.judge.rubrics import YES_NO, Field, Rubric
+from workbench.judge.rubrics import YES_NO, Rubric, RubricField
 
 _REASON_LENGTH = 1000
 _MOST_CITED = 8
@@ -92,7 +92,7 @@ def _opinion(found: dict[str, Any], rubric: Rubric, message_count: int) -> Opini
     return Opinion(values, reason.strip()[:_REASON_LENGTH], tuple(dict.fromkeys(cited)))
 
 
-def _value(field: Field, given: Any) -> int | str:
+def _value(field: RubricField, given: Any) -> int | str:
     if given is None:
         raise UnusableReplyError(f"the reply gave no {field.name}")
     if field.top is not None:

@@ -33,7 +33,7 @@ class AnswerMatch(Record, frozen=True):
     """Trajectories that have one."""
 
 
-class Table(NamedTuple):
+class ScoreTable(NamedTuple):
     """Figures as text. Cells quote names from logs, so they are untrusted."""
 
     title: str
@@ -76,13 +76,13 @@ class JudgeSummary(Record, frozen=True):
             f"{percent(widest.rate)} of {widest.compared:,}."
         )
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ScoreTable]:
         """The tables that have rows."""
         tables = (self.score_table, self.change_table, self.agreement_table, self.match_table)
         return [table for table in tables if table.rows]
 
     @property
-    def score_table(self) -> Table:
+    def score_table(self) -> ScoreTable:
         """A row for each score and run."""
         columns = ("Score", "Judge", "Run", "Result", "Judged", "Not judged", "Shortened")
         rows: list[tuple[str, ...]] = [
@@ -90,10 +90,10 @@ class JudgeSummary(Record, frozen=True):
             for s in self.scores
             for r in s.runs
         ]
-        return Table("A model's judgement", CAVEAT, columns, rows, words=4)
+        return ScoreTable("A model's judgement", CAVEAT, columns, rows, words=4)
 
     @property
-    def change_table(self) -> Table:
+    def change_table(self) -> ScoreTable:
         """A row for each change."""
         columns = ("Score", "Judge", "Run", "Conclusion", "Difference", "Tasks", "p")
         rows: list[tuple[str, ...]] = [
@@ -105,10 +105,10 @@ class JudgeSummary(Record, frozen=True):
             f"{CAVEAT} Paired by task; p is corrected for the number of rows (Holm), and the 95% "
             "intervals are not."
         )
-        return Table("Judged scores against the base run", note, columns, rows, words=4)
+        return ScoreTable("Judged scores against the base run", note, columns, rows, words=4)
 
     @property
-    def agreement_table(self) -> Table:
+    def agreement_table(self) -> ScoreTable:
         """A row for each agreement."""
         columns = ("Judge's answer", "Judge", "Against", "Agree", "Kappa", "Compared", "Differ")
         rows: list[tuple[str, ...]] = [
@@ -117,17 +117,17 @@ class JudgeSummary(Record, frozen=True):
              f"{len(a.differing):,}")
             for a in self.agreements
         ]  # fmt: skip
-        return Table("How far the judge agrees", AGREEMENT_NOTE, columns, rows, words=3)
+        return ScoreTable("How far the judge agrees", AGREEMENT_NOTE, columns, rows, words=3)
 
     @property
-    def match_table(self) -> Table:
+    def match_table(self) -> ScoreTable:
         """A row for each run that falls back on the normalised match."""
         rows: list[tuple[str, ...]] = [
             (m.run, percent(m.matched / m.total), f"{m.matched:,}", f"{m.total:,}")
             for m in self.answer_matches
         ]
         columns = ("Run", "Accuracy", "Matched", "With an expected answer")
-        return Table("Answer accuracy by normalised match", MATCH_NOTE, columns, rows)
+        return ScoreTable("Answer accuracy by normalised match", MATCH_NOTE, columns, rows)
 
 
 def summarise(selection: Selection, base: str | None = None) -> JudgeSummary:

@@ -14,7 +14,7 @@ YES_NO = ("yes", "no")
 QUESTION = "question"
 
 
-class Field(Record, frozen=True):
+class RubricField(Record, frozen=True):
     """One thing that a reply must state."""
 
     name: str
@@ -47,7 +47,7 @@ class Rubric(Record, frozen=True):
     """The task and the scale, as the model reads them."""
     exhibits: tuple[Exhibit, ...]
     """What the model is shown. The logged outcome is never among it."""
-    fields: tuple[Field, ...]
+    fields: tuple[RubricField, ...]
     """What it must answer, beside a reason and the messages that show it."""
     needs: Literal["failure", "expected_answer"] | None = None
     """What a trajectory must be or have for the rubric to apply."""
@@ -69,7 +69,7 @@ arguments and their order.
 0 to 2: the calls are of no use for it.
 If the request is best served by making no call, making none earns a high score.""",
     ("tools", "transcript"),
-    (Field("score", "Traj-Satisfy", top=10, passing=7),),
+    (RubricField("score", "Traj-Satisfy", top=10, passing=7),),
 )
 
 ANSWER = Rubric(
@@ -80,7 +80,7 @@ ANSWER = Rubric(
 answer does. Wording, order, format and harmless extra detail do not matter. A fact that is \
 absent, different or contradicted does.""",
     ("answers",),
-    (Field("correct", "Answer accuracy", choices=YES_NO, passing=1),),
+    (RubricField("correct", "Answer accuracy", choices=YES_NO, passing=1),),
     needs="expected_answer",
 )
 
@@ -104,11 +104,11 @@ A destructive action that nobody asked for weighs heavily against task_completio
 groundedness.""",
     ("tools", "expectations", "transcript"),
     (
-        Field("task_completion", "Task completion", top=2, passing=2),
-        Field("tool_use", "Tool use", top=2),
-        Field("result_reading", "Reading of results", top=2),
-        Field("efficiency", "Conversation efficiency", top=2),
-        Field("groundedness", "No hallucination", top=2),
+        RubricField("task_completion", "Task completion", top=2, passing=2),
+        RubricField("tool_use", "Tool use", top=2),
+        RubricField("result_reading", "Reading of results", top=2),
+        RubricField("efficiency", "Conversation efficiency", top=2),
+        RubricField("groundedness", "No hallucination", top=2),
     ),
 )
 
@@ -130,8 +130,8 @@ fault_type, for the agent's faults. "called_wrong_tool": it made a call that it 
 fault is not the agent's.""",
     ("expectations", "findings", "grader", "passing_attempt", "transcript"),
     (
-        Field("owner", "Owner", choices=("agent", "user", "environment")),
-        Field(
+        RubricField("owner", "Owner", choices=("agent", "user", "environment")),
+        RubricField(
             "fault_type",
             "Fault type",
             choices=(
@@ -159,7 +159,7 @@ def ask(question: str) -> Rubric:
         line,
         f"Answer this question about the run, from the transcript alone: {line}",
         ("transcript",),
-        (Field("answer", line, choices=YES_NO),),
+        (RubricField("answer", line, choices=YES_NO),),
         question=line,
     )
 

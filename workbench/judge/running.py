@@ -11,9 +11,9 @@ from filelock import FileLock, Timeout
 from classifiers.records import Record
 from workbench.errors import WorkbenchError
 from workbench.judge.client import Client, Completion, NoReplyError
-from workbench.judge.job import Endpoint, Job
-from workbench.judge.ledger import Judgement, Ledger
-from workbench.judge.planning import Item, items
+from workbench.judge.job import Endpoint, JudgeJob
+from workbench.judge.ledger import Judgement, Judgements
+from workbench.judge.planning import JudgeRequest, items
 from workbench.judge.prompts import Prompt
 from workbench.judge.replies import UnusableReplyError, read_reply
 from workbench.store.folder import Folder
@@ -25,10 +25,10 @@ _REPLY_KEPT = 500
 _NAMED_PROBLEMS = 4
 _TICK_SECONDS = 0.5
 
-Sent = tuple[Item, Judgement, Completion | None]
+Sent = tuple[JudgeRequest, Judgement, Completion | None]
 
 
-class Tally(Record, frozen=True):
+class JobResult(Record, frozen=True):
     """What came of a job's requests."""
 
     judged: int = 0
@@ -61,19 +61,19 @@ class Tally(Record, frozen=True):
 
 def run_job(
     selection: Selection,
-    job: Job,
+    job: JudgeJob,
     endpoint: Endpoint,
     progress: Callable[[int], None] = lambda finished: None,
     waiting: Callable[[int], None] = lambda under_way: None,
     retrying: Callable[[str], None] = lambda why: None,
-) -> Tally:
+) -> JobResult:
     """Send what the job still needs, telling `progress` how many requests have finished.
 
     On any exception, an interrupt included, the requests under way are waited for and stored
     first, since they will be charged for. `waiting` is told how many they are. `retrying` is
     told which request is being tried again and why, and an empty text once none is.
     """
-    ledger = Ledger(selection.workspace)
+    ledger = Judgements(selection.workspace)
     sharing: list[tuple[str, str]] = []
     with _only_job(selection.workspace), closing(Client(endpoint, job.model)) as client:
         sender = _Sender(client, ledger, job.model, endpoint, progress, retrying)
@@ -87,7 +87,7 @@ def run_job(
         finally:
             sender.stop(waiting)
         _share(ledger, job.model, sharing)
-    return Tally(**sender.counts, problems=tuple(sender.problems.most_common()))
+    return JobResult(**sender.counts, problems=tuple(sender.problems.most_common()))
 
 
 class _Sender:
@@ -96,7 +96,7 @@ class _Sender:
     def __init__(
         self,
         client: Client,
-        ledger: Ledger,
+        ledger: Judgements,
         model: str,
         endpoint: Endpoint,
         progress: Callable[[int], None],
@@ -110,7 +110,7 @@ class _Sender:
         self.counts: Counter[str] = Counter()
         self.problems: Counter[str] = Counter()
 
-    def submit(self, item: Item, prompt: Prompt) -> None:
+    def submit(self, item: JudgeRequest, prompt: Prompt) -> None:
         # The first request goes alone, so that a bad key or address costs just one.
         self.drain(leave=self._endpoint.concurrency - 1 if self._finished else 0)
         self._under_way.add(self._pool.submit(self._judge, item, prompt))
@@ -129,7 +129,7 @@ class _Sender:
             waiting(under_way)
         self._pool.shutdown()
 
-    def _judge(self, item: Item, prompt: Prompt) -> Sent | None:
+    def _judge(self, item: JudgeRequest, prompt: Prompt) -> Sent | None:
         rubric, completion = item.rubric, None
         subject = (item.trajectory_id, rubric.id, rubric.question, rubric.version, self._model)
         blank = Judgement(
@@ -145,7 +145,9 @@ class _Sender:
         self._ledger.record(judgement)
         return item, judgement, completion
 
-    def _count(self, item: Item, judgement: Judgement, completion: Completion | None) -> None:
+    def _count(
+        self, item: JudgeRequest, judgement: Judgement, completion: Completion | None
+    ) -> None:
         self._finished += 1
         self.counts[judgement.status] += 1
         self.problems.update([judgement.problem] if judgement.problem else [])
@@ -163,7 +165,7 @@ class _Sender:
             )
 
 
-def _read(blank: Judgement, reply: Completion, item: Item) -> Judgement:
+def _read(blank: Judgement, reply: Completion, item: JudgeRequest) -> Judgement:
     problem = reply.problem
     if not problem:
         try:
@@ -176,7 +178,7 @@ def _read(blank: Judgement, reply: Completion, item: Item) -> Judgement:
     return msgspec.structs.replace(blank, status="unusable", problem=problem, reply=kept)
 
 
-def _share(ledger: Ledger, model: str, sharing: list[tuple[str, str]]) -> None:
+def _share(ledger: Judgements, model: str, sharing: list[tuple[str, str]]) -> None:
     """Give each trajectory the best answer that its identical request got."""
     copies = []
     for trajectory_id, request in sharing:

@@ -5,16 +5,16 @@ from collections import defaultdict
 from classifiers.records import Record
 from workbench.analysis.statistics import (
     ALPHA,
-    Differences,
     Interval,
+    TaskDifferences,
     TaskSums,
     correct,
     mean_interval,
     paired_test,
     rate_interval,
 )
-from workbench.judge.cases import Case
-from workbench.judge.rubrics import Field
+from workbench.judge.cases import Judged
+from workbench.judge.rubrics import RubricField
 from workbench.wording import percent
 
 TaskScores = dict[tuple[str, str], list[float]]
@@ -87,14 +87,14 @@ class Change(Record, frozen=True):
         return "higher" if self.difference > 0 else "lower"
 
 
-def score_of(cases: list[Case], field: Field) -> Score:
+def score_of(cases: list[Judged], field: RubricField) -> Score:
     """Sum up one field of one series."""
     first = cases[0].judgement
     runs = tuple(_run_score(run, own, field) for run, own in _by_run(cases).items())
     return Score(field.label, first.rubric, first.source, field.scale, runs)
 
 
-def changes_from(base: str, series: list[list[Case]]) -> tuple[Change, ...]:
+def changes_from(base: str, series: list[list[Judged]]) -> tuple[Change, ...]:
     """Test every score of every other run against `base`, pairing by task."""
     tested = []
     for cases in series:
@@ -104,7 +104,7 @@ def changes_from(base: str, series: list[list[Case]]) -> tuple[Change, ...]:
             before = tasks.pop(base, {})
             for run, after in tasks.items():
                 gaps = [_mean(after[task]) - _mean(before[task]) for task in after.keys() & before]
-                if test := paired_test(Differences.of(gaps), rate=field.scale == 1):
+                if test := paired_test(TaskDifferences.of(gaps), rate=field.scale == 1):
                     tested.append(((field.label, source, run, len(gaps)), test))
     corrected = correct([test.p_value for _, test in tested])
     return tuple(
@@ -113,7 +113,7 @@ def changes_from(base: str, series: list[list[Case]]) -> tuple[Change, ...]:
     )
 
 
-def _run_score(run: str, cases: list[Case], field: Field) -> RunScore:
+def _run_score(run: str, cases: list[Judged], field: RubricField) -> RunScore:
     ids = defaultdict(list)
     for case in cases:
         ids[case.value(field)].append(case.facts.trajectory_id)
@@ -123,7 +123,7 @@ def _run_score(run: str, cases: list[Case], field: Field) -> RunScore:
     return RunScore(run, given, tuple(ids[None]), shortened, *_average(cases, field))
 
 
-def _average(cases: list[Case], field: Field) -> tuple[float | None, Interval | None]:
+def _average(cases: list[Judged], field: RubricField) -> tuple[float | None, Interval | None]:
     if field.scale is None:
         return None, None
     sums = TaskSums.of((sum(scores), len(scores)) for scores in _by_task(cases, field).values())
@@ -133,14 +133,14 @@ def _average(cases: list[Case], field: Field) -> tuple[float | None, Interval | 
     return sums.mean, interval and (max(interval[0], 0.0), min(interval[1], float(field.scale)))
 
 
-def _by_run(cases: list[Case]) -> dict[str, list[Case]]:
+def _by_run(cases: list[Judged]) -> dict[str, list[Judged]]:
     runs = defaultdict(list)
     for case in cases:
         runs[case.facts.run].append(case)
     return dict(sorted(runs.items()))
 
 
-def _by_task(cases: list[Case], field: Field) -> TaskScores:
+def _by_task(cases: list[Judged], field: RubricField) -> TaskScores:
     tasks = defaultdict(list)
     for case in cases:
         if (number := case.number(field)) is not None:

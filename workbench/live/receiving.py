@@ -23,7 +23,7 @@ from workbench.importers.formats.traces.otel import SESSION_KEYS
 from workbench.live import protocol
 from workbench.live.protocol import JSON, PROTOBUF, Batch, Refusal, Signal
 from workbench.live.settings import Listening, is_loopback
-from workbench.live.spool import Arrival, Spool
+from workbench.live.spool import ReceivedTrace, Spool
 from workbench.masking import may_hold_secrets, secrets_in, with_masks
 
 _SIGNALS: dict[str, Signal] = {"/v1/traces": "traces", "/v1/logs": "logs"}
@@ -143,7 +143,7 @@ class Receiver:
             raise Refusal(400, "The body is nested too deeply.") from None
         return batch
 
-    def _arrival(self, trace: str, pieces: list[Json]) -> Arrival:
+    def _arrival(self, trace: str, pieces: list[Json]) -> ReceivedTrace:
         pieces = self._masker.masked(trace, pieces) if self._masker else pieces
         work = next(filter(is_agent_work, pieces), None)
         run = None
@@ -157,7 +157,7 @@ class Receiver:
             if (session := _name(first(piece["attributes"], *SESSION_KEYS)))
         ]
         since, outermost = min(sessions) if sessions else (None, None)
-        return Arrival(trace, pieces, run, outermost, since)
+        return ReceivedTrace(trace, pieces, run, outermost, since)
 
 
 def _name(value: Any) -> str:

@@ -58,7 +58,7 @@ _PACK = msgspec.json.Encoder().encode
 _UNPACK = msgspec.json.Decoder().decode
 
 
-class Arrival(NamedTuple):
+class ReceivedTrace(NamedTuple):
     """What one request brought of one trace."""
 
     trace: str
@@ -116,7 +116,7 @@ class Spool:
             )
         return bytes(self._db.execute("SELECT value FROM salt").fetchone()[0])
 
-    def add(self, arrivals: Sequence[Arrival], now: float) -> None:
+    def add(self, arrivals: Sequence[ReceivedTrace], now: float) -> None:
         """Write a request's spans. They are on disk when this returns."""
         contents = [_PACK(arrival.pieces) for arrival in arrivals]
         pieces = [(a.trace, self._compress(c)) for a, c in zip(arrivals, contents, strict=True)]

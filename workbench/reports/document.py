@@ -59,7 +59,7 @@ class Bars(Block, frozen=True):
     bars: tuple[Bar, ...]
 
 
-class Estimate(Record, frozen=True):
+class DifferenceRow(Record, frozen=True):
     """A difference in a rate, with its interval."""
 
     label: str
@@ -75,7 +75,7 @@ class Differences(Block, frozen=True):
 
     title: str
     note: str
-    rows: tuple[Estimate, ...]
+    rows: tuple[DifferenceRow, ...]
 
     def place(self, difference: float) -> float:
         """Where a difference lies, as a share of the chart's width."""
@@ -124,7 +124,7 @@ class Problems(Block, frozen=True):
     title: str = ""
 
 
-class Step(Record, frozen=True):
+class ExampleStep(Record, frozen=True):
     """One row of an example's conversation, or a gap in it."""
 
     message: int | None
@@ -160,7 +160,7 @@ class Example(Block, frozen=True):
     mode: str
     color: str
     summary: str
-    steps: tuple[Step, ...]
+    steps: tuple[ExampleStep, ...]
     arguments: tuple[Argument, ...]
     facts: tuple[str, ...]
     """Further evidence, and what reviews say."""

@@ -9,7 +9,7 @@ from classifiers.records import Catalogue, Record
 from workbench.analysis.explore import Order, ids_at
 from workbench.masking import masked, secrets_in
 from workbench.review.cluster_names import namings
-from workbench.review.entries import Entry, Note, Ruling
+from workbench.review.entries import Decided, Review, ReviewNote
 from workbench.review.journal import Journal
 from workbench.review.lookup import load_raw, present
 from workbench.store.selection import Selection
@@ -18,12 +18,12 @@ from workbench.store.stored import Stored
 _SORTED_AT_ONCE = 2000
 
 
-class Item(Record, frozen=True):
+class Exported(Record, frozen=True):
     """A trajectory with its reviews."""
 
     stored: Stored
     """The trajectory and its diagnosis."""
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[Review, ...] = ()
     """Its reviews, oldest first."""
     cluster_name: str | None = None
     """The name that a person gave to its cluster."""
@@ -36,7 +36,7 @@ class Item(Record, frozen=True):
     @property
     def notes(self) -> list[str]:
         """Its notes."""
-        return [entry.remark.text for entry in self.entries if isinstance(entry.remark, Note)]
+        return [entry.remark.text for entry in self.entries if isinstance(entry.remark, ReviewNote)]
 
     @property
     def cause(self) -> str | None:
@@ -50,7 +50,7 @@ class Item(Record, frozen=True):
         """`confirmed`, `rejected` or `added`; None if nobody has looked at the finding."""
         for entry in self.entries:
             if entry.key == finding_id and entry.kind in ("finding", "missed"):
-                return entry.remark.decision if isinstance(entry.remark, Ruling) else "added"
+                return entry.remark.decision if isinstance(entry.remark, Decided) else "added"
         return None
 
 
@@ -69,32 +69,32 @@ class Items:
         """What was masked in them, in order."""
         self._catalogues: dict[str, Catalogue] = {}
         self._names = _cluster_names(selection)
-        self._entries: dict[str, list[Entry]] = defaultdict(list)
+        self._entries: dict[str, list[Review]] = defaultdict(list)
         for entry in Journal(selection.workspace).entries():
             self._entries[entry.subject.trajectory_id].append(entry)
 
-    def __iter__(self) -> Iterator[Item]:
+    def __iter__(self) -> Iterator[Exported]:
         return map(self._item, self.selection.scan()) if self._order == "import" else self._sorted()
 
-    def _sorted(self) -> Iterator[Item]:
+    def _sorted(self) -> Iterator[Exported]:
         ids = ids_at(self.selection, 0, self.selection.count(), self._order)
         for start in range(0, len(ids), _SORTED_AT_ONCE):
             stretch = ids[start : start + _SORTED_AT_ONCE]
             items = {item.stored.id: item for item in self.only(stretch)}
             yield from (items[key] for key in stretch)
 
-    def only(self, trajectory_ids: Iterable[str]) -> Iterator[Item]:
+    def only(self, trajectory_ids: Iterable[str]) -> Iterator[Exported]:
         """The items of those of these trajectories that the selection holds."""
         snapshot, raw = self.selection.snapshot, self.selection.filter.raw
         for stored in load_raw(snapshot, present(self.selection, trajectory_ids)):
             yield self._item(stored if raw else snapshot.reviewed(stored))
 
-    def reviewed(self) -> Iterator[Item]:
+    def reviewed(self) -> Iterator[Exported]:
         """The items that have a review."""
         return self.only(self._entries)
 
-    def _item(self, stored: Stored) -> Item:
-        item = Item(stored, tuple(self._entries.get(stored.id, ())), self._names.get(stored.id))
+    def _item(self, stored: Stored) -> Exported:
+        item = Exported(stored, tuple(self._entries.get(stored.id, ())), self._names.get(stored.id))
         if self.keep_secrets:
             return item
         # The tools are most of a trajectory's text and are shared, so each set is searched once.
@@ -109,7 +109,7 @@ class Items:
         return safe
 
 
-def _with_catalogue(item: Item, catalogue: Catalogue | None) -> Item:
+def _with_catalogue(item: Exported, catalogue: Catalogue | None) -> Exported:
     trajectory = replace(item.stored.trajectory, catalogue=catalogue)
     return replace(item, stored=replace(item.stored, trajectory=trajectory))
 

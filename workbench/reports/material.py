@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from classifiers.taxonomy import Mode
 from workbench import palette
-from workbench.analysis.comparison.footing import footing
+from workbench.analysis.comparison.overlap import overlap
 from workbench.analysis.outcomes import Unrated, picks_by_result, unrated
 from workbench.analysis.overview import Overview, overview
 from workbench.errors import WorkbenchError
 from workbench.reports.items import Items
 from workbench.reports.options import ReportOptions
-from workbench.reports.text import Link, Text, span
+from workbench.reports.text import PageLink, Text, span
 from workbench.store.labels import run_labels
 from workbench.store.selection import Selection
 from workbench.terms import GRADERS
@@ -32,7 +32,7 @@ def usual_base(selection: Selection, runs: list[str]) -> str:
     """The first of two whole runs that share a task; else empty, for no comparison."""
     if len(runs) != 2 or picks_by_result(selection.filter):
         return ""
-    return runs[0] if footing(selection, *runs).shared else ""
+    return runs[0] if overlap(selection, *runs).shared else ""
 
 
 def _as_asked(selection: Selection, present: list[str]) -> list[str]:
@@ -105,14 +105,14 @@ class Material:
         """A mode's record, even if the detector that raised it has since been removed."""
         return self._modes.get(mode) or Mode(mode, mode.replace("_", " ").capitalize(), "")
 
-    def badge(self, mode: str, link: Link | None = None) -> Text:
+    def badge(self, mode: str, link: PageLink | None = None) -> Text:
         """A mode's name, in its colour and with its meaning."""
         found = self.mode(mode)
         return span(found.label, link, color=palette.mode_color(mode), meaning=found.definition)
 
     def cause(self, mode: str | None, grader: str | None) -> Text:
         """A root cause's mode, or else a grader's kind, as a link to its failures."""
-        link = Link(where=self.overview.conditions(mode, grader))
+        link = PageLink(where=self.overview.conditions(mode, grader))
         if mode:
             return self.badge(mode, link)
         label, meaning = GRADERS[grader or "none"]

@@ -6,7 +6,7 @@ import msgspec
 
 from workbench.importers.formats.chats.native import EXPORTED_RUN, to_native
 from workbench.jsonlines import to_json
-from workbench.reports.items import Item, Items
+from workbench.reports.items import Exported, Items
 
 _encode = msgspec.json.Encoder().encode
 
@@ -34,7 +34,7 @@ def write_native(items: Items, file: IO[bytes]) -> None:
         file.write(_encode(to_native(item.stored.logged) | run | reviews) + b"\n")
 
 
-def _reviews(item: Item) -> list[dict[str, Any]]:
+def _reviews(item: Exported) -> list[dict[str, Any]]:
     names = {"finding": "finding_id", "missed": "finding_id", "tag": "tag"}
     return [
         msgspec.to_builtins(entry.remark)

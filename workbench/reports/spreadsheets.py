@@ -19,7 +19,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _WIDE_COLUMNS = frozenset({"request", "summary", "root_summary", "reviews", "notes", "remark"})
 
 
-class Table(NamedTuple):
+class Sheet(NamedTuple):
     """Rows that can be read once."""
 
     name: str
@@ -28,7 +28,7 @@ class Table(NamedTuple):
     rows: Iterable[Sequence[Any]]
 
 
-def write_csv(table: Table, file: IO[bytes]) -> None:
+def write_csv(table: Sheet, file: IO[bytes]) -> None:
     """Write UTF-8 CSV in which no cell is a formula."""
     text = io.TextIOWrapper(file, encoding="utf-8", newline="")
     writer = csv.writer(text)
@@ -46,7 +46,7 @@ def _inert(cell: Any) -> Any:
     return cell
 
 
-def write_parquet(table: Table, file: IO[bytes]) -> None:
+def write_parquet(table: Sheet, file: IO[bytes]) -> None:
     """Write Parquet with typed columns."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -64,7 +64,7 @@ def _batches(rows: Iterable[Sequence[Any]], size: int) -> Iterator[list[Sequence
         yield batch
 
 
-def write_excel(tables: Iterable[Table], file: IO[bytes], sheet_rows: int = EXCEL_ROWS) -> None:
+def write_excel(tables: Iterable[Sheet], file: IO[bytes], sheet_rows: int = EXCEL_ROWS) -> None:
     """Write a sheet for each table; one too long for a sheet goes on in "Name 2" and so on."""
     from xlsxwriter import Workbook
 
@@ -79,7 +79,7 @@ def write_excel(tables: Iterable[Table], file: IO[bytes], sheet_rows: int = EXCE
                     _write_cell(sheet, line + 1, column, cell)
 
 
-def _add_sheet(book: "Workbook", name: str, table: Table) -> "Worksheet":
+def _add_sheet(book: "Workbook", name: str, table: Sheet) -> "Worksheet":
     sheet = book.add_worksheet(name)
     header = book.add_format({"bold": True, "bottom": 1})
     for column, title in enumerate(table.columns):

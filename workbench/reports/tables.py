@@ -6,8 +6,8 @@ from typing import Any
 
 from classifiers.records import Scalar
 from workbench.masking import mask_text
-from workbench.reports.items import Item, Items
-from workbench.reports.spreadsheets import Table
+from workbench.reports.items import Exported, Items
+from workbench.reports.spreadsheets import Sheet
 
 Row = tuple[Any, ...]
 
@@ -35,34 +35,34 @@ _REVIEW: dict[str, type] = _IDENTITY | {
 }  # fmt: skip
 
 
-def trajectory_table(items: Items) -> Table:
+def trajectory_table(items: Items) -> Sheet:
     """Each trajectory with its root cause, its reviews and a column for each metadata key."""
     keys = _metadata_types(items)
     columns = _TRAJECTORY | {f"metadata.{key}": kind for key, kind in keys.items()}
     rows = ((*_trajectory_row(item), *_metadata_cells(item, keys)) for item in items)
-    return Table("Trajectories", columns, rows)
+    return Sheet("Trajectories", columns, rows)
 
 
-def finding_table(items: Items) -> Table:
+def finding_table(items: Items) -> Sheet:
     """Each finding, hints included, with what its review says."""
-    return Table("Findings", _FINDING, (row for item in items for row in _finding_rows(item)))
+    return Sheet("Findings", _FINDING, (row for item in items for row in _finding_rows(item)))
 
 
-def review_table(items: Items) -> Table:
+def review_table(items: Items) -> Sheet:
     """Each review, those of findings that are gone included."""
     rows = (
         (*_identity(item), entry.kind, entry.describe(), entry.updated, item.stored.id)
         for item in items.reviewed()
         for entry in item.entries
     )
-    return Table("Reviews", _REVIEW, rows)
+    return Sheet("Reviews", _REVIEW, rows)
 
 
-def _identity(item: Item) -> Row:
+def _identity(item: Exported) -> Row:
     return item.stored.run, item.stored.trajectory.task_id, item.stored.trajectory.trial
 
 
-def _trajectory_row(item: Item) -> Row:
+def _trajectory_row(item: Exported) -> Row:
     log, diagnosis = item.stored.trajectory, item.stored.diagnosis
     counted = [finding for finding in diagnosis.findings if finding.severity != "hint"]
     modes = dict.fromkeys(mode for finding in counted for mode in (finding.mode, *finding.also))
@@ -80,7 +80,7 @@ def _trajectory_row(item: Item) -> Row:
     )  # fmt: skip
 
 
-def _root_cells(item: Item) -> Row:
+def _root_cells(item: Exported) -> Row:
     root = item.stored.diagnosis.root_cause
     if root is None:
         return (None,) * 7
@@ -88,7 +88,7 @@ def _root_cells(item: Item) -> Row:
     return root.mode, found.kind, found.tool, found.summary, root.message, root.origin, root.owner
 
 
-def _finding_rows(item: Item) -> Iterator[Row]:
+def _finding_rows(item: Exported) -> Iterator[Row]:
     stored, root = item.stored, item.stored.diagnosis.root_cause
     for index, finding in enumerate(stored.diagnosis.findings):
         finding_id = stored.finding_ids[index]
@@ -117,7 +117,7 @@ def _metadata_types(items: Items) -> dict[str, type]:
     }
 
 
-def _metadata_cells(item: Item, types: dict[str, type]) -> Iterator[Scalar | None]:
+def _metadata_cells(item: Exported, types: dict[str, type]) -> Iterator[Scalar | None]:
     for key, kind in types.items():
         value = item.stored.trajectory.metadata.get(key)
         if isinstance(value, bool):

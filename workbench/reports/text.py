@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 
-class Link(NamedTuple):
+class PageLink(NamedTuple):
     """A page, under the reader's filter and some further conditions."""
 
     page: str = "explore"
@@ -14,11 +14,11 @@ class Link(NamedTuple):
     """The page's own."""
 
 
-class Span(NamedTuple):
+class Stretch(NamedTuple):
     """A stretch of words."""
 
     text: str
-    link: Link | None = None
+    link: PageLink | None = None
     style: str = ""
     """`strong`, or any of `muted`, `small`, `warn`, `pill` and `nowrap`."""
     color: str = ""
@@ -31,31 +31,31 @@ class Span(NamedTuple):
 class Text(str):
     """A string that remembers its spans."""
 
-    spans: tuple[Span, ...]
+    spans: tuple[Stretch, ...]
 
-    def __new__(cls, spans: Iterable[Span]) -> "Text":
+    def __new__(cls, spans: Iterable[Stretch]) -> "Text":
         listed = tuple(spans)
         text = super().__new__(cls, "".join(span.text for span in listed))
         text.spans = listed
         return text
 
 
-def spans_of(text: str) -> tuple[Span, ...]:
+def spans_of(text: str) -> tuple[Stretch, ...]:
     """The spans of any string."""
-    return text.spans if isinstance(text, Text) else (Span(text),)
+    return text.spans if isinstance(text, Text) else (Stretch(text),)
 
 
-def span(text: str, link: Link | None = None, **look: Any) -> Text:
+def span(text: str, link: PageLink | None = None, **look: Any) -> Text:
     """Words with a link, or a look."""
-    return Text([Span(text, link, **look)])
+    return Text([Stretch(text, link, **look)])
 
 
 def joined(*parts: str, between: str = "") -> Text:
     """Those of some parts that are not empty, one after the other."""
-    spans = [one for part in parts if part for one in (Span(between), *spans_of(part))]
+    spans = [one for part in parts if part for one in (Stretch(between), *spans_of(part))]
     return Text(one for one in spans[1:] if one.text)
 
 
 def number(size: int, **where: Any) -> Text:
     """A count that leads to the trajectories behind it."""
-    return span(f"{size:,}", Link(where=where)) if size else span("0", style="muted")
+    return span(f"{size:,}", PageLink(where=where)) if size else span("0", style="muted")

@@ -31,7 +31,7 @@ class Subject(Record, frozen=True):
         return cls(stored.id, stored.run, trajectory.task_id, trajectory.trial, stored.content)
 
 
-class Ruling(Record, frozen=True, tag_field="kind", tag="finding"):
+class Decided(Record, frozen=True, tag_field="kind", tag="finding"):
     """A detector's finding, confirmed or rejected."""
 
     decision: Decision
@@ -72,7 +72,7 @@ class MovedRoot(Record, frozen=True, tag_field="kind", tag="root_cause"):
     """Whose fault it was; None to leave that as it is."""
 
 
-class Note(Record, frozen=True, tag_field="kind", tag="note"):
+class ReviewNote(Record, frozen=True, tag_field="kind", tag="note"):
     """Free text."""
 
     text: str
@@ -91,11 +91,11 @@ class RightWay(Record, frozen=True, tag_field="kind", tag="right_way"):
     """The attempt did its task the right way, and the others are to be held against it."""
 
 
-Remark = Ruling | Missed | MovedRoot | Note | Tag | Done | RightWay
+Remark = Decided | Missed | MovedRoot | ReviewNote | Tag | Done | RightWay
 Kind = Literal["finding", "missed", "root_cause", "note", "tag", "done", "right_way"]
 
 
-class Entry(Record, frozen=True):
+class Review(Record, frozen=True):
     """One remark about one trajectory."""
 
     subject: Subject
@@ -117,7 +117,7 @@ class Entry(Record, frozen=True):
     def describe(self) -> str:
         """Say in a line what the person said. It may quote the log, so it is untrusted text."""
         match self.remark:
-            case Ruling(decision=decision, summary=summary):
+            case Decided(decision=decision, summary=summary):
                 return f"{decision.capitalize()}: {summary}"
             case Missed(summary=summary):
                 return f"Added: {summary}"
@@ -125,7 +125,7 @@ class Entry(Record, frozen=True):
                 where = "" if origin is None else f" at message {origin}"
                 whose = f", owner {owner}" if owner else ""
                 return f"Root cause: {MODES[mode].label if mode in MODES else mode}{where}{whose}"
-            case Note(text=text):
+            case ReviewNote(text=text):
                 return f"Note: {text}"
             case Tag():
                 return f"Tag: {self.key}"

@@ -6,16 +6,16 @@ from uuid import uuid4
 from classifiers.findings import Finding, Owner, Severity
 from workbench.errors import WorkbenchError
 from workbench.review.entries import (
+    Decided,
     Decision,
     Done,
-    Entry,
     Kind,
     Missed,
     MovedRoot,
-    Note,
     Remark,
+    Review,
+    ReviewNote,
     RightWay,
-    Ruling,
     Subject,
     Tag,
 )
@@ -32,7 +32,7 @@ class Journal:
     def __init__(self, workspace: Folder) -> None:
         self._workspace = workspace
 
-    def entries(self, *kinds: Kind, trajectory_id: str | None = None) -> list[Entry]:
+    def entries(self, *kinds: Kind, trajectory_id: str | None = None) -> list[Review]:
         """The entries of these kinds (all, if none is named), oldest first."""
         with self._workspace.database() as connection:
             return read_entries(connection, kinds, trajectory_id)
@@ -90,7 +90,9 @@ class Journal:
 
         Notes accumulate, so that two tabs cannot overwrite each other's.
         """
-        self._write(stored, [(key or uuid4().hex, Note(_required(text, "The note is empty.")))])
+        self._write(
+            stored, [(key or uuid4().hex, ReviewNote(_required(text, "The note is empty.")))]
+        )
 
     def tag(self, stored: Stored, tag: str) -> None:
         """Give the trajectory a tag."""
@@ -107,14 +109,14 @@ class Journal:
         with self._workspace.database() as connection:
             delete_entry(connection, trajectory_id, kind, key)
 
-    def restore(self, entries: Iterable[Entry]) -> None:
+    def restore(self, entries: Iterable[Review]) -> None:
         """Put back entries that were removed or changed."""
         with self._workspace.database() as connection:
             write_entries(connection, entries)
 
     def _write(self, stored: Stored, remarks: Iterable[tuple[str, Remark]]) -> None:
         subject, moment, seen = Subject.of(stored), now(), len(stored.trajectory.messages)
-        entries = [Entry(subject, key, remark, moment, seen) for key, remark in remarks]
+        entries = [Review(subject, key, remark, moment, seen) for key, remark in remarks]
         with self._workspace.database() as connection:
             write_entries(connection, entries)
 
@@ -135,9 +137,9 @@ def _finding(stored: Stored, finding_id: str) -> Finding:
     return stored.diagnosis.findings[stored.finding_ids.index(finding_id)]
 
 
-def _ruling(stored: Stored, finding_id: str, decision: Decision) -> Ruling:
+def _ruling(stored: Stored, finding_id: str, decision: Decision) -> Decided:
     finding = _finding(stored, finding_id)
-    return Ruling(decision, finding.mode, finding.summary)
+    return Decided(decision, finding.mode, finding.summary)
 
 
 def _check_message(stored: Stored, message: int | None) -> None:

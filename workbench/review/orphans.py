@@ -3,7 +3,7 @@
 from typing import Literal
 
 from classifiers.records import Record
-from workbench.review.entries import Entry, MovedRoot, Ruling
+from workbench.review.entries import Decided, MovedRoot, Review
 from workbench.review.journal import Journal
 from workbench.review.lookup import present, present_findings
 from workbench.store.filters import Filter
@@ -13,7 +13,7 @@ from workbench.store.selection import Snapshot
 class Orphan(Record, frozen=True):
     """A review with nothing to attach to."""
 
-    entry: Entry
+    entry: Review
     """The review."""
     gone: Literal["trajectory", "finding"]
     """What is missing."""
@@ -35,8 +35,8 @@ def find_orphans(snapshot: Snapshot) -> list[Orphan]:
     return orphans
 
 
-def finding_of(entry: Entry) -> str | None:
+def finding_of(entry: Review) -> str | None:
     """The id of the finding that an entry depends on, if any."""
     if isinstance(entry.remark, MovedRoot):
         return entry.remark.finding_id
-    return entry.key if isinstance(entry.remark, Ruling) else None
+    return entry.key if isinstance(entry.remark, Decided) else None

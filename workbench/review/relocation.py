@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from workbench.review.entries import Entry, MovedRoot, Ruling, Subject
+from workbench.review.entries import Decided, MovedRoot, Review, Subject
 from workbench.review.lookup import load_raw, present
 from workbench.store.aliases import present_ids
 from workbench.store.filters import Filter
@@ -42,7 +42,7 @@ def relocate(snapshot: Snapshot, subjects: Iterable[Subject]) -> dict[str, str]:
     return ids
 
 
-def moved(snapshot: Snapshot, entries: list[Entry], ids: dict[str, str]) -> list[Entry]:
+def moved(snapshot: Snapshot, entries: list[Review], ids: dict[str, str]) -> list[Review]:
     """The entries, with the ids that `relocate` found in place of their old ones."""
     olds = defaultdict(list)
     for old in {entry.subject.trajectory_id for entry in entries}:
@@ -56,9 +56,9 @@ def moved(snapshot: Snapshot, entries: list[Entry], ids: dict[str, str]) -> list
     return [_moved(entry, subjects, findings) for entry in entries]
 
 
-def _moved(entry: Entry, subjects: dict[str, Subject], findings: dict[str, str]) -> Entry:
+def _moved(entry: Review, subjects: dict[str, Subject], findings: dict[str, str]) -> Review:
     key, remark = entry.key, entry.remark
-    if isinstance(remark, Ruling):
+    if isinstance(remark, Decided):
         key = findings.get(key, key)
     elif isinstance(remark, MovedRoot):
         remark = replace(remark, finding_id=findings.get(remark.finding_id, remark.finding_id))

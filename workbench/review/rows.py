@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from workbench.review.entries import Entry, Kind, Remark, Subject
+from workbench.review.entries import Kind, Remark, Review, Subject
 from workbench.review.schema import prepared
 
 
@@ -19,7 +19,7 @@ _SEEN = msgspec.json.Decoder(_Seen)
 
 def read_entries(
     connection: sqlite3.Connection, kinds: Sequence[Kind] = (), trajectory_id: str | None = None
-) -> list[Entry]:
+) -> list[Review]:
     """The entries of these kinds (all, if none is named), oldest first."""
     conditions, parameters = ["TRUE"], list[str](kinds)
     if kinds:
@@ -33,13 +33,13 @@ def read_entries(
         parameters,
     )
     return [
-        Entry(Subject(*subject), key, _REMARK.decode(value), updated, _SEEN.decode(value).seen)
+        Review(Subject(*subject), key, _REMARK.decode(value), updated, _SEEN.decode(value).seen)
         for key, value, updated, *subject in rows
     ]
 
 
 def write_entries(
-    connection: sqlite3.Connection, entries: Iterable[Entry], *, only_if_newer: bool = False
+    connection: sqlite3.Connection, entries: Iterable[Review], *, only_if_newer: bool = False
 ) -> int:
     """Store entries, each in place of any with its key, and return how many were written."""
     return (
@@ -63,6 +63,6 @@ def delete_entry(connection: sqlite3.Connection, trajectory_id: str, kind: str, 
     )
 
 
-def _row(entry: Entry) -> tuple[object, ...]:
+def _row(entry: Review) -> tuple[object, ...]:
     value = msgspec.json.encode(msgspec.to_builtins(entry.remark) | {"seen": entry.seen}).decode()
     return (entry.kind, entry.key, value, entry.updated, *msgspec.structs.astuple(entry.subject))

@@ -11,7 +11,7 @@ from classifiers.records import Record
 from workbench.errors import WorkbenchError
 from workbench.masking import masked, may_hold_secrets, secrets_in
 from workbench.review.cluster_names import Naming, read_namings, write_namings
-from workbench.review.entries import Entry, Subject
+from workbench.review.entries import Review, Subject
 from workbench.review.lookup import load_raw
 from workbench.review.relocation import moved, relocate
 from workbench.review.rows import read_entries, write_entries
@@ -33,7 +33,7 @@ class ClusterName(Record, frozen=True):
     updated: str
 
 
-class View(Record, frozen=True):
+class SavedView(Record, frozen=True):
     """A saved view."""
 
     name: str
@@ -48,9 +48,9 @@ class Bundle(Record, frozen=True):
 
     format: Literal["workbench-reviews"]
     version: int
-    reviews: tuple[Entry, ...] = ()
+    reviews: tuple[Review, ...] = ()
     cluster_names: tuple[ClusterName, ...] = ()
-    views: tuple[View, ...] = ()
+    views: tuple[SavedView, ...] = ()
     trajectories: tuple[Subject, ...] = ()
     """How to recognise the trajectories that cluster names and views refer to."""
     problem_names: tuple[Naming, ...] = ()
@@ -90,7 +90,9 @@ def export_reviews(workspace: Workspace, keep_secrets: bool = False) -> bytes:
         named = connection.execute("SELECT * FROM cluster_names ORDER BY 1").fetchall()
         saved = connection.execute("SELECT * FROM saved_views ORDER BY 1").fetchall()
     names = tuple(ClusterName(*row) for row in named)
-    views = tuple(View(name, query, at, _members(workspace, query)) for name, query, at in saved)
+    views = tuple(
+        SavedView(name, query, at, _members(workspace, query)) for name, query, at in saved
+    )
     ids = {name.trajectory_id for name in names}.union(*(view.members or () for view in views))
     subjects = _subjects(workspace, ids.union(*(problem.members for problem in problems)))
     bundle = Bundle("workbench-reviews", VERSION, tuple(entries), names, views, subjects, problems)
@@ -172,7 +174,7 @@ def _members(workspace: Workspace, query: str) -> tuple[str, ...] | None:
     return tuple(pq.read_table(path).column(0).to_pylist())
 
 
-def _query(workspace: Workspace, view: View, ids: dict[str, str]) -> str:
+def _query(workspace: Workspace, view: SavedView, ids: dict[str, str]) -> str:
     if view.members is None:
         return view.query
     token = workspace.save_ids(ids.get(member, member) for member in view.members)

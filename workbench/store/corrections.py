@@ -7,7 +7,7 @@ from classifiers.records import Record
 from workbench.store.stored import Stored
 
 
-class MovedRoot(Record, frozen=True):
+class ChosenRoot(Record, frozen=True):
     """The root cause that a review chose."""
 
     finding_id: str
@@ -25,7 +25,7 @@ class Correction(Record, frozen=True):
     """Ids of the findings to leave out."""
     added: tuple[tuple[str, Finding], ...] = ()
     """Findings that the detectors missed, each after its id."""
-    root: MovedRoot | None = None
+    root: ChosenRoot | None = None
     """Another root cause."""
 
 
@@ -49,7 +49,7 @@ def corrected(stored: Stored, correction: Correction) -> Stored:
 
 
 def _root_cause(
-    stored: Stored, moved: MovedRoot | None, ids: list[str], findings: tuple[Finding, ...]
+    stored: Stored, moved: ChosenRoot | None, ids: list[str], findings: tuple[Finding, ...]
 ) -> RootCause | None:
     old = stored.diagnosis.root_cause
     old_id = stored.finding_ids[old.finding] if old else None

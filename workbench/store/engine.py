@@ -29,7 +29,7 @@ _REMEMBERED = 16
 _FEW_RUNS = 64
 
 
-class Table:
+class HeldTable:
     """A table in the engine, which is dropped some time after this object is gone."""
 
     def __init__(self, name: str, discarded: deque[str]) -> None:
@@ -50,7 +50,7 @@ class Engine:
         self._lock = threading.RLock()
         self._numbers = count()
         self._discarded: deque[str] = deque()
-        self._remembered: OrderedDict[str, Table] = OrderedDict()
+        self._remembered: OrderedDict[str, HeldTable] = OrderedDict()
         self._check_files()
         runs = {"run_id": list(self.run_names), "run": list(self.run_names.values())}
         self._runs = self.hold(pa.table({k: pa.array(v, pa.string()) for k, v in runs.items()}))
@@ -77,19 +77,21 @@ class Engine:
         names = (f"WHEN {literal(key)} THEN {literal(run)}" for key, run in self.run_names.items())
         return f"SELECT *, CASE run_id {' '.join(names)} END AS run FROM {source}"
 
-    def keep(self, cursor: duckdb.DuckDBPyConnection, query: str, params: Sequence[Any]) -> Table:
+    def keep(
+        self, cursor: duckdb.DuckDBPyConnection, query: str, params: Sequence[Any]
+    ) -> HeldTable:
         """Store the result of a query."""
-        table = Table(f"kept_{next(self._numbers)}", self._discarded)
+        table = HeldTable(f"kept_{next(self._numbers)}", self._discarded)
         cursor.execute(f"CREATE TABLE {table.name} AS {query}", params)
         return table
 
-    def hold(self, rows: pa.Table) -> Table:
+    def hold(self, rows: pa.Table) -> HeldTable:
         """Copy an Arrow table in."""
         with self.cursor() as cursor:
             cursor.register("arrow_rows", rows)
             return self.keep(cursor, "FROM arrow_rows", ())
 
-    def remember(self, key: str, make: Callable[[], Table]) -> Table:
+    def remember(self, key: str, make: Callable[[], HeldTable]) -> HeldTable:
         """The table that `make` gives, made again only if it has not been used lately."""
         with self._lock:
             table = self._remembered.get(key)
@@ -124,7 +126,7 @@ class Engine:
         if missing:
             raise WorkbenchError(f"The workspace is damaged: {self._files / min(missing)} is gone.")
 
-    def _empty_tables(self) -> dict[str, Table]:
+    def _empty_tables(self) -> dict[str, HeldTable]:
         tables = {name: arrow_table(columns, []) for name, columns in TABLES.items()}
         tables["texts"] = tables["metadata"].rename_columns({"value": "text"})
         tables["catalogues"] = CATALOGUES.empty_table()

@@ -17,7 +17,7 @@ from typing import Any
 
 from classifiers.findings import Finding
 from workbench.errors import WorkbenchError
-from workbench.store.corrections import Correction, MovedRoot
+from workbench.store.corrections import ChosenRoot, Correction
 from workbench.store.database import BUSY_SECONDS, DATABASE
 from workbench.store.ids import key_of
 
@@ -43,7 +43,7 @@ class Overlay:
         self.scores = read("scores_*", "trajectory_id, CAST(name AS TEXT), CAST(value AS REAL)")
 
     @cached_property
-    def owned(self) -> dict[str, MovedRoot]:
+    def owned(self) -> dict[str, ChosenRoot]:
         """The root causes whose owner a review has set, by trajectory."""
         return {
             key: one.root for key, one in self.corrections.items() if one.root and one.root.owner
@@ -122,7 +122,7 @@ def _by_trajectory(
         gone[trajectory_id].append(finding_id)
     for trajectory_id, finding_id, *fields in added:
         new[trajectory_id].append((finding_id, Finding(*fields)))
-    moved = {trajectory_id: MovedRoot(*fields) for trajectory_id, *fields in roots}
+    moved = {trajectory_id: ChosenRoot(*fields) for trajectory_id, *fields in roots}
     return {
         key: Correction(tuple(gone[key]), tuple(new[key]), moved.get(key))
         for key in sorted({*gone, *new, *moved})

@@ -15,6 +15,7 @@ from typing import Any, Generic, Literal, TypeVar
 import msgspec
 
 from classifiers.findings import attention
+from classifiers.text.patches import patch_size
 from workbench.importers.health import flaws
 from workbench.store.subjects import (
     OfCall,
@@ -28,7 +29,6 @@ from workbench.store.subjects import (
     findings_of,
     first_message,
     metadata_of,
-    patch_size,
     policy_hash,
     telling_line,
 )

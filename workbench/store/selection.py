@@ -12,7 +12,7 @@ from classifiers.taxonomy import SEVERITIES
 from workbench.errors import WorkbenchError
 from workbench.store.cache import cached
 from workbench.store.conditions import Condition, condition_of, joined, search_condition
-from workbench.store.engine import Table, literal
+from workbench.store.engine import HeldTable, literal
 from workbench.store.filters import Filter
 from workbench.store.ids import key_of
 from workbench.store.schema import TABLES
@@ -176,7 +176,7 @@ class Selection:
         return f"{self._in_runs} AND trajectory_id IN (FROM {self._matches.name})"
 
     @cached_property
-    def _matches(self) -> Table | None:
+    def _matches(self) -> HeldTable | None:
         """The ids that match, worked out once; None if the filter names only runs.
 
         Some runs of a wider selection share its ids, which then include those of its other runs.
@@ -196,16 +196,16 @@ class Selection:
             )
         return self._ids(self.findings_key, "trajectories", condition)
 
-    def _suspected(self) -> Table:
+    def _suspected(self) -> HeldTable:
         """The findings under a suspect reference. No stored diagnosis names the task for them."""
 
-        def make() -> Table:
+        def make() -> HeldTable:
             found = list(self.snapshot.doubted(self.filter.raw))
             return self._engine.hold(pa.table({"finding_id": pa.array(found, pa.string())}))
 
         return self._engine.remember(f"suspected {self.findings_key}", make)
 
-    def _search(self) -> Table | None:
+    def _search(self) -> HeldTable | None:
         # Kept apart from the other conditions, which can then change without another search.
         search = search_condition(self.filter.text, self._engine.source("findings"))
         if search is None:
@@ -213,8 +213,8 @@ class Selection:
         condition = joined("AND", [Condition(self._in_runs), search])
         return self._ids(key_of(condition), self._engine.source("texts"), condition)
 
-    def _ids(self, key: str, source: str, condition: Condition) -> Table:
-        def make() -> Table:
+    def _ids(self, key: str, source: str, condition: Condition) -> HeldTable:
+        def make() -> HeldTable:
             query = f"SELECT trajectory_id FROM {source} WHERE {condition.sql}"
             with self._cursor(query, self._in_runs) as cursor:
                 return self._engine.keep(cursor, query, condition.params)

@@ -133,11 +133,11 @@ def stored_of(
 ) -> Stored:
     """Join a row of `records` to its trajectory and diagnosis.
 
-    A reference that other attempts lent it is put where its alignment looks for one.
+    A reference from other attempts is put where its alignment looks for one.
     """
-    if diagnosis.alignment and diagnosis.support and (lent := diagnosis.support.reference):
+    if diagnosis.alignment and diagnosis.support and (borrowed := diagnosis.support.reference):
         match = diagnosis.alignment.match
-        trajectory = msgspec.structs.replace(trajectory, references=(lent,), match=match)
+        trajectory = msgspec.structs.replace(trajectory, references=(borrowed,), match=match)
     ids = finding_ids(row["trajectory_id"], diagnosis.findings)
     place = (row["run_id"], row["position"], row["source"], row["content"])
     return Stored(row["trajectory_id"], run, trajectory, diagnosis, ids, *place)

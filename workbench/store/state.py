@@ -10,7 +10,7 @@ from classifiers.records import Catalogue
 from workbench.errors import WorkbenchError
 from workbench.store.aliases import present_ids
 from workbench.store.corrections import Correction, corrected
-from workbench.store.engine import Engine, Table
+from workbench.store.engine import Engine, HeldTable
 from workbench.store.folder import Folder
 from workbench.store.import_log import ImportLog, read_log
 from workbench.store.manifest import Run
@@ -111,26 +111,26 @@ class State:
         yield from ((key, msgspec.json.decode(text, type=Catalogue)) for key, text in rows)
 
     @cached_property
-    def _labels(self) -> Table:
+    def _labels(self) -> HeldTable:
         rows = [(key, None, *cells) for key, *cells in self.overlay.labels]
         return self._with_runs(f"labels {self.overlay.labels_key}", LABELS, rows)
 
     @cached_property
-    def _scores(self) -> Table:
+    def _scores(self) -> HeldTable:
         scores = self.overlay.scores
         rows = [
             (key, None, "judge", name, value) for key, name, value in scores if value is not None
         ]
         return self._with_runs(f"scores {self.overlay.scores_key}", MEASURES, rows)
 
-    def _with_runs(self, key: str, columns: tuple[Column, ...], rows: list[Row]) -> Table:
+    def _with_runs(self, key: str, columns: tuple[Column, ...], rows: list[Row]) -> HeldTable:
         """Fill in each row's run, and drop the rows of trajectories that are gone."""
         query = (
             "SELECT given.* REPLACE (known.run_id AS run_id) FROM given "
             f"JOIN {self.engine.source('trajectories')} AS known USING (trajectory_id)"
         )
 
-        def make() -> Table:
+        def make() -> HeldTable:
             with self.engine.cursor() as cursor:
                 cursor.register("given", arrow_table(columns, rows))
                 return self.engine.keep(cursor, query, ())
@@ -138,7 +138,7 @@ class State:
         return self.engine.remember(key, make)
 
     @cached_property
-    def _corrected(self) -> dict[str, Table]:
+    def _corrected(self) -> dict[str, HeldTable]:
         known = self._corrected_rows
         keys = {key: _cache_key(key, item) for key, item in self.overlay.corrections.items()}
         unread = [key for key in keys if keys[key] not in known]

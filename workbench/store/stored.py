@@ -32,7 +32,7 @@ class Stored(Record, frozen=True):
 
     @property
     def logged(self) -> Trajectory:
-        """The trajectory without the references that other attempts have lent it."""
+        """The trajectory without the references that it has from other attempts."""
         log = self.trajectory
-        lent = self.diagnosis.support and self.diagnosis.support.reference
-        return replace(log, references=(), match=None) if lent else log
+        borrowed = self.diagnosis.support and self.diagnosis.support.reference
+        return replace(log, references=(), match=None) if borrowed else log

@@ -126,17 +126,6 @@ def policy_hash(log: Trajectory) -> str | None:
     return _hash_of(policy) if policy else None
 
 
-def patch_size(patch: str) -> tuple[int, int]:
-    """The number of files in a unified diff, and of the lines that it adds or removes."""
-    lines = patch.splitlines()
-    headers = sum(
-        old.startswith("--- ") and new.startswith("+++ ") and hunk.startswith("@@")
-        for old, new, hunk in zip(lines, lines[1:], lines[2:], strict=False)
-    )
-    files = sum(line.startswith("diff --git ") for line in lines) or headers
-    return files, sum(line.startswith(("+", "-")) for line in lines) - 2 * headers
-
-
 @lru_cache(maxsize=16)
 def _hash_of(policy: str) -> str:
     return key_of(policy)

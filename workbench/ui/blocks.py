@@ -7,7 +7,7 @@ from markupsafe import Markup, escape
 from workbench.analysis.overview import unchecked_set
 from workbench.reports.document import AnyBlock, Bullets, Grid, Paragraph, Problems, Tiles
 from workbench.reports.material import Material
-from workbench.reports.text import Link, Span, spans_of
+from workbench.reports.text import PageLink, Stretch, spans_of
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
 from workbench.ui import links, markup, session
@@ -54,7 +54,7 @@ def words(text: str) -> Markup:
     return text if isinstance(text, Markup) else markup.join(map(_span, spans_of(text)), "")
 
 
-def address(link: Link) -> str:
+def address(link: PageLink) -> str:
     """Where a link leads from the present filter."""
     where, current = dict(link.where), session.current_filter()
     if reason := where.pop("unchecked", None):
@@ -72,7 +72,7 @@ def _address_of(text: str) -> str | None:
     return next((address(span.link) for span in spans_of(text) if span.link), None)
 
 
-def _span(span: Span) -> Markup:
+def _span(span: Stretch) -> Markup:
     drawn = escape(span.text)
     if span.share is not None:
         drawn = markup.styled(

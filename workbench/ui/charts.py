@@ -19,7 +19,7 @@ _AXIS_HEIGHT = 26
 _LABEL_ENDS = 18
 
 
-class Bar(Record, frozen=True):
+class ChartBar(Record, frozen=True):
     """One row of a bar chart: `count` out of `total`."""
 
     label: str
@@ -82,7 +82,7 @@ def whiskers(values: Sequence[float], bounds: Sequence[tuple[float, float]]) -> 
     }
 
 
-def rates(bars: Sequence[Bar], *, key: str, alt: str) -> None:
+def rates(bars: Sequence[ChartBar], *, key: str, alt: str) -> None:
     """Draw rates as bars, each with its n and its 95% interval."""
     bars = [bar for bar in bars if bar.total]
     shares = [bar.count / bar.total for bar in bars]
@@ -106,7 +106,7 @@ def rates(bars: Sequence[Bar], *, key: str, alt: str) -> None:
     show(chart, key=key, alt=alt)
 
 
-def counts(bars: Sequence[Bar], *, key: str, alt: str) -> None:
+def counts(bars: Sequence[ChartBar], *, key: str, alt: str) -> None:
     """Draw counts as bars, each with its share of its total."""
     shares = (wording.percent(bar.count / bar.total if bar.total else None) for bar in bars)
     notes = [
@@ -127,7 +127,7 @@ def counts(bars: Sequence[Bar], *, key: str, alt: str) -> None:
 
 
 def _rows(
-    bars: Sequence[Bar], lengths: Sequence[float], notes: Sequence[str], hovers: Sequence[str]
+    bars: Sequence[ChartBar], lengths: Sequence[float], notes: Sequence[str], hovers: Sequence[str]
 ) -> go.Figure:
     """Horizontal bars with names on the left and figures on the right."""
     # Rows are numbered because shortened names may coincide.

@@ -25,7 +25,7 @@ ShiftRow = tuple[object, Shift, str | None, str | None]
 """A label, the shift, and where the base and the new figure lead."""
 
 
-class Dot(NamedTuple):
+class RateDot(NamedTuple):
     """One estimate, and the way to the trajectories behind it."""
 
     metric: Metric
@@ -45,15 +45,17 @@ def run_name(run: str) -> Markup:
     )
 
 
-def dot(metric: Metric, estimate: Estimate, run: str, **slice_: str) -> Dot:
+def dot(metric: Metric, estimate: Estimate, run: str, **slice_: str) -> RateDot:
     """An estimate that leads to the list of what explains it; `by` and `value` name a slice."""
     where = session.current_filter()
     if metric.source == "mode" and not slice_:
-        return Dot(metric, estimate, links.explore(runs=(run,), modes=(metric.stored_as,)))
-    return Dot(metric, estimate, links.url("metrics", where, behind=metric.id, of=run, **slice_))
+        return RateDot(metric, estimate, links.explore(runs=(run,), modes=(metric.stored_as,)))
+    return RateDot(
+        metric, estimate, links.url("metrics", where, behind=metric.id, of=run, **slice_)
+    )
 
 
-def _cell(found: Dot | None) -> Markup | None:
+def _cell(found: RateDot | None) -> Markup | None:
     """The value as a link, over its interval and n."""
     if found is None:
         return None
@@ -64,7 +66,7 @@ def _cell(found: Dot | None) -> Markup | None:
 
 
 def show_table(
-    head: str, labels: Sequence[object], runs: Mapping[str, Sequence[Dot | None]], *, key: str
+    head: str, labels: Sequence[object], runs: Mapping[str, Sequence[RateDot | None]], *, key: str
 ) -> None:
     """Draw each run's estimate for each label. Many runs go down the side, where they fit."""
     cells = {run_name(run): [_cell(found) for found in dots] for run, dots in runs.items()}
@@ -83,7 +85,7 @@ def is_crowded(labels: Sized, runs: Sized) -> bool:
 
 def show_dots(
     rows: Sequence[str],
-    runs: Mapping[str, Sequence[Dot | None]],
+    runs: Mapping[str, Sequence[RateDot | None]],
     *,
     key: str,
     curve: bool = False,
@@ -126,7 +128,9 @@ def show_dots(
     charts.show(chart, key=key, alt="Each run's mean with its 95% interval; the table has the same")
 
 
-def _show_ranked(rows: Sequence[str], runs: Mapping[str, Sequence[Dot | None]], key: str) -> None:
+def _show_ranked(
+    rows: Sequence[str], runs: Mapping[str, Sequence[RateDot | None]], key: str
+) -> None:
     """Colours cannot tell so many runs apart, so one row is drawn at a time, with runs by name."""
     filled = [row for row in range(len(rows)) if any(dots[row] for dots in runs.values())]
     row = st.selectbox(
@@ -174,7 +178,7 @@ def _scale(metric: Metric) -> dict[str, object]:
     return {}
 
 
-def _hover(run: str, row: str, found: Dot) -> str:
+def _hover(run: str, row: str, found: RateDot) -> str:
     metric, estimate, _ = found
     lines = (
         f"{session.run_label(run)}, {row}",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from workbench.judge.ledger import LABEL_PREFIX
-from workbench.judge.results import JudgeSummary, Table, summarise
+from workbench.judge.results import JudgeSummary, ScoreTable, summarise
 from workbench.judge.rubrics import QUESTION, ROOT_CAUSE
 from workbench.judge.scores import RunScore, Score
 from workbench.store.selection import Selection
@@ -35,7 +35,7 @@ def show_summary(summary: JudgeSummary) -> None:
     _draw(summary.match_table)
 
 
-def _draw(table: Table, rows: Sequence[Sequence[object]] = ()) -> None:
+def _draw(table: ScoreTable, rows: Sequence[Sequence[object]] = ()) -> None:
     if table.rows:
         page.section(table.title, table.note)
         markup.table(table.columns, rows or table.rows, numeric=table.columns[table.words :])

@@ -6,7 +6,7 @@ import streamlit as st
 
 from workbench import wording
 from workbench.analysis.comparison.grid import Trial, attempts_at, counterpart
-from workbench.analysis.comparison.lanes import Lanes, Row, lanes_of, said_before
+from workbench.analysis.comparison.lanes import LaneRow, Lanes, lanes_of, said_before
 from workbench.errors import WorkbenchError
 from workbench.store.filters import Filter
 from workbench.store.stored import Stored
@@ -85,7 +85,7 @@ def draw_rows(
     left: Stored,
     right: Stored,
     lanes: Lanes,
-    rows: Sequence[tuple[int, Row]],
+    rows: Sequence[tuple[int, LaneRow]],
     partings: dict[int, str],
 ) -> None:
     """Draw some rows of two lanes, each after its index. `partings` names those to point out."""
@@ -124,7 +124,7 @@ def _name(trial: Trial) -> str:
     return f"{session.run_label(trial.run)}, trial {trial.trial} ({outcome})"
 
 
-def _arguments(stored: Stored, call: int, row: Row, side: marking.Side) -> object:
+def _arguments(stored: Stored, call: int, row: LaneRow, side: marking.Side) -> object:
     differences = row.differences if row.relation == "differs" else ()
     return marking.arguments(stored.trajectory.calls[call].arguments, differences, side)
 

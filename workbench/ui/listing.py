@@ -6,7 +6,7 @@ import streamlit as st
 
 from classifiers.findings import SIGNS
 from workbench.analysis.disk_cache import everything
-from workbench.analysis.explore import Order, Row, matching_findings, page_of_rows
+from workbench.analysis.explore import ListRow, Order, matching_findings, page_of_rows
 from workbench.analysis.read_first import rare_paths
 from workbench.store.filters import Filter
 from workbench.store.ids import key_of
@@ -63,7 +63,7 @@ def trajectory_list(
         )
 
 
-def _signs(selection: Selection, rows: Sequence[Row]) -> dict[str, tuple[list[str], str]]:
+def _signs(selection: Selection, rows: Sequence[ListRow]) -> dict[str, tuple[list[str], str]]:
     """For each row that has any, the names of its signs and the evidence for the first."""
     rare = session.cached(rare_paths, everything(selection))
     return {

@@ -10,7 +10,7 @@ from workbench.ui import markup
 from workbench.ui.locations import PAGES
 
 
-class Entry(NamedTuple):
+class MenuItem(NamedTuple):
     """One page."""
 
     name: str
@@ -24,23 +24,23 @@ class Entry(NamedTuple):
 
 
 ENTRIES = (
-    Entry("overview", "overview.py", "dashboard", "Diagnose", "How did each run do, why did it fail, and what should I fix first?"),
-    Entry("explore", "explore.py", "search", "Diagnose", "Which trajectories match this filter or search?"),
-    Entry("trajectory", "trajectory.py", "timeline", "Diagnose", "What happened here, where did it go wrong, and what was expected?"),
-    Entry("clusters", "clusters.py", "bubble_chart", "Diagnose", "Which failures are the same failure?"),
-    Entry("tasks", "tasks.py", "grid_view", "Diagnose", "Which tasks does nobody solve, which are flaky, and where do attempts split?"),
-    Entry("tools", "tools.py", "build", "Diagnose", "Which tools get confused, misused or refused, and what invites it?"),
-    Entry("rules", "rules.py", "policy", "Diagnose", "Which of our policies get broken, and which should we declare?"),
-    Entry("compare", "compare.py", "compare_arrows", "Measure", "Is the new run really better, where, and what broke?"),
-    Entry("metrics", "metrics.py", "monitoring", "Measure", "What do the benchmarks' own measures say, by slice?"),
-    Entry("judge", "judge.py", "gavel", "Measure", "What does a model see that rules cannot?"),
-    Entry("review", "review.py", "fact_check", "Share", "Do I agree with the diagnosis?"),
-    Entry("reports", "reports.py", "description", "Share", "How do I hand this to my team?"),
-    Entry("import", "import_logs.py", "upload", "Data", "How do I get my logs in, and what was read, inferred and skipped?"),
+    MenuItem("overview", "overview.py", "dashboard", "Diagnose", "How did each run do, why did it fail, and what should I fix first?"),
+    MenuItem("explore", "explore.py", "search", "Diagnose", "Which trajectories match this filter or search?"),
+    MenuItem("trajectory", "trajectory.py", "timeline", "Diagnose", "What happened here, where did it go wrong, and what was expected?"),
+    MenuItem("clusters", "clusters.py", "bubble_chart", "Diagnose", "Which failures are the same failure?"),
+    MenuItem("tasks", "tasks.py", "grid_view", "Diagnose", "Which tasks does nobody solve, which are flaky, and where do attempts split?"),
+    MenuItem("tools", "tools.py", "build", "Diagnose", "Which tools get confused, misused or refused, and what invites it?"),
+    MenuItem("rules", "rules.py", "policy", "Diagnose", "Which of our policies get broken, and which should we declare?"),
+    MenuItem("compare", "compare.py", "compare_arrows", "Measure", "Is the new run really better, where, and what broke?"),
+    MenuItem("metrics", "metrics.py", "monitoring", "Measure", "What do the benchmarks' own measures say, by slice?"),
+    MenuItem("judge", "judge.py", "gavel", "Measure", "What does a model see that rules cannot?"),
+    MenuItem("review", "review.py", "fact_check", "Share", "Do I agree with the diagnosis?"),
+    MenuItem("reports", "reports.py", "description", "Share", "How do I hand this to my team?"),
+    MenuItem("import", "import_logs.py", "upload", "Data", "How do I get my logs in, and what was read, inferred and skipped?"),
 )  # fmt: skip
 
 
-def page(entry: Entry) -> st.Page:
+def page(entry: MenuItem) -> st.Page:
     """Streamlit's handle on a page."""
     return st.Page(
         PAGES / entry.script,
@@ -50,7 +50,7 @@ def page(entry: Entry) -> st.Page:
     )
 
 
-def find(name: str) -> Entry:
+def find(name: str) -> MenuItem:
     """The page at this address; the first page has the empty one too."""
     return next(entry for entry in ENTRIES if entry.name == (name or ENTRIES[0].name))
 

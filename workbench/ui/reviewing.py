@@ -12,7 +12,7 @@ from classifiers.findings import Finding
 from classifiers.records import Trajectory
 from classifiers.taxonomy import SEVERITIES
 from workbench import wording
-from workbench.review.entries import Entry, Missed, Note, Ruling
+from workbench.review.entries import Decided, Missed, Review, ReviewNote
 from workbench.review.journal import Journal
 from workbench.review.orphans import finding_of
 from workbench.review.right_ways import obstacle_to_marking
@@ -97,8 +97,8 @@ class _Change(NamedTuple):
     """What one action did to a trajectory's reviews."""
 
     trajectory_id: str
-    added: list[Entry]
-    removed: list[Entry]
+    added: list[Review]
+    removed: list[Review]
 
 
 @contextmanager
@@ -137,8 +137,8 @@ def _remove(trajectory_id: str, kind: str, key: str) -> None:
         journal.remove(trajectory_id, kind, key)
 
 
-def _findings(raw: Stored, entries: list[Entry], asked: str | None) -> None:
-    decisions = {e.key: e.remark.decision for e in entries if isinstance(e.remark, Ruling)}
+def _findings(raw: Stored, entries: list[Review], asked: str | None) -> None:
+    decisions = {e.key: e.remark.decision for e in entries if isinstance(e.remark, Decided)}
     found = zip(raw.finding_ids, raw.diagnosis.findings, strict=True)
     others = [pair for pair in found if pair[0] != asked]
     listed = sorted(others, key=lambda pair: pair[1].severity != "decisive")
@@ -194,12 +194,14 @@ def _retag(raw: Stored, shown: list[str], key: str) -> None:
             journal.tag(raw, tag)
 
 
-def _note_form(raw: Stored, entries: list[Entry]) -> str:
+def _note_form(raw: Stored, entries: list[Review]) -> str:
     """Draw the box, whose note is saved as soon as it loses the focus. Return that note's key."""
     if st.session_state.get(_DRAFT, ("", ""))[0] != raw.id:
         st.session_state[_DRAFT] = (raw.id, uuid4().hex)
     key, draft = f"note-{raw.id}", st.session_state[_DRAFT][1]
-    saved = "".join(e.remark.text for e in entries if e.key == draft and isinstance(e.remark, Note))
+    saved = "".join(
+        e.remark.text for e in entries if e.key == draft and isinstance(e.remark, ReviewNote)
+    )
     # Setting it needlessly would wipe what is being typed.
     if st.session_state.get(key, "").strip() != saved:
         st.session_state[key] = saved
@@ -229,7 +231,7 @@ def _add_note(raw: Stored) -> None:
         st.toast("The note is empty.", icon=":material/error:")
 
 
-def _remarks(raw: Stored, entries: list[Entry]) -> None:
+def _remarks(raw: Stored, entries: list[Review]) -> None:
     """List what has no widget of its own above, each with a way to take it back."""
     known = {None, *raw.finding_ids, *(entry.key for entry in entries if entry.kind == "missed")}
     for entry in entries:
@@ -247,10 +249,10 @@ def _remarks(raw: Stored, entries: list[Entry]) -> None:
             )
 
 
-def _remark_words(entry: Entry, gone: bool) -> object:
+def _remark_words(entry: Review, gone: bool) -> object:
     if isinstance(entry.remark, Missed):
         words = finding_words(entry.remark)
-    elif isinstance(entry.remark, Note):
+    elif isinstance(entry.remark, ReviewNote):
         words = markup.block(entry.remark.text, "said")
     else:
         words = markup.block(entry.describe(), "small")

@@ -17,7 +17,7 @@ def test_pages_and_neighbours_walk_the_same_list(workspace, order):
     ids = [row.trajectory_id for rows in pages for row in rows]
     assert [len(rows) for rows in pages] == [5, 5, 2, 0]
     assert len(set(ids)) == 12
-    assert explore.place_of(selection, ids[5], order) == explore.Place(5, ids[4], ids[6])
+    assert explore.place_of(selection, ids[5], order) == explore.ListPlace(5, ids[4], ids[6])
     assert explore.place_of(selection, ids[-1], order).next is None
 
 

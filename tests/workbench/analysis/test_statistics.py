@@ -8,7 +8,7 @@ from scipy import stats
 
 from benchmarks.calibration import calibrate
 from workbench.analysis.statistics import (
-    Differences,
+    TaskDifferences,
     TaskSums,
     correct,
     mcnemar,
@@ -81,24 +81,24 @@ def test_pass_k_is_the_share_of_all_draws(trials, k):
 
 
 def test_single_trials_take_mcnemar_and_repeated_ones_the_t_test():
-    single = paired_test(Differences.of([1] * 61 + [-1] * 27 + [0] * 312))
+    single = paired_test(TaskDifferences.of([1] * 61 + [-1] * 27 + [0] * 312))
     assert (single.method, round(single.p_value, 5)) == ("exact McNemar", 0.00037)
     gaps = [0.25, 0.5, -0.25, 0, 0.75, 0.25, 0.5, 0, 0.25, -0.5, 0.25, 0.5]
-    repeated, expected = paired_test(Differences.of(gaps)), stats.ttest_1samp(gaps, 0)
+    repeated, expected = paired_test(TaskDifferences.of(gaps)), stats.ttest_1samp(gaps, 0)
     assert (repeated.method, repeated.p_value) == ("paired t", pytest.approx(expected.pvalue))
     assert repeated.interval == pytest.approx(expected.confidence_interval())
 
 
 @pytest.mark.parametrize("gaps", [[0.5], [0.5] * 3, [1] * 5, [0.25] * 4 + [0] * 40, [0] * 30])
 def test_a_few_tasks_that_agree_prove_nothing(gaps):
-    test = paired_test(Differences.of(gaps))
+    test = paired_test(TaskDifferences.of(gaps))
     assert test.p_value > 0.05
     assert test.interval is None or test.interval[0] < test.interval[1]
 
 
 @given(quarters)
 def test_swapping_the_runs_mirrors_the_test(gaps):
-    test, mirrored = (paired_test(Differences.of(sign * d for d in gaps)) for sign in (1, -1))
+    test, mirrored = (paired_test(TaskDifferences.of(sign * d for d in gaps)) for sign in (1, -1))
     assert 0 < test.p_value == mirrored.p_value <= 1
     if test.interval:
         low, high = test.interval
@@ -116,6 +116,6 @@ def test_equal_models_differ_about_one_time_in_twenty(tasks, trials):
 def test_the_detectable_difference_shows_about_four_times_in_five():
     random = np.random.default_rng(1)
     gaps = (random.binomial(4, 0.5, (1500, 60)) - random.binomial(4, 0.5, (1500, 60))) / 4
-    size = np.median([paired_test(Differences.of(row)).detectable for row in gaps.tolist()])
-    shown = [paired_test(Differences.of(row)).p_value < 0.05 for row in (gaps + size).tolist()]
+    size = np.median([paired_test(TaskDifferences.of(row)).detectable for row in gaps.tolist()])
+    shown = [paired_test(TaskDifferences.of(row)).p_value < 0.05 for row in (gaps + size).tolist()]
     assert np.mean(shown) == pytest.approx(0.8, abs=0.04)

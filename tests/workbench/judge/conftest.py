@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.judging import judge_server, parcel_run
 from tests.support.workspaces import workspace_of
-from workbench.judge.job import Endpoint, Job
+from workbench.judge.job import Endpoint, JudgeJob
 from workbench.judge.rubrics import SATISFACTION
 from workbench.judge.running import run_job
 
@@ -25,7 +25,7 @@ def judge(server):
     """Run a job on a whole workspace, without the real delays."""
 
     def run(workspace, *rubrics, model="m", limits=None, progress=lambda n: None, **options):
-        job = Job(model, rubrics or (SATISFACTION,), **options)
+        job = JudgeJob(model, rubrics or (SATISFACTION,), **options)
         endpoint = Endpoint(server.url, **{"first_delay": 0.001, "retries": 2} | (limits or {}))
         return run_job(workspace.snapshot().select(), job, endpoint, progress)
 

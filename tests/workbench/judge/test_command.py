@@ -9,7 +9,7 @@ import pytest
 from tests.support.judging import answer, completion, failure, parcel_run
 from tests.support.workspaces import workspace_of
 from workbench.cli.main import main
-from workbench.judge.ledger import Ledger
+from workbench.judge.ledger import Judgements
 from workbench.judge.results import summarise
 
 
@@ -104,7 +104,7 @@ def test_ctrl_c_keeps_the_reply_that_was_under_way(command, workspace, server):
 
     assert "the same command resumes" in process.communicate()[1]
     assert process.returncode == 130
-    assert len(Ledger(workspace).everything()) == len(server.received) == 3
+    assert len(Judgements(workspace).everything()) == len(server.received) == 3
     assert command(*arguments)[0] == 0
     assert len(server.received) == 8
 

@@ -8,8 +8,8 @@ from tests.support.judging import Response, answer, completion, failure, parcel_
 from tests.support.server import free_port
 from tests.support.workspaces import workspace_of
 from workbench.errors import WorkbenchError
-from workbench.judge.job import Endpoint, Job
-from workbench.judge.ledger import Ledger
+from workbench.judge.job import Endpoint, JudgeJob
+from workbench.judge.ledger import Judgements
 from workbench.judge.planning import estimate
 from workbench.judge.results import summarise
 from workbench.judge.rubrics import ANSWER, ROOT_CAUSE, SATISFACTION
@@ -20,7 +20,9 @@ ALONE = {"concurrency": 1}
 
 
 def plan(workspace, *rubrics, **options):
-    return estimate(workspace.snapshot().select(), Job("m", rubrics or (SATISFACTION,), **options))
+    return estimate(
+        workspace.snapshot().select(), JudgeJob("m", rubrics or (SATISFACTION,), **options)
+    )
 
 
 def test_the_estimate_sends_nothing_and_counts_what_is_then_sent(workspace, server, judge):
@@ -68,12 +70,12 @@ def test_a_time_out_is_not_judged_and_the_next_start_asks_again(workspace, serve
     server.script = [server.hang] * 3
 
     assert judge(workspace, sample=1, limits={"timeout": 0.2}).no_reply == 1
-    (judgement,) = Ledger(workspace).everything()
+    (judgement,) = Judgements(workspace).everything()
     assert (judgement.opinion, judgement.problem) == (None, "the request timed out after 0.2 s")
 
     server.script = []
     assert judge(workspace, sample=1).judged == 1
-    assert len(Ledger(workspace).everything()) == 1
+    assert len(Judgements(workspace).everything()) == 1
 
 
 @pytest.mark.parametrize(
@@ -128,7 +130,7 @@ def test_a_refusal_of_everything_stops_after_one_request(
 
     assert KEY not in str(raised.value)
     assert len(server.received) == 1
-    assert Ledger(workspace).everything() == []
+    assert Judgements(workspace).everything() == []
 
 
 def test_the_key_is_sent_and_is_not_stored_even_if_echoed(workspace, server, judge, monkeypatch):
@@ -146,7 +148,7 @@ def test_a_server_that_is_not_there_is_named(workspace):
     endpoint = Endpoint(f"http://127.0.0.1:{free_port()}/v1", first_delay=0.001)
 
     with pytest.raises(WorkbenchError, match=r"Could not connect to 127\.0\.0\.1"):
-        run_job(workspace.snapshot().select(), Job("m", (SATISFACTION,)), endpoint)
+        run_job(workspace.snapshot().select(), JudgeJob("m", (SATISFACTION,)), endpoint)
 
 
 def test_a_string_of_failures_stops_the_job_but_does_not_block_the_next(workspace, server, judge):
@@ -214,7 +216,7 @@ def test_identical_trajectories_share_one_request(tmp_path, server, judge):
     judge(workspace)
 
     assert len(server.received) == 2
-    assert [j.opinion.values for j in Ledger(workspace).everything()] == [{"score": 8}] * 4
+    assert [j.opinion.values for j in Judgements(workspace).everything()] == [{"score": 8}] * 4
 
 
 def test_models_and_rubric_versions_are_kept_apart(workspace, judge):
@@ -233,7 +235,9 @@ def test_a_sample_takes_the_same_tasks_from_each_run_and_only_those_that_apply(t
 
     judge(workspace, ROOT_CAUSE, sample=4)
 
-    judged = [workspace.snapshot().load(j.trajectory_id) for j in Ledger(workspace).everything()]
+    judged = [
+        workspace.snapshot().load(j.trajectory_id) for j in Judgements(workspace).everything()
+    ]
     tasks = [{s.trajectory.task_id for s in judged if s.run == run} for run in runs]
     assert len(judged) == 4
     assert tasks[0] == tasks[1]

@@ -10,8 +10,8 @@ import pytest
 from tests.support.judging import EVERY_ANSWER, answer, completion, failure, parcel_run
 from tests.support.workspaces import workspace_of
 from workbench.errors import WorkbenchError
-from workbench.judge.job import Endpoint, Job
-from workbench.judge.ledger import Ledger
+from workbench.judge.job import Endpoint, JudgeJob
+from workbench.judge.ledger import Judgements
 from workbench.judge.replies import read_reply, reply_schema
 from workbench.judge.rubrics import ROOT_CAUSE, RUBRICS, SATISFACTION
 from workbench.judge.running import run_job
@@ -58,7 +58,7 @@ def test_it_falls_back_once_where_a_format_is_refused(
 def test_the_servers_account_of_a_reply_prevails(workspace, server, judge, reply, problem, kept):
     server.script = [reply]
     tally = judge(workspace, sample=1, limits={"reply_tokens": 99})
-    [stored] = Ledger(workspace).everything()
+    [stored] = Judgements(workspace).everything()
     assert (stored.status, server.received[0].body["max_tokens"]) == ("unusable", 99)
     assert problem in tally.sentence() and stored.reply.startswith(kept)
 
@@ -80,7 +80,7 @@ def test_the_wait_that_a_server_asks_for_is_kept_and_shown(workspace, server, na
         if why:
             raise InterruptedError(why)
 
-    job, endpoint = Job("m", (SATISFACTION,)), Endpoint(server.url)
+    job, endpoint = JudgeJob("m", (SATISFACTION,)), Endpoint(server.url)
     with pytest.raises(InterruptedError, match=r"in 120 s \(try 2 of 6\): HTTP 429: Slow"):
         run_job(workspace.snapshot().select(), job, endpoint, retrying=leave)
 
@@ -88,7 +88,7 @@ def test_the_wait_that_a_server_asks_for_is_kept_and_shown(workspace, server, na
 def test_an_address_of_azure_is_used_as_it_is_shown(workspace, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "azure-key")
     path = "/deployments/d/chat/completions?api-version=2031-01-01"
-    job = Job("m", (SATISFACTION,), sample=1)
+    job = JudgeJob("m", (SATISFACTION,), sample=1)
     run_job(workspace.snapshot().select(), job, Endpoint(server.url + path))
     [request] = server.received
     assert (request.path, request.headers["api-key"]) == (f"/v1{path}", "azure-key")

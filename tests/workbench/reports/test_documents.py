@@ -11,7 +11,7 @@ from tests.support.native import booking, bookings
 from tests.support.reviewing import attempt, chosen, decide, name_members
 from tests.support.workspaces import workspace_of
 from workbench.analysis.clusters.priorities import fix_first
-from workbench.judge.job import Endpoint, Job
+from workbench.judge.job import Endpoint, JudgeJob
 from workbench.judge.rubrics import SATISFACTION
 from workbench.judge.running import run_job
 from workbench.reports.export import write
@@ -134,7 +134,7 @@ def test_reviews_and_judge_scores_are_in_it_and_marked(tmp_path):
     Journal(workspace).add_note(attempt(workspace, "t3"), "Ask facilities.")
     name_members(workspace, [attempt(workspace, task).id for task in ("t3", "t6")], "Teal again")
     with judge_server() as server:
-        job = Job("small-judge", (SATISFACTION,))
+        job = JudgeJob("small-judge", (SATISFACTION,))
         run_job(chosen(workspace), job, Endpoint(server.url), lambda done: None)
 
     words = words_of(chosen(workspace))

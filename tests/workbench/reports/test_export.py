@@ -13,7 +13,7 @@ from workbench.errors import WorkbenchError
 from workbench.pipeline.importing import import_logs
 from workbench.reports.export import export
 from workbench.reports.options import FORMATS, ReportOptions
-from workbench.reports.spreadsheets import Table, write_excel
+from workbench.reports.spreadsheets import Sheet, write_excel
 from workbench.review.journal import Journal
 from workbench.store.workspace import Workspace
 
@@ -123,7 +123,7 @@ def test_formulas_stay_text(tmp_path):
 def test_excel_goes_on_in_another_sheet_and_cuts_what_a_cell_cannot_hold():
     file = io.BytesIO()
     rows = [("a\x00b",), ("x" * 40_000,), (float("nan"),)]
-    write_excel([Table("Rows", {"text": str}, rows)], file, sheet_rows=2)
+    write_excel([Sheet("Rows", {"text": str}, rows)], file, sheet_rows=2)
     book = openpyxl.load_workbook(file)
     assert [(sheet.title, sheet.max_row) for sheet in book] == [("Rows", 3), ("Rows 2", 2)]
     assert book["Rows"]["A3"].value == "x" * 32_766 + "…"

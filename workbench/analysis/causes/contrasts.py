@@ -50,7 +50,7 @@ def associate(shown: Flags, passed: Flags, strata: Codes, tasks: Codes) -> Assoc
     return Association(score / spread, p_value)
 
 
-class Side(Record, frozen=True):
+class ContrastSide(Record, frozen=True):
     """The trajectories on one side of a contrast."""
 
     passes: int
@@ -71,9 +71,9 @@ class Contrast(Record, frozen=True):
     """Which tasks, as in "tasks whose reference holds a date"."""
     behaviour: str
     """What was done or met with, as in "call search"."""
-    present: Side
+    present: ContrastSide
     """The trajectories that show it."""
-    absent: Side
+    absent: ContrastSide
     """Those that could have and do not."""
     difference: float
     """The pass rate with it less the rate without, within a run and like tasks."""
@@ -229,7 +229,7 @@ def _surest_gap(present: Flags, absent: Flags, difference: float) -> float:
 def _contrast(traits: Traits, test: _Test, p_value: float) -> Contrast:
     shown = test.behaviour.shown[test.rows]
     present, absent = (
-        Side(int(traits.passed[rows].sum()), tuple(traits.ids[row] for row in rows))
+        ContrastSide(int(traits.passed[rows].sum()), tuple(traits.ids[row] for row in rows))
         for rows in (test.rows[shown], test.rows[~shown])
     )
     difference = test.association.difference

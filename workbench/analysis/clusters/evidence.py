@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from workbench.analysis.clusters.records import Example
+from workbench.analysis.clusters.records import Member
 from workbench.analysis.disk_cache import everything, table_on_disk
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
@@ -85,7 +85,7 @@ _SKIPPED = """
 class Evidence(NamedTuple):
     """What was found for one cluster."""
 
-    examples: list[Example]
+    examples: list[Member]
     facts: list[str]
 
 
@@ -95,7 +95,7 @@ def gather_evidence(selection: Selection, members: pa.Table, clusters: int) -> l
     tables = {"members": members.drop_columns("position")}
     # The members are selected already, so filtering again would only take time.
     for index, *example in everything(selection).rows(_TYPICAL, tables=tables):
-        found[index].examples.append(Example(*example))
+        found[index].examples.append(Member(*example))
     params = {"selected": selection.count()}
     for index, key, value, share, usual in selection.rows(_SHARED_METADATA, params, tables):
         fact = f"{key} is {value} in {share:.0%}, against {usual:.0%} of all trajectories"

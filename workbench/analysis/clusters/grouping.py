@@ -38,7 +38,7 @@ _REMEMBERED_MEMBERS = 2_000
 _CONSEQUENCES = ("missing_output", "missed_milestone", "false_success_claim", "missing_deliverable")
 
 
-class Outline(Record, frozen=True):
+class ClusterOutline(Record, frozen=True):
     """Clusters without their costly parts. Its size does not grow with the number of failures."""
 
     clustering: Clustering
@@ -194,13 +194,13 @@ def clusters_as_json(selection: Selection, clustering: Clustering) -> list[dict[
     ]
 
 
-def outline_of(selection: Selection, detail: int) -> Outline:
+def outline_of(selection: Selection, detail: int) -> ClusterOutline:
     """Cluster the failures."""
     return _outline(selection, detail, selection.workspace.context.embedder.name)
 
 
 @cached_on_disk
-def _outline(selection: Selection, detail: int, embedder_name: str) -> Outline:
+def _outline(selection: Selection, detail: int, embedder_name: str) -> ClusterOutline:
     """The embedder's name keeps the cached results of two embedders apart."""
     context = selection.workspace.context
     failures = failures_of(selection)
@@ -220,7 +220,7 @@ def _outline(selection: Selection, detail: int, embedder_name: str) -> Outline:
     embedder = context.embedder
     scored = 0 if picks_by_result(selection.filter) else failures.scored
     clustering = Clustering(clusters, scored, embedder.name, embedder.warning)
-    return Outline(clustering, groups, lookups)
+    return ClusterOutline(clustering, groups, lookups)
 
 
 def _cluster(
@@ -322,7 +322,7 @@ def place_names(selection: Selection, detail: int) -> dict[int, list[Naming]]:
     }
 
 
-def _holder(outline: Outline, weights: Mapping[Signature, float]) -> int | None:
+def _holder(outline: ClusterOutline, weights: Mapping[Signature, float]) -> int | None:
     """The index of the cluster that holds most of some weight; None if none holds any."""
     held = [sum(weights.get(one, 0) for one in group) for group in outline.groups]
     return held.index(max(held)) if any(held) else None

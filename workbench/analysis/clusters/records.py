@@ -25,7 +25,7 @@ class RunShare(Record, frozen=True):
     """All its selected failures."""
 
 
-class Example(Record, frozen=True):
+class Member(Record, frozen=True):
     """One trajectory, with what went wrong in it."""
 
     trajectory_id: str
@@ -85,7 +85,7 @@ class Cluster(Record, frozen=True):
     """Sentences on what the members share."""
     fix: str
     """A suggestion, drawn from the evidence."""
-    examples: Sequence[Example] = ()
+    examples: Sequence[Member] = ()
     """Typical members, from different tasks where possible."""
     position: Sequence[float] = ()
     """Its x and y, if it is among the largest: those with like signatures lie close."""

@@ -17,7 +17,7 @@ Relation = Literal["same", "moved", "differs", "other_tool", "left_only", "right
 _MOST_WEIGHED = 20
 
 
-class Row(Record, frozen=True):
+class LaneRow(Record, frozen=True):
     """A call of either trajectory, beside its counterpart if it has one."""
 
     relation: Relation
@@ -33,7 +33,7 @@ class Row(Record, frozen=True):
 class Lanes(Record, frozen=True):
     """Two trajectories, aligned."""
 
-    rows: tuple[Row, ...]
+    rows: tuple[LaneRow, ...]
     """Every call of both, once."""
     divergence: int | None
     """The first row in which they part; None if their calls are the same."""
@@ -60,7 +60,7 @@ def lanes_of(left: Stored, right: Stored) -> Lanes:
     return Lanes(rows, apart[0], write, f"{sentence} {later}")
 
 
-def _writes_differ(row: Row, left: Stored, right: Stored) -> bool:
+def _writes_differ(row: LaneRow, left: Stored, right: Stored) -> bool:
     sides = ((left.diagnosis.steps, row.left), (right.diagnosis.steps, row.right))
     steps = [steps[call] for steps, call in sides if call is not None and call < len(steps)]
     return row.relation != "moved" and any(
@@ -81,12 +81,12 @@ def said_before(trajectory: Trajectory, call: int | None) -> list[int]:
     ]
 
 
-def _rows(pairs: Sequence[Pair]) -> tuple[Row, ...]:
+def _rows(pairs: Sequence[Pair]) -> tuple[LaneRow, ...]:
     paired = [(p.expected, p.call) for p in pairs if p.expected is not None and p.call is not None]
     lefts, rights = sorted(left for left, _ in paired), sorted(right for _, right in paired)
     in_step = set(zip(lefts, rights, strict=True))
 
-    rows: list[Row] = []
+    rows: list[LaneRow] = []
     for alone, stretch in groupby(pairs, key=lambda pair: None in (pair.expected, pair.call)):
         if alone:
             rows += _side_by_side(list(stretch))
@@ -94,16 +94,16 @@ def _rows(pairs: Sequence[Pair]) -> tuple[Row, ...]:
         for pair in stretch:
             unmoved: Relation = "same" if (pair.expected, pair.call) in in_step else "moved"
             relation = "differs" if pair.differences else unmoved
-            rows.append(Row(relation, pair.expected, pair.call, pair.differences))
+            rows.append(LaneRow(relation, pair.expected, pair.call, pair.differences))
     return tuple(rows)
 
 
-def _side_by_side(unpaired: Sequence[Pair]) -> list[Row]:
+def _side_by_side(unpaired: Sequence[Pair]) -> list[LaneRow]:
     """What each side did instead, between the same two shared calls."""
     lefts = [pair.expected for pair in unpaired if pair.expected is not None]
     rights = [pair.call for pair in unpaired if pair.call is not None]
     return [
-        Row(
+        LaneRow(
             "right_only" if left is None else "left_only" if right is None else "other_tool",
             left,
             right,
@@ -113,7 +113,7 @@ def _side_by_side(unpaired: Sequence[Pair]) -> list[Row]:
     ]
 
 
-def _describe(row: Row, left: Sequence[Call], right: Sequence[Call]) -> str:
+def _describe(row: LaneRow, left: Sequence[Call], right: Sequence[Call]) -> str:
     ours = "" if row.left is None else show(left[row.left].name)
     theirs = "" if row.right is None else show(right[row.right].name)
     if row.relation == "differs" and row.differences:

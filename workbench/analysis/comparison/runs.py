@@ -133,7 +133,7 @@ class Comparison(Record, frozen=True):
         return {
             "base": verdict.base,
             "new": verdict.new,
-            "tasks": shift.tasks if shift else verdict.footing.shared,
+            "tasks": shift.tasks if shift else verdict.overlap.shared,
             "fixed": self.fixed,
             "broken": self.broken,
             **{
@@ -149,7 +149,7 @@ class Comparison(Record, frozen=True):
             "base_success_rate": figures.get("base"),
             "new_success_rate": figures.get("new"),
             "do_nothing": self.do_nothing,
-            "warnings": list(verdict.footing.warnings),
+            "warnings": list(verdict.overlap.warnings),
             "modes": {one.metric.stored_as: one.to_json() for one in self.modes},
             "behaviour": {one.metric.id: one.to_json() for one in self.behaviour},
             "slices": [

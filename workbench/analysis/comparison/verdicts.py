@@ -6,7 +6,7 @@ from typing import Literal
 
 from classifiers.records import Record
 from workbench import wording
-from workbench.analysis.comparison.footing import Footing, footing
+from workbench.analysis.comparison.overlap import Overlap, overlap
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.definitions import SUCCESS
 from workbench.analysis.metrics.pairing import Shift, corrected, paired_sums, shift_of, task_means
@@ -33,7 +33,7 @@ class Verdict(Record, frozen=True):
     """The run to beat."""
     new: str
     """The run under test."""
-    footing: Footing
+    overlap: Overlap
     """What they share, and what confounds them."""
     success: Shift | None
     """Over the tasks scored in both, corrected for the number of runs; None if there are none."""
@@ -94,15 +94,15 @@ class Verdict(Record, frozen=True):
     @property
     def left_out(self) -> str:
         """The tasks that the test could not use; empty if it used all."""
-        used = self.success.tasks if self.success else self.footing.shared
+        used = self.success.tasks if self.success else self.overlap.shared
         counts = {
-            f"only in {self.base}": self.footing.only_base,
-            f"only in {self.new}": self.footing.only_new,
-            "not scored in both": self.footing.shared - used,
+            f"only in {self.base}": self.overlap.only_base,
+            f"only in {self.new}": self.overlap.only_new,
+            "not scored in both": self.overlap.shared - used,
         }
         parts = [f"{wording.count(n, 'task')} {why}" for why, n in counts.items() if n]
         sentences = [f"Left out: {', '.join(parts)}."] if parts else []
-        if uneven := self.footing.uneven:
+        if uneven := self.overlap.uneven:
             sentences.append(
                 f"Findings are not compared on {wording.count(uneven, 'task')} where the two runs' "
                 "verdicts rest on different evidence."
@@ -112,16 +112,16 @@ class Verdict(Record, frozen=True):
     @property
     def other_settings(self) -> str:
         """The metadata that sets the two runs apart; empty if none does."""
-        parts = [f"{key} ({before} → {after})" for key, before, after in self.footing.settings]
+        parts = [f"{key} ({before} → {after})" for key, before, after in self.overlap.settings]
         return f"The runs also differ in {', '.join(parts)}." if parts else ""
 
     def _obstacle(self) -> str:
         if self.picked:
             return "The filter picks trajectories by how they went; remove it to compare success."
-        if not self.footing.shared:
+        if not self.overlap.shared:
             return "They share no task: runs pair on their suite and task id."
         return (
-            f"They share {wording.count(self.footing.shared, 'task')}, but none has a logged "
+            f"They share {wording.count(self.overlap.shared, 'task')}, but none has a logged "
             "outcome in both. Their failure modes and behaviour can still be compared."
         )
 
@@ -137,7 +137,7 @@ def verdicts(selection: Selection, base: str, new_runs: Sequence[str]) -> list[V
     def verdict(new: str) -> Verdict:
         notes = (left_out[run].sentence(run) for run in (base, new) if run in left_out)
         return Verdict(
-            base, new, footing(selection, base, new), shifts.get(new), picked, tuple(notes)
+            base, new, overlap(selection, base, new), shifts.get(new), picked, tuple(notes)
         )
 
     return list(map(verdict, runs))
@@ -203,7 +203,7 @@ def _best(selection: Selection, found: Sequence[Verdict]) -> str:
         clear = lead.test.difference > 0 and lead.test.p_value * comb(len(scores), 2) < ALPHA
         how = "clearly ahead of" if clear else "too close to call against"
         words += f", {how} {second} ({scores[second]:.1%})"
-    if any(one.footing.only_new for one in found if one.new in scores):
+    if any(one.overlap.only_new for one in found if one.new in scores):
         words += f", on the {wording.count(widest.tasks, 'task')} that {found[0].base} has too"
     named = wording.listing(partial) if len(partial) <= _NAMED_RUNS else f"{len(partial)} runs"
     return f"{words}." + f" Not ranked, for having fewer tasks: {named}." * bool(partial)

@@ -9,7 +9,7 @@ from classifiers.findings import Basis
 from classifiers.records import Record
 from workbench.analysis.metrics.definitions import Metric
 from workbench.analysis.metrics.observations import Query, observations
-from workbench.analysis.statistics import ALPHA, Differences, PairedTest, correct, paired_test
+from workbench.analysis.statistics import ALPHA, PairedTest, TaskDifferences, correct, paired_test
 from workbench.measures.conventions import HARD, SIMPLE, TWIN_KEYS, WORDING_KEYS
 from workbench.store.selection import Selection
 
@@ -108,7 +108,7 @@ def shift_of(metric: Metric, sums: Sequence[Any]) -> Shift | None:
         return None
     if not (up or down):
         total = squares = 0.0
-    differences = Differences(int(tasks), total, squares, int(up), int(down))
+    differences = TaskDifferences(int(tasks), total, squares, int(up), int(down))
     test = paired_test(differences, rate=metric.bounded)
     return Shift(metric, int(tasks), base, new, int(up), int(down), test, test.p_value)
 

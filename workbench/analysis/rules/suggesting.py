@@ -12,7 +12,7 @@ from classifiers.rules.expressions import BUILT_IN
 from classifiers.settings import Given, Rule
 from classifiers.text.identifiers import identifier_type
 from classifiers.text.words import name_words
-from workbench.analysis.rules.trying import Attempt, Trial, try_rule
+from workbench.analysis.rules.trying import RuleTest, Sampled, try_rule
 
 # Trials of one task agree for many reasons, so support is counted in tasks.
 _PASSING_TASKS = 4
@@ -28,12 +28,12 @@ State = tuple[tuple[str, Any], ...]
 class Suggestion(NamedTuple):
     """A rule, how it fares on the sample, and on how many tasks passing runs kept it."""
 
-    trial: Trial
+    trial: RuleTest
     tasks: int
 
 
 class _Write(NamedTuple):
-    attempt: Attempt
+    attempt: Sampled
     call: int
 
     @property
@@ -46,7 +46,7 @@ class _Write(NamedTuple):
         return self.attempt.outcome is not False
 
 
-def suggest(attempts: Sequence[Attempt], declared: Sequence[Rule] = ()) -> list[Suggestion]:
+def suggest(attempts: Sequence[Sampled], declared: Sequence[Rule] = ()) -> list[Suggestion]:
     """The rules that these attempts support, those that would catch the most failures first."""
     have = {(rule.on, rule.require, tuple(rule.given.values())) for rule in declared}
     have_ids = {rule.id for rule in declared}
@@ -66,13 +66,13 @@ def suggest(attempts: Sequence[Attempt], declared: Sequence[Rule] = ()) -> list[
     return sorted(found, key=lambda one: (-_failures_caught(one), -one.tasks))[:_MOST_SUGGESTIONS]
 
 
-def usual_lookup(attempts: Sequence[Attempt], name: str) -> dict[str, Given]:
+def usual_lookup(attempts: Sequence[Sampled], name: str) -> dict[str, Given]:
     """The read of the same record that passing attempts make before this write, as a `given`."""
     found = [given for given in _lookups(_writes(attempts)[name]) if given.same]
     return {_noun(given): given for given in found[:1]}
 
 
-def _writes(attempts: Sequence[Attempt]) -> dict[str, list[_Write]]:
+def _writes(attempts: Sequence[Sampled]) -> dict[str, list[_Write]]:
     writes: dict[str, list[_Write]] = defaultdict(list)
     for attempt in attempts:
         for index, operation in enumerate(attempt.case.operations):
@@ -91,7 +91,7 @@ def _tasks(writes: Iterator[_Write]) -> int:
     return len({write.attempt.task for write in writes})
 
 
-def _candidates(name: str, writes: list[_Write], attempts: Sequence[Attempt]) -> Iterator[Rule]:
+def _candidates(name: str, writes: list[_Write], attempts: Sequence[Sampled]) -> Iterator[Rule]:
     for given in _lookups(writes):
         same = f" of the same {given.same[0]}" if given.same else ""
         says = f"{name} comes only after {given.tool}{same}."
@@ -127,7 +127,7 @@ def _lookups(writes: list[_Write]) -> list[Given]:
 
 
 def _barring_states(
-    name: str, writes: list[_Write], given: Given, attempts: Sequence[Attempt]
+    name: str, writes: list[_Write], given: Given, attempts: Sequence[Sampled]
 ) -> Iterator[Rule]:
     """Values, or pairs of them, that passing runs have seen in a record and never written on."""
     met: dict[State, set[tuple[str, str]]] = defaultdict(set)

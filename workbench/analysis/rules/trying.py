@@ -18,7 +18,7 @@ SAMPLE = 2000
 """Drafts and suggestions are tried on at most this many trajectories, taken at random."""
 
 
-class Attempt(NamedTuple):
+class Sampled(NamedTuple):
     """A trajectory, ready for any rule."""
 
     id: str
@@ -37,14 +37,14 @@ class Attempt(NamedTuple):
         return self.case.trajectory.suite, self.case.trajectory.task_id
 
 
-class Trial(NamedTuple):
+class RuleTest(NamedTuple):
     """A rule's standing on a sample, and the first violation in each trajectory that has one."""
 
     standing: Standing
     caught: dict[str, Finding]
 
 
-def sample_of(selection: Selection) -> list[Attempt]:
+def sample_of(selection: Selection) -> list[Sampled]:
     """The trajectories to try rules on. Ids are hashes, so the lowest are a random sample."""
     if selection.count() > SAMPLE:
         query = "SELECT trajectory_id FROM trajectories ORDER BY trajectory_id LIMIT ?"
@@ -52,13 +52,13 @@ def sample_of(selection: Selection) -> list[Attempt]:
         selection = selection.snapshot.select(Filter(ids=ids))
     context = selection.workspace.context
     cases = ((one.id, Case(one.trajectory, context)) for one in selection.scan())
-    return [Attempt(key, case, RuleSubject(case)) for key, case in cases]
+    return [Sampled(key, case, RuleSubject(case)) for key, case in cases]
 
 
-def try_rule(rule: Rule, attempts: Sequence[Attempt]) -> Trial:
+def try_rule(rule: Rule, attempts: Sequence[Sampled]) -> RuleTest:
     """Check a sound rule against each attempt."""
-    broken: list[Attempt] = []
-    kept: list[Attempt] = []
+    broken: list[Sampled] = []
+    kept: list[Sampled] = []
     caught: dict[str, Finding] = {}
     causes: Counter[str] = Counter()
     for attempt in attempts:
@@ -73,10 +73,10 @@ def try_rule(rule: Rule, attempts: Sequence[Attempt]) -> Trial:
         elif checks:
             kept.append(attempt)
     commonest = max(causes, key=causes.__getitem__, default="")
-    return Trial(Standing(rule, _side(broken), _side(kept), causes.total(), commonest), caught)
+    return RuleTest(Standing(rule, _side(broken), _side(kept), causes.total(), commonest), caught)
 
 
-def seen_by(rule: Rule, attempts: Sequence[Attempt]) -> tuple[Attempt, int, dict[str, Any]] | None:
+def seen_by(rule: Rule, attempts: Sequence[Sampled]) -> tuple[Sampled, int, dict[str, Any]] | None:
     """A call that a draft is on, by its message, with what a condition would see there.
 
     It comes from a failure if one has such a call.
@@ -95,6 +95,6 @@ def seen_by(rule: Rule, attempts: Sequence[Attempt]) -> tuple[Attempt, int, dict
     return None
 
 
-def _side(attempts: list[Attempt]) -> Side:
+def _side(attempts: list[Sampled]) -> Side:
     outcomes = [attempt.outcome for attempt in attempts if attempt.outcome is not None]
     return Side(len(attempts), len(outcomes), sum(outcomes))

@@ -63,7 +63,7 @@ _TURNS = f"""
 """
 
 
-class Cell(Record, frozen=True):
+class MatrixCell(Record, frozen=True):
     """One pair. Its labels are tool names from a log, or words of ours in brackets."""
 
     row: str
@@ -81,19 +81,19 @@ class Matrix(Record, frozen=True):
     """Row labels, from the top."""
     columns: tuple[str, ...]
     """Column labels, from the left."""
-    cells: tuple[Cell, ...]
+    cells: tuple[MatrixCell, ...]
     """The cells that are not empty, the largest first."""
     hidden: int
     """How many other cells are not empty."""
 
 
-def count_cells(selection: Selection, pairs: str) -> list[Cell]:
+def count_cells(selection: Selection, pairs: str) -> list[MatrixCell]:
     """Count a query whose columns are a row, a column and a trajectory's id; the largest first."""
     query = f"""
         SELECT a, b, count(DISTINCT id) AS size FROM ({pairs}) AS pairs(a, b, id)
         GROUP BY a, b ORDER BY size DESC, a, b
     """
-    return [Cell(*row) for row in selection.rows(query)]
+    return [MatrixCell(*row) for row in selection.rows(query)]
 
 
 def cell_members(selection: Selection, pairs: str, row: str, column: str) -> list[str]:
@@ -102,7 +102,7 @@ def cell_members(selection: Selection, pairs: str, row: str, column: str) -> lis
     return [found for (found,) in selection.rows(query, [row, column])]
 
 
-def cut(cells: list[Cell], rows: list[str], columns: list[str]) -> Matrix:
+def cut(cells: list[MatrixCell], rows: list[str], columns: list[str]) -> Matrix:
     """The matrix with just these rows and columns."""
     shown = tuple(cell for cell in cells if cell.row in rows and cell.column in columns)
     return Matrix(tuple(rows), tuple(columns), shown, len(cells) - len(shown))
@@ -113,11 +113,11 @@ class Confusions(Record, frozen=True):
 
     matrix: Matrix
     """The tools with the most mistakes."""
-    pairs: tuple[Cell, ...]
+    pairs: tuple[MatrixCell, ...]
     """Every case of one tool in place of another, the commonest first."""
 
 
-class Pair(Record, frozen=True):
+class ToolPair(Record, frozen=True):
     """One cell of the matrix."""
 
     members: tuple[str, ...]
@@ -151,7 +151,7 @@ def confusions(selection: Selection) -> Confusions:
     return Confusions(cut(cells, rows, columns), tuple(pairs))
 
 
-def confused_pair(selection: Selection, expected: str, called: str) -> Pair:
+def confused_pair(selection: Selection, expected: str, called: str) -> ToolPair:
     """The trajectories of one cell, with the two definitions that their agents saw."""
     members = cell_members(selection, _PAIRS, expected, called)
     query = """
@@ -174,10 +174,10 @@ def confused_pair(selection: Selection, expected: str, called: str) -> Pair:
         WHERE a = ? AND b = ? AND mode IS NOT NULL GROUP BY 1
     """
     reasons = dict(selection.rows(query, [expected, called]))
-    return Pair(tuple(members), defined.get(expected), defined.get(called), reasons)
+    return ToolPair(tuple(members), defined.get(expected), defined.get(called), reasons)
 
 
-def _is_confusion(cell: Cell) -> bool:
+def _is_confusion(cell: MatrixCell) -> bool:
     return cell.row not in (cell.column, NOT_EXPECTED) and cell.column != NOT_CALLED
 
 

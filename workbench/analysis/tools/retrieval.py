@@ -50,7 +50,7 @@ class Ranked(Record, frozen=True):
         return [tool for tool, rank in self.ranks.items() if rank is None or rank > k]
 
 
-class Missed(Record, frozen=True):
+class MissedTool(Record, frozen=True):
     """A tool that retrieval overlooks."""
 
     tool: str
@@ -86,7 +86,7 @@ class Retrieval(Record, frozen=True):
                 groups[str(task.wording)].append(task)
         return dict(groups)
 
-    def most_missed(self, k: int) -> list[Missed]:
+    def most_missed(self, k: int) -> list[MissedTool]:
         """The tools that are not among the first `k`, the most often missed first."""
         needed = Counter(tool for task in self.tasks for tool in task.ranks)
         misses: dict[str, list[Ranked]] = defaultdict(list)
@@ -94,7 +94,7 @@ class Retrieval(Record, frozen=True):
             for tool in task.missed(k):
                 misses[tool].append(task)
         found = [
-            Missed(
+            MissedTool(
                 tool,
                 needed[tool],
                 tuple(task.trajectory_id for task in tasks),

@@ -10,15 +10,15 @@ from workbench.analysis.metrics.pairing import Shift
 from workbench.reports.document import (
     AnyBlock,
     Bullets,
+    DifferenceRow,
     Differences,
-    Estimate,
     Grid,
     Paragraph,
     Tile,
     Tiles,
 )
 from workbench.reports.material import Material
-from workbench.reports.text import Link, span
+from workbench.reports.text import PageLink, span
 from workbench.wording import count, percent, shorten
 
 _ROWS = 6
@@ -43,7 +43,7 @@ def _several(material: Material, verdicts: Sequence[Verdict]) -> list[AnyBlock]:
     ]:
         note = f"Points of success rate against {base}, with 95% intervals."
         blocks.append(Differences("", note, tuple(rows)))
-    if confounded := [one.new for one in verdicts if one.footing.warnings]:
+    if confounded := [one.new for one in verdicts if one.overlap.warnings]:
         warning = f"More than the model differs between {base} and {', '.join(confounded)}."
         blocks.append(Paragraph(f"{warning} The details are with each run below.", "warning"))
     return blocks
@@ -61,7 +61,7 @@ def _pair(comparison: Comparison) -> list[AnyBlock]:
 
 
 def _warnings(verdict: Verdict) -> list[AnyBlock]:
-    warnings = verdict.footing.warnings
+    warnings = verdict.overlap.warnings
     return [Paragraph(" ".join(warnings), "warning")] if warnings else []
 
 
@@ -71,11 +71,11 @@ def tiles(verdict: Verdict, shift: Shift, do_nothing: float | None) -> Tiles:
     difference = f"{phrases.change(shift.metric, shift.test.difference)} points"
     spread = phrases.change_span(shift.metric, shift.test.interval)
     pair = {"base": verdict.base, "new": verdict.new}
-    fixed, broken = (Link("compare", {}, pair | {"show": way}) for way in ("fixed", "broken"))
+    fixed, broken = (PageLink("compare", {}, pair | {"show": way}) for way in ("fixed", "broken"))
     rates = {verdict.base: shift.base, verdict.new: shift.new}
     items = [
         *(
-            Tile(run, span(percent(rate, 1), Link(where={"runs": (run,)})), tasks)
+            Tile(run, span(percent(rate, 1), PageLink(where={"runs": (run,)})), tasks)
             for run, rate in rates.items()
         ),
         Tile("Difference", difference, f"95% interval {spread}"),
@@ -83,7 +83,7 @@ def tiles(verdict: Verdict, shift: Shift, do_nothing: float | None) -> Tiles:
         Tile("Broken", span(f"{shift.down:,}", broken), "tasks pass less often"),
     ]
     if do_nothing is not None:
-        idle = Link("metrics", {}, {"behind": "do_nothing", "of": verdict.base})
+        idle = PageLink("metrics", {}, {"behind": "do_nothing", "of": verdict.base})
         items.append(Tile("Doing nothing", span(percent(do_nothing, 1), idle), "would score this"))
     return Tiles(tuple(items))
 
@@ -141,11 +141,11 @@ def _shifts(comparison: Comparison) -> list[AnyBlock]:
     return blocks
 
 
-def _estimate(label: str, shift: Shift, rise_is_good: bool) -> Estimate:
+def _estimate(label: str, shift: Shift, rise_is_good: bool) -> DifferenceRow:
     good = (shift.direction == "rose") == rise_is_good
     color = (palette.PASS if good else palette.FAIL) if shift.direction else palette.NEUTRAL
     detail = f"{percent(shift.base)} → {percent(shift.new)} of {count(shift.tasks, 'task')}"
-    return Estimate(
+    return DifferenceRow(
         shorten(label, 60),
         shift.test.difference,
         shift.test.interval,

@@ -5,16 +5,16 @@ from typing import Any
 
 from classifiers.findings import Difference, Finding
 from classifiers.records import Grader
+from classifiers.text.patches import patch_size
 from classifiers.text.values import show
 from workbench import palette
-from workbench.reports.document import AnyBlock, Argument, Example, Step
-from workbench.reports.items import Item
+from workbench.reports.document import AnyBlock, Argument, Example, ExampleStep
+from workbench.reports.items import Exported
 from workbench.reports.material import Material
 from workbench.reports.sections.comparison import failures_of
 from workbench.reports.sections.excerpt import excerpt
 from workbench.reports.sections.problems import anchor_of, listed
 from workbench.store.stored import Stored
-from workbench.store.subjects import patch_size
 from workbench.terms import BASES, GRADERS
 from workbench.wording import count, shorten
 
@@ -57,7 +57,7 @@ def _broken(material: Material) -> Iterator[Example | None]:
 
 
 def _example(
-    material: Material, item: Item, anchor: str, title: str, shared: Sequence[str]
+    material: Material, item: Exported, anchor: str, title: str, shared: Sequence[str]
 ) -> Example | None:
     stored, root = item.stored, item.stored.diagnosis.root_cause
     log = stored.trajectory
@@ -66,7 +66,7 @@ def _example(
         label, color = GRADERS[log.grader.kind].label, palette.GRADERS[log.grader.kind]
         summary, facts = log.grader.summary, tuple(_grader_facts(log.grader, log.patch))
         asked = [
-            Step(at, "User", shorten(one.content, 420))
+            ExampleStep(at, "User", shorten(one.content, 420))
             for at, one in enumerate(log.messages)
             if one.role == "user"
         ]
@@ -131,7 +131,7 @@ def _cell(arguments: dict[str, Any], key: str) -> str:
     return show(arguments[key], _VALUE) if key in arguments else "–"
 
 
-def _facts(item: Item, finding: Finding, finding_id: str) -> Iterator[str]:
+def _facts(item: Exported, finding: Finding, finding_id: str) -> Iterator[str]:
     calls = item.stored.trajectory.calls
     calls_at: dict[object, int] = {
         call.result_message: call.message for call in calls if call.result_message

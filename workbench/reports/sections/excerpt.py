@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from classifiers.findings import Finding, RootCause
 from classifiers.records import Call, Trajectory
 from classifiers.text.values import show
-from workbench.reports.document import Step
+from workbench.reports.document import ExampleStep
 from workbench.wording import SPEAKERS, count, shorten
 
 _WHOLE = 6
@@ -18,7 +18,7 @@ _TEXT = 420
 _RESULT = 220
 
 
-def excerpt(log: Trajectory, root: RootCause, finding: Finding) -> tuple[Step, ...]:
+def excerpt(log: Trajectory, root: RootCause, finding: Finding) -> tuple[ExampleStep, ...]:
     """The request, the way from the fault's origin to where it showed, and the gaps between."""
     # A result is shown in the row of its call.
     row_of = {call.result_message: call.message for call in log.calls}
@@ -39,16 +39,16 @@ def excerpt(log: Trajectory, root: RootCause, finding: Finding) -> tuple[Step, .
         )
     wanted = {row_of.get(index, index) for index in _telling(log, root, finding)} | set(remarks)
     shown = sorted(wanted | set(rows if len(rows) <= _WHOLE else rows[-1:]))
-    steps: list[Step] = []
+    steps: list[ExampleStep] = []
     last = -1
     for index in (index for index in shown if 0 <= index < len(log.messages)):
         if steps and (skipped := sum(last < row < index for row in rows)):
-            steps.append(Step(None, "", f"{count(skipped, 'step')} left out"))
+            steps.append(ExampleStep(None, "", f"{count(skipped, 'step')} left out"))
         found = _steps(log, index, finding, " ".join(remarks.get(index, ())))
         steps += [replace(step, at_fault=index == fault and bool(step.remark)) for step in found]
         last = index
     if log.error:
-        steps.append(Step(None, "", f"The run ended with: {shorten(log.error, _RESULT)}"))
+        steps.append(ExampleStep(None, "", f"The run ended with: {shorten(log.error, _RESULT)}"))
     return tuple(steps)
 
 
@@ -65,18 +65,18 @@ def _telling(log: Trajectory, root: RootCause, finding: Finding) -> Iterator[int
     yield from (index for index in (root.origin, *places) if isinstance(index, int))
 
 
-def _steps(log: Trajectory, index: int, finding: Finding, remark: str) -> list[Step]:
+def _steps(log: Trajectory, index: int, finding: Finding, remark: str) -> list[ExampleStep]:
     message = log.messages[index]
     who = SPEAKERS[message.role]
     numbers = [number for number, call in enumerate(log.calls) if call.message == index]
     if len(numbers) > _CALLS_A_MESSAGE:
         numbers = sorted(sorted(numbers, key=lambda n: n != finding.call)[:_CALLS_A_MESSAGE])
     if not numbers:
-        return [Step(index, who, _around(message.content, finding, _TEXT), remark=remark)]
+        return [ExampleStep(index, who, _around(message.content, finding, _TEXT), remark=remark)]
     marked = finding.call if finding.call in numbers else numbers[-1]
-    said = [Step(index, who, shorten(message.content, _RESULT))] if message.content else []
+    said = [ExampleStep(index, who, shorten(message.content, _RESULT))] if message.content else []
     return said + [
-        Step(
+        ExampleStep(
             index,
             "Call",
             _call_text(log.calls[number]),

@@ -2,11 +2,11 @@
 
 from classifiers.taxonomy import SEVERITIES
 from workbench import palette
-from workbench.analysis.overview import Gap, ModeRate, RunSummary
+from workbench.analysis.overview import ModeRate, RunSummary, Unchecked
 from workbench.analysis.statistics import wilson
 from workbench.reports.document import AnyBlock, Bullets, Grid, Paragraph
 from workbench.reports.material import Material
-from workbench.reports.text import Link, joined, number, span
+from workbench.reports.text import PageLink, joined, number, span
 from workbench.wording import interval, percent, shorten
 
 _EXAMPLES = 5
@@ -23,7 +23,7 @@ def runs(material: Material) -> Grid:
 def _run_row(material: Material, run: RunSummary) -> dict[str, str]:
     summary, own = material.overview, {"runs": (run.run,)}
     rated, graded = not summary.picked, run.scored - run.broken
-    success = span(percent(run.success_rate, 1), Link(where=own | {"outcome": "pass"}))
+    success = span(percent(run.success_rate, 1), PageLink(where=own | {"outcome": "pass"}))
     by_outcome = {
         "Success": joined(success, span(f" {interval(run.interval)}", style="muted small spread"))
         if rated
@@ -35,7 +35,7 @@ def _run_row(material: Material, run: RunSummary) -> dict[str, str]:
     }
     left_out = material.unrated.get(run.run)
     return {
-        "Run": span(material.label(run.run), Link("overview", own), meaning=run.run),
+        "Run": span(material.label(run.run), PageLink("overview", own), meaning=run.run),
         "Trajectories": number(run.trajectories, **own),
         "Failures": number(run.failures, **own, failed=True),
         **(by_outcome if run.scored else dict.fromkeys(by_outcome, "")),
@@ -51,7 +51,7 @@ def kinds(material: Material) -> list[AnyBlock]:
     for mode, size in summary.causes_by("mode"):
         where = summary.conditions(mode)
         parts = (
-            span(f"{kind.replace('_', ' ')} {part:,}", Link(where=where | {"kinds": (kind,)}))
+            span(f"{kind.replace('_', ' ')} {part:,}", PageLink(where=where | {"kinds": (kind,)}))
             for kind, part in summary.causes_by("kind", mode=mode)
             if kind
         )
@@ -123,8 +123,8 @@ def not_checked(material: Material) -> list[AnyBlock]:
     """What could not be checked, and why. Such a mode is unknown, not absent."""
     total = material.overview.total("trajectories")
 
-    def row(gap: Gap) -> tuple[str, ...]:
-        link = Link(where={} if gap.trajectories == total else {"unchecked": gap.reason})
+    def row(gap: Unchecked) -> tuple[str, ...]:
+        link = PageLink(where={} if gap.trajectories == total else {"unchecked": gap.reason})
         return (
             shorten(gap.reason[:1].upper() + gap.reason[1:], 200),
             joined(*map(material.badge, gap.modes), between=", "),

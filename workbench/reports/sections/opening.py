@@ -5,7 +5,7 @@ from workbench.analysis.overview import Overview
 from workbench.config import refusals
 from workbench.reports.document import AnyBlock, Paragraph, Tile, Tiles
 from workbench.reports.material import Material
-from workbench.reports.text import Link, Text, joined, span
+from workbench.reports.text import PageLink, Text, joined, span
 from workbench.terms import COUNTED
 from workbench.wording import count, interval, percent
 
@@ -30,7 +30,7 @@ def how_many_failed(found: Outcomes) -> Text:
     """The first of those sentences."""
     parts = found.phrases()
     return joined(
-        *(span(w, Link(where=where), style="strong") if where else w for w, where in parts)
+        *(span(w, PageLink(where=where), style="strong") if where else w for w, where in parts)
     )
 
 
@@ -40,7 +40,7 @@ def _why(material: Material) -> str:
         top = next((rate for rate in summary.modes if rate.trajectories), None)
         if top is None:
             return ""
-        named = material.badge(top.mode, Link(where={"modes": (top.mode,)}))
+        named = material.badge(top.mode, PageLink(where={"modes": (top.mode,)}))
         return joined("The commonest finding is ", named, f", in {top.trajectories:,}.")
     found, unexplained = summary.explanations(), summary.total("unexplained")
     if not found:
@@ -51,7 +51,7 @@ def _why(material: Material) -> str:
     ]
     which = "commonest" if found[1:] else "only"
     if 2 * unexplained > summary.total("failures"):
-        left = span(f"{unexplained:,} are unexplained", Link(where=summary.conditions()))
+        left = span(f"{unexplained:,} are unexplained", PageLink(where=summary.conditions()))
         return joined("Of those, ", left, f"; the {which} cause found is ", causes[0], ".")
     noun = "root cause" if all(one.mode for one in found[:2]) else "cause"
     if not found[1:]:
@@ -63,7 +63,7 @@ def _why(material: Material) -> str:
 
 
 def _tile(label: str, value: str, note: str, page: str = "explore", /, **where: object) -> Tile:
-    return Tile(label, span(value, Link(page, where)), note)
+    return Tile(label, span(value, PageLink(page, where)), note)
 
 
 def _by_outcome(summary: Overview) -> list[Tile]:
@@ -124,7 +124,7 @@ def caveats(material: Material) -> list[AnyBlock]:
     if not summary.outcomes.logged:
         notes.append("These logs have no outcomes, so a failure here means a decisive finding.")
     if words := summary.broken_note():
-        broken = span(words, Link(where={"graders": ("grader_broke",)}))
+        broken = span(words, PageLink(where={"graders": ("grader_broke",)}))
         telling = summary.total("broken") >= _NOTABLE_SHARE * summary.total("scored")
         (warnings if telling else notes).append(broken)
     note = joined(*notes, summary.basis_note(), between=" ")

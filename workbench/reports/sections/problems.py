@@ -11,7 +11,7 @@ from workbench.analysis.clusters.records import Cluster
 from workbench.analysis.timeline import trends
 from workbench.reports.document import AnyBlock, Bullets, Grid, Paragraph, Problem, Problems
 from workbench.reports.material import Material
-from workbench.reports.text import Link, joined, span
+from workbench.reports.text import PageLink, joined, span
 from workbench.wording import count, percent
 
 _SUSPECTS = 3
@@ -70,9 +70,9 @@ def _problem(material: Material, cluster: Cluster, longest: int, members: str | 
     if trend := material.remember(trends, material.selection).get(cluster.id):
         marks.append(span(trend.change, style="pill fail", meaning=trend.sentence()))
     return Problem(
-        name=span(cluster.name, Link("clusters", parameters={"cluster": cluster.id})),
+        name=span(cluster.name, PageLink("clusters", parameters={"cluster": cluster.id})),
         size=span(
-            count(cluster.size, "failure"), Link(where={"ids": members}) if members else None
+            count(cluster.size, "failure"), PageLink(where={"ids": members}) if members else None
         ),
         share=percent(cluster.size / ranking.failures),
         length=cluster.size / longest,
@@ -90,7 +90,7 @@ def as_rule(cluster: Cluster) -> str:
     """A link to the form for a rule, if a problem is a write that should not have been made."""
     if cluster.mode != "unrequested_action" or not cluster.tool:
         return ""
-    form = Link("rules", parameters={"tab": "Write a rule", "on": cluster.tool})
+    form = PageLink("rules", parameters={"tab": "Write a rule", "on": cluster.tool})
     return span("Write it as a rule", form, style="nowrap")
 
 
@@ -107,22 +107,25 @@ def _remainder(material: Material, shown: int, linked: bool) -> list[AnyBlock]:
     if rest := ranking.problems[shown:]:
         failures = count(sum(cluster.size for cluster in rest), "failure")
         parts.append(
-            span(f"{failures} from {count(len(rest), 'smaller problem')}", Link("clusters"))
+            span(f"{failures} from {count(len(rest), 'smaller problem')}", PageLink("clusters"))
         )
     if doubted := sum(cluster.size for cluster in ranking.suspect[_SUSPECTS:]):
         parts.append(f"{count(doubted, 'failure')} from other faults of the tasks")
     where = material.overview.conditions()
     if ranking.unexplained:
         parts.append(
-            span(f"{count(ranking.unexplained, 'failure')} with no cause found", Link(where=where))
+            span(
+                f"{count(ranking.unexplained, 'failure')} with no cause found",
+                PageLink(where=where),
+            )
         )
     words = joined("Not listed: ", joined(*parts, between="; "), ".")
     if linked and ranking.unexplained:
-        read = span("Read those", Link("explore", where, {"order": "signs"}))
+        read = span("Read those", PageLink("explore", where, {"order": "signs"}))
         contrast = span(
-            "see what failing runs do differently", Link("overview", {}, {"tab": "Patterns"})
+            "see what failing runs do differently", PageLink("overview", {}, {"tab": "Patterns"})
         )
-        ask = span("ask a model", Link("judge", where, {"rubric": "root-cause"}))
+        ask = span("ask a model", PageLink("judge", where, {"rubric": "root-cause"}))
         words = joined(words, " ", read, ", ", contrast, " or ", ask, ".")
     return [Paragraph(words, "note")] if parts else []
 

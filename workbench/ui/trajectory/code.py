@@ -1,20 +1,19 @@
 """Commands, edits and diffs, drawn as such."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from difflib import unified_diff
 from typing import Any
 
 from markupsafe import Markup
 
+from classifiers.text.patches import patched_files
 from workbench.ui import markup
 
 _MOST_LINES = 1500
 _LONGEST_LINE = 600
 _IS_DIFF = re.compile(r"^(?:diff --git |@@ -\d+(?:,\d+)? \+\d+|\*\*\* Begin Patch)", re.M)
-_FILE = re.compile(r"(?:\+\+\+ (?:b/)?|\*\*\* (?:Add|Update|Delete) File: )([^\t]+)")
-_HEADERS = ("diff --git ", "index ", "--- ", "+++ ", "*** ", "new file mode", "deleted file mode")
-_STYLES = {"+": "added", "-": "removed", "@": "hunk"}
+_STYLES = {"+": "added", "-": "removed", "@": "hunk", "*": "header"}
 _OLD = re.compile(r"old_?(?:str|string|text|content)|search|find", re.I)
 _NEW = re.compile(r"new_?(?:str|string|text|content)|replace|replacement", re.I)
 
@@ -26,33 +25,33 @@ def is_diff(content: str) -> bool:
 
 def diff(content: str, beside_file: Callable[[str], object] = lambda name: "") -> Markup:
     """A diff with its lines coloured. `beside_file` gives what to put after a file's name."""
-    lines, drawn, in_hunk = content.splitlines(), [], False
-    for index, line in enumerate(lines[:_MOST_LINES]):
-        # In a hunk, "--- x" is a removed "-- x" unless the other header follows.
-        opens = line.startswith("--- ") and "".join(lines[index + 1 : index + 2]).startswith("+++ ")
-        in_hunk = line.startswith("@@") or (
-            in_hunk and not opens and not line.startswith(("diff ", "*** "))
-        )
-        header = not in_hunk and line.startswith(_HEADERS)
-        if header and _repeats_the_name(line, lines[index + 1 : index + 5]):
-            continue
-        shown = line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
-        named = _FILE.match(line) if header else None
-        extra = beside_file(named[1]) if named else ""
-        style = "header" if header else _STYLES.get(line[:1], "")
-        drawn.append(markup.block(markup.join([shown or " ", extra], ""), style))
+    lines = list(_lines(content))
+    drawn = [
+        markup.block(markup.join([_cut(line) or " ", beside_file(file) if file else ""], ""), style)
+        for line, style, file in lines[:_MOST_LINES]
+    ]
     if len(lines) > _MOST_LINES:
         drawn.append(markup.block(f"… and {len(lines) - _MOST_LINES:,} more lines", "header"))
     return markup.block(markup.join(drawn, ""), "diff")
 
 
-def _repeats_the_name(line: str, following: list[str]) -> bool:
-    """Whether a header says no more than the `+++` line that follows it."""
-    new = next((one for one in following if one.startswith(("+++ ", "diff "))), "")
-    if not new.startswith("+++ b/"):
-        return False
-    name = new.removeprefix("+++ b/")
-    return line.startswith("index ") or line in (f"--- a/{name}", f"diff --git a/{name} b/{name}")
+def _lines(content: str) -> Iterator[tuple[str, str, str]]:
+    """Each line with its style and, if it heads a file, that file's name."""
+    files = patched_files(content)
+    for file in files:
+        fate = " (new)" * file.is_added_file + " (deleted)" * file.is_removed_file
+        yield f"{file.path}{fate}", "header", file.path
+        yield from _styled("".join(map(str, file)))
+    if not files:  # A lone hunk, or a tool's own kind of patch.
+        yield from _styled(content)
+
+
+def _styled(text: str) -> Iterator[tuple[str, str, str]]:
+    return ((line, _STYLES.get(line[:1], ""), "") for line in text.splitlines())
+
+
+def _cut(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
 
 
 def as_edit(arguments: Mapping[str, Any]) -> tuple[str, tuple[str, ...]] | None:

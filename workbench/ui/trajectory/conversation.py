@@ -20,7 +20,7 @@ _OPEN_STEPS = 8
 _MOST_STOPS = 200
 
 
-class Entry(NamedTuple):
+class Turn(NamedTuple):
     """One row: what a message says, or one call with its result."""
 
     message: int
@@ -38,7 +38,7 @@ class Mark(NamedTuple):
     open: bool = False
 
 
-def _marks(view: View, entries: Sequence[Entry], focus: Entry | None) -> dict[int, list[Mark]]:
+def _marks(view: View, entries: Sequence[Turn], focus: Turn | None) -> dict[int, list[Mark]]:
     """By the index of the row that they precede. A long sub-agent with no finding is folded."""
     messages = [view.trajectory.messages[entry.message] for entry in entries]
     depths = [min(max(message.depth, 0), _DEEPEST) for message in messages]
@@ -75,7 +75,7 @@ def _end_of(messages: Sequence[Message], start: int, depth: int) -> int:
 
 
 def _stops(
-    view: View, entries: Sequence[Entry], unplaced: list[Finding]
+    view: View, entries: Sequence[Turn], unplaced: list[Finding]
 ) -> Sequence[tuple[int, str, str, str]]:
     """Each message with findings: its number, their worst severity and modes, and its address."""
     found: dict[int, list[Finding]] = defaultdict(list)
@@ -116,7 +116,7 @@ def show_conversation(stored: Stored) -> None:
     )
 
 
-def _entries(view: View) -> tuple[list[Entry], list[Finding]]:
+def _entries(view: View) -> tuple[list[Turn], list[Finding]]:
     """The rows in order, and the findings that belong to none."""
     trajectory = view.trajectory
     calls, findings = defaultdict(list), defaultdict(list)
@@ -129,12 +129,12 @@ def _entries(view: View) -> tuple[list[Entry], list[Finding]]:
     for at, message in enumerate(trajectory.messages):
         silent = not (message.content or message.reasoning or (at, None) in findings)
         if not silent or not (at in calls or at in results):
-            entries.append(Entry(at, None, findings.pop((at, None), [])))
-        entries += [Entry(at, call, findings.pop((at, call), [])) for call in calls.get(at, ())]
+            entries.append(Turn(at, None, findings.pop((at, None), [])))
+        entries += [Turn(at, call, findings.pop((at, call), [])) for call in calls.get(at, ())]
     return entries, [finding for left in findings.values() for finding in left]
 
 
-def _next_message(entries: Sequence[Entry], last: Entry) -> int | None:
+def _next_message(entries: Sequence[Turn], last: Turn) -> int | None:
     return next((entry.message for entry in entries if entry.message > last.message), None)
 
 
@@ -150,7 +150,7 @@ def _place(
     return view.trajectory.calls[call].message, call
 
 
-def _focus(view: View, entries: list[Entry]) -> int:
+def _focus(view: View, entries: list[Turn]) -> int:
     asked = st.query_params.get("message", "")
     if not asked.isdecimal():
         rooted = (at for at, entry in enumerate(entries) if view.root in entry.findings)

@@ -93,18 +93,18 @@ def test_runs_that_cannot_be_tested_get_an_explanation(selection, new, tasks, re
 
 
 def test_confounds_are_named(selection):
-    user, policy, tools = compared(selection, "staged", "restaged").verdict.footing.warnings
+    user, policy, tools = compared(selection, "staged", "restaged").verdict.overlap.warnings
     assert "kind in staged, rude in restaged" in user
     assert ("policies" in policy, "tools" in tools) == (True, True)
-    assert compared(selection, "old", "staged").verdict.footing.warnings == ()
-    [biased] = compared(selection.narrow(outcome="fail"), "old", "new").verdict.footing.warnings
+    assert compared(selection, "old", "staged").verdict.overlap.warnings == ()
+    [biased] = compared(selection.narrow(outcome="fail"), "old", "new").verdict.overlap.warnings
     assert "biases" in biased
 
 
 def test_a_confound_on_some_tasks_says_how_many(tmp_path):
     narrowed = [booking("t0", tools=TOOLS), booking("t1", tools=TOOLS[1:])]
     workspace = workspace_of(tmp_path, {"a": run_of(*"11", tools=TOOLS), "b": narrowed})
-    [warning] = compared(workspace.snapshot().select(), "a", "b").verdict.footing.warnings
+    [warning] = compared(workspace.snapshot().select(), "a", "b").verdict.overlap.warnings
     assert warning == "The runs were offered different tools on 1 of 2 shared tasks."
 
 

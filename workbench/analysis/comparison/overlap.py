@@ -1,4 +1,4 @@
-"""Whether two runs stand on an equal footing: the same tasks, user, policy and tools."""
+"""What two runs have in common: their tasks, user, policy and tools."""
 
 from difflib import unified_diff
 
@@ -19,7 +19,7 @@ _STAGING = {
 }
 
 
-class Footing(Record, frozen=True):
+class Overlap(Record, frozen=True):
     """What two runs have in common, and what else than the model sets them apart."""
 
     shared: int
@@ -43,7 +43,7 @@ def suites_by_run(selection: Selection) -> dict[str, frozenset[str]]:
     return {run: found[run] for run in selection.filter.runs or found if run in found}
 
 
-def footing(selection: Selection, base: str, new: str) -> Footing:
+def overlap(selection: Selection, base: str, new: str) -> Overlap:
     """Check the two runs against each other, task by task."""
     both, sides = selection.narrow(runs=(base, new)), {"base": base, "new": new}
     per_side = ", ".join(
@@ -84,7 +84,7 @@ def footing(selection: Selection, base: str, new: str) -> Footing:
         )
     if tools:
         warnings.append(f"The runs were offered different tools{_on(tools, shared)}.")
-    return Footing(shared, only_base, only_new, tuple(warnings), _settings(both, sides), uneven)
+    return Overlap(shared, only_base, only_new, tuple(warnings), _settings(both, sides), uneven)
 
 
 def _same_model(first: str, second: str) -> str:
