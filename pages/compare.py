@@ -8,7 +8,7 @@ from pages.compare_parts import tabs
 from pages.compare_parts.periods import periods_link, show_periods
 from pages.compare_parts.tabs import show_grid
 from workbench import wording
-from workbench.analysis.comparison.overlap import staging_difference, suites_by_run
+from workbench.analysis.comparison.overlap import peers_by_run, staging_difference
 from workbench.analysis.comparison.runs import do_nothing, habit_notes
 from workbench.analysis.comparison.verdicts import Verdict, standings, verdicts
 from workbench.analysis.metrics import phrases
@@ -28,10 +28,10 @@ _TONES = {"better": "pass", "worse": "fail"}
 
 
 def choose_runs(runs: Mapping[str, frozenset[str]]) -> tuple[str, list[str]]:
-    """Draw the controls, and return the base run and the new ones. Runs come with their suites."""
+    """Draw the controls, and return the base run and the new ones. Runs come with their peers."""
 
     def peers(base: str) -> list[str]:
-        return [run for run, suites in runs.items() if run != base and suites & runs[base]]
+        return [run for run in runs if run in runs[base]]
 
     with st.container(horizontal=True):
         first = next(filter(peers, runs), None)
@@ -158,7 +158,7 @@ def main() -> None:
     if st.query_params.get("by") == "time":
         show_periods(selection)
         st.stop()
-    runs = session.cached(suites_by_run, selection)
+    runs = session.cached(peers_by_run, selection)
 
     if len(runs) == 1:
         (only,) = runs

@@ -56,12 +56,19 @@ def show_controls(selection: Selection) -> None:
 
 
 def _kept(name: str, default: object) -> dict[str, Any]:
-    """A widget's arguments, so that it outlasts a visit to another page.
+    """A widget's arguments, so that it outlasts a visit to another page, and a reload.
 
-    Were one to fall back to its default, Start would begin another job than the one chosen.
+    Were one to fall back to its default, Start would begin another job than the one chosen. They
+    are not in the URL, where a link could aim the key at another host.
     """
-    st.session_state.setdefault(f"judge-{name}", default)
-    return {"key": f"judge-{name}", "persist_state": "session"}
+    key, last = f"judge-{name}", _last_form(str(session.workspace().path))
+    last[name] = st.session_state.setdefault(key, last.get(name, default))
+    return {"key": key, "persist_state": "session"}
+
+
+@st.cache_resource(show_spinner=False)
+def _last_form(workspace: str) -> dict[str, object]:
+    return {}
 
 
 def _form() -> tuple[JudgeJob, Endpoint] | None:

@@ -11,7 +11,7 @@ from workbench.reports.options import DATA, ReportOptions
 from workbench.reports.rendering import render
 from workbench.review.journal import revision
 from workbench.store.selection import Selection
-from workbench.ui import markup, page, session
+from workbench.ui import choices, markup, page, session
 from workbench.ui.download import download_button, explain_limit
 
 _PREVIEW_HEIGHT = 900
@@ -21,8 +21,11 @@ def choose_options(selection: Selection) -> ReportOptions:
     """Draw the controls, and return what they say."""
     runs = session.cached(runs_of, selection)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        title = st.text_input("Title", key="report-title", placeholder="Made from the runs' names")
-        top = st.number_input("Problems to list", 1, 30, 5, key="report-top", width=150)
+        title = st.text_input(
+            "Title", placeholder="Made from the runs' names", **choices.typed("title")
+        )
+        sizes = [str(size) for size in range(1, 31)]
+        top = int(st.selectbox("Problems to list", width=150, **choices.one_of("top", sizes, "5")))
         base = _choose_base(selection, runs) if len(runs) > 1 else None
         masked = st.toggle("Mask API keys", True, key="report-mask")
     return ReportOptions(title, base, top, keep_secrets=not masked)
@@ -30,13 +33,12 @@ def choose_options(selection: Selection) -> ReportOptions:
 
 def _choose_base(selection: Selection, runs: list[str]) -> str:
     """The base run, or "" for no comparison. A link can name it as `base`."""
-    asked = st.query_params.get("base") or session.cached(usual_base, selection, runs)
+    usual = session.cached(usual_base, selection, runs)
     return st.selectbox(
         "Compare against",
-        ["", *runs],
-        runs.index(asked) + 1 if asked in runs else 0,
-        lambda run: session.run_label(run) or "No comparison",
+        format_func=lambda run: session.run_label(run) or "No comparison",
         width=280,
+        **choices.one_of("base", ["", *runs], usual),
     )
 
 

@@ -5,7 +5,7 @@ from typing import cast
 import streamlit as st
 from markupsafe import Markup
 
-from workbench.analysis.outcomes import PICKED, picks_by_result
+from workbench.analysis.outcomes import all_attempts, picks_by_result
 from workbench.analysis.tasks import (
     MOST_COMPARED,
     Cell,
@@ -21,7 +21,7 @@ from workbench.analysis.tasks import (
 from workbench.store.ids import key_of
 from workbench.store.selection import Selection
 from workbench.ui import choices, links, markup, modes, page, session
-from workbench.ui.windows import pager
+from workbench.ui.windows import pager_in_url
 from workbench.wording import count, shorten, without_openings
 
 _PAGE = 20
@@ -32,9 +32,10 @@ _GROUPS: dict[Group, tuple[str, str]] = {
     "unsolved": ("Nobody solves", "never solved"),
     "flaky": ("Flaky", "both passed and failed within a run"),
     "uneven": ("Some runs solve", "solved by some runs and not by others"),
+    "flagged": ("No outcome, all flagged", "without outcomes and always with a decisive finding"),
     "split": ("No outcome, verdicts split", "without outcomes and with verdicts that differ"),
     "solved": ("Always solved", "always solved"),
-    "unscored": ("No outcome", "without outcomes and with verdicts that agree"),
+    "unscored": ("No outcome", "without outcomes or decisive findings"),
 }
 
 
@@ -48,7 +49,8 @@ def show_groups(selection: Selection) -> None:
     ]
     page.header("Tasks", count(sum(sizes.values()), "task"), ": ", markup.join(parts, ", "), ".")
     if picks_by_result(selection.filter):
-        st.warning(PICKED, icon=":material/warning:")
+        note = "These are the tasks that have a matching attempt, each with all of its attempts."
+        markup.show(markup.styled(note, "muted"))
     if not groups:
         page.empty("Every attempt here is excluded from success rates")
         return
@@ -60,9 +62,8 @@ def show_groups(selection: Selection) -> None:
         **choices.one_of("show", groups),
     )
     group, table = cast(Group, chosen), st.container()
-    start = pager(
-        sizes[group], _PAGE, key=f"tasks-{key_of(selection.filter)}-{group}", noun="Tasks"
-    )
+    key = f"tasks-{key_of(selection.filter)}-{group}"
+    start = pager_in_url(sizes[group], _PAGE, key=key, noun="Tasks")
     lines = session.cached(task_lines, selection, group, start, _PAGE)
     shown = {run for line in lines for run in line.cells}
     runs = [run.name for run in selection.snapshot.runs if run.name in shown]
@@ -77,7 +78,7 @@ def show_groups(selection: Selection) -> None:
                 modes=modes,
                 cell=_cell,
                 task_url=lambda line: links.url(
-                    "tasks", show=group, open=[line.suite, line.task_id]
+                    "tasks", show=group, page=start // _PAGE + 1, open=[line.suite, line.task_id]
                 ),
                 trajectory_url=links.trajectory,
             )
@@ -97,7 +98,7 @@ def _cell(line: TaskLine, run: str) -> Markup:
     cell = line.cells.get(run)
     if cell is None:
         return Markup()
-    where = session.current_filter().replace(
+    where = all_attempts(session.selection()).filter.replace(
         runs=(run,), tasks=(line.task_id,), suites=(line.suite,)
     )
     url = links.trajectory(cell.first) if cell.attempts == 1 else links.url("explore", where)
@@ -140,7 +141,9 @@ def show_task(selection: Selection, suite: str, task_id: str) -> None:
         f"{which} went {count(len(ways), 'way')}",
         f", of which {passing or 'none'} passed." if scored else ".",
     )
-    back = links.url("tasks", show=st.query_params.get("show", ""))
+    back = links.url(
+        "tasks", None, **{name: st.query_params.get(name, "") for name in ("show", "page")}
+    )
     markup.show(markup.link("← All tasks", back))
     if not ways:
         return

@@ -50,13 +50,17 @@ def show_remarks(
     """Draw whichever of the notes, skipped files and bad records there are."""
     files_of = defaultdict(list)
     for note in notes:
-        files_of[as_named(note.text)].append(note.file)
+        files_of[text.without_flags(as_named(note.text))].append(note.file)
     inferred = [
         (words, _file(files[0]) if len(files) == 1 else wording.count(len(files), "file"))
         for words, files in files_of.items()
     ]
     _table(("Inferred or not joined", "File"), inferred, key)
-    _table(("Skipped", "Why"), [(_file(one.file), as_named(one.reason)) for one in skipped], key)
+    _table(
+        ("Skipped", "Why"),
+        [(_file(one.file), text.without_flags(as_named(one.reason))) for one in skipped],
+        key,
+    )
     bad = [
         (_file(one.file), one.line, one.cause, markup.code(wording.shorten(one.text, 120)))
         for one in bad_records

@@ -7,6 +7,7 @@ from workbench.store.selection import Selection
 from workbench.store.stored import Stored
 from workbench.ui import links, markup, session
 from workbench.ui.lanes import draw_rows
+from workbench.wording import count
 
 _ROWS = 12
 
@@ -28,17 +29,19 @@ def tab_name(other: Stored | None) -> str:
 def show_beside(stored: Stored, other: Stored) -> None:
     """Draw the two in lanes, the other on the left."""
     lanes = lanes_of(other, stored)
-    start = _mattered(stored, lanes)
+    marked = _mattered(stored, other, lanes)
+    start = min(marked)
+    rows = [
+        (place, row)
+        for place, row in enumerate(lanes.rows)
+        if start <= place < start + _ROWS or place in marked
+    ]
+    hidden = len(lanes.rows) - len(rows)
+    cut = f" {count(hidden, 'row')} before or after {'is' if hidden == 1 else 'are'} left out."
+    note = f"The closest attempt that went the other way is on the left.{cut * bool(hidden)} "
     whole = links.url("compare", left=other.id, right=stored.id)
-    before = f" {start:,} earlier {'row is' if start == 1 else 'rows are'} left out." * bool(start)
-    markup.show(
-        markup.styled(
-            f"The closest attempt that went the other way is on the left.{before} ", "muted"
-        ),
-        markup.link("Both in full", whole),
-    )
-    rows = list(enumerate(lanes.rows))[start : start + _ROWS]
-    draw_rows(other, stored, lanes, rows, {start: "The first step that mattered"})
+    markup.show(markup.styled(note, "muted"), markup.link("Both in full", whole))
+    draw_rows(other, stored, lanes, rows, marked)
 
 
 def _closest(selection: Selection, trajectory_id: str) -> Stored | None:
@@ -53,12 +56,19 @@ def _closest(selection: Selection, trajectory_id: str) -> Stored | None:
     return closest_pass(snapshot, stored)
 
 
-def _mattered(stored: Stored, lanes: Lanes) -> int:
-    """The row of the root cause's call or of the one it lacks, else where the writes part."""
-    cause = stored.diagnosis.root_cause
-    call = stored.diagnosis.findings[cause.finding].call if cause else None
-    rooted = (
-        index for index, row in enumerate(lanes.rows) if call is not None and row.right == call
-    )
+def _mattered(stored: Stored, other: Stored, lanes: Lanes) -> dict[int, str]:
+    """The row of the root cause's call, else where the two part; and the other's call like it."""
+    cause, rows = stored.diagnosis.root_cause, list(enumerate(lanes.rows))
+    finding = stored.diagnosis.findings[cause.finding] if cause else None
+    call, tool = (finding.call, finding.tool) if finding else (None, None)
     apart = lanes.divergence if lanes.write_divergence is None else lanes.write_divergence
-    return next(rooted, len(lanes.rows) if apart is None else apart)
+    rooted = (place for place, row in rows if call is not None and row.right == call)
+    first = next(rooted, len(rows) if apart is None else apart)
+    alike = [
+        place
+        for place, row in rows
+        if row.left is not None and row.relation not in ("same", "moved")
+        if other.trajectory.calls[row.left].name == tool
+    ]
+    nearest = min(alike, key=lambda place: abs(place - first), default=first)
+    return {nearest: f"The other attempt's {tool}", first: "The first step that mattered"}

@@ -39,7 +39,7 @@ def test_a_failure_links_its_support_and_lies_beside_a_pass(open_app, workspace)
     shown = words(app)
     assert "Both passing attempts called cancel_order(order_id=W-17) instead." in shown
     assert "The first step that mattered" in shown
-    assert "1 earlier row is left out" in shown
+    assert "1 row before or after is left out" in shown
     assert {f"./trajectory?id={one.id}" for one in (passed, other)} <= set(addresses(app))
 
 

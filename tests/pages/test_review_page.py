@@ -100,4 +100,4 @@ def test_the_reports_preview_follows_its_options_and_later_notes(open_app, tmp_p
     assert app.code[0].value.startswith("# a against b")
     Journal(workspace).add_note(attempt(workspace, "t0"), "Seen before.")
     assert "Seen before." in app.run().code[0].value
-    assert app.text_input(key="report-title").set_value("Q3").run().code[0].value.startswith("# Q3")
+    assert app.text_input(key="choice-title").set_value("Q3").run().code[0].value.startswith("# Q3")

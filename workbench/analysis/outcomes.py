@@ -24,6 +24,12 @@ def picks_by_result(where: Filter) -> bool:
     return any(facet.after_the_fact for facet in where.facets().values())
 
 
+def all_attempts(selection: Selection) -> Selection:
+    """A selection without those of its conditions that look at how attempts went."""
+    picking = (field for field, facet in selection.filter.facets().items() if facet.after_the_fact)
+    return selection.narrow(**{field: getattr(Filter(), field) for field in picking})
+
+
 class Outcomes(Record, frozen=True):
     """How many failed. What the log says is never added to what only the detectors say."""
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from classifiers.attempts.pools import PooledAttempt, change, pool_of
 from classifiers.attempts.work import Work, Write, left_open, work_of
@@ -11,11 +11,12 @@ from classifiers.matching.alignment import align_calls
 from classifiers.matching.case import Case
 from classifiers.records import Call, Record
 from classifiers.text.values import show
+from workbench.analysis.outcomes import all_attempts, picks_by_result
 from workbench.review.lookup import load_raw
 from workbench.store.selection import Selection
 from workbench.store.stored import Stored
 
-Group = Literal["unsolved", "flaky", "uneven", "solved", "split", "unscored"]
+Group = Literal["unsolved", "flaky", "uneven", "solved", "flagged", "split", "unscored"]
 Change = Literal["same", "differs", "extra", "missing"]
 
 _RELATIONS: dict[str, Change] = {"equal": "same", "extra": "extra", "missing": "missing"}
@@ -28,12 +29,12 @@ _BY_TASK = """
         SELECT suite, task_id, run_id, min(position) AS position, count(*) AS attempts,
                count(outcome) AS scored, count_if(outcome) AS passed,
                count_if(verdict = 'fail') AS flagged
-        FROM trajectories WHERE excluded IS NULL GROUP BY ALL
+        FROM trajectories {among} WHERE excluded IS NULL GROUP BY ALL
     )
     SELECT suite, task_id, min(position) AS position, sum(attempts) AS attempts,
-           sum(passed) / sum(scored) AS rate,
-           CASE WHEN sum(scored) = 0
-                THEN if(sum(flagged) BETWEEN 1 AND sum(attempts) - 1, 'split', 'unscored')
+           sum(passed) / sum(scored) AS rate, sum(flagged) / sum(attempts) AS doubt,
+           CASE WHEN sum(scored) = 0 AND sum(flagged) = sum(attempts) THEN 'flagged'
+                WHEN sum(scored) = 0 THEN if(sum(flagged) > 0, 'split', 'unscored')
                 WHEN sum(passed) = 0 THEN 'unsolved'
                 WHEN sum(passed) = sum(scored) THEN 'solved'
                 WHEN bool_or(passed BETWEEN 1 AND scored - 1) THEN 'flaky'
@@ -107,16 +108,24 @@ class Departure(Record, frozen=True):
 
 def task_groups(selection: Selection) -> dict[Group, int]:
     """How many tasks each group holds."""
-    return dict(selection.rows(f"SELECT kind, count(*) FROM ({_BY_TASK}) GROUP BY 1"))
+    return dict(_by_task(selection, "SELECT kind, count(*) FROM ({}) GROUP BY 1", []))
+
+
+def _by_task(selection: Selection, query: str, params: list[object]) -> list[Any]:
+    """A filter on what happened chooses tasks, each of which is judged on all its attempts."""
+    if not picks_by_result(selection.filter):
+        return selection.rows(query.format(_BY_TASK.format(among="")), params)
+    chosen = {"chosen": selection.table("SELECT DISTINCT suite, task_id FROM trajectories")}
+    tasks = _BY_TASK.format(among="SEMI JOIN chosen USING (suite, task_id)")
+    return all_attempts(selection).rows(query.format(tasks), params, chosen)
 
 
 def task_lines(selection: Selection, group: Group, start: int, count: int) -> list[TaskLine]:
     """A stretch of a group: the least solved first, then those with the most attempts."""
-    tasks = selection.rows(
-        f"SELECT suite, task_id FROM ({_BY_TASK}) WHERE kind = ? "
-        "ORDER BY rate, attempts DESC, position LIMIT ? OFFSET ?",
-        [group, count, start],
-    )
+    query = """
+        SELECT suite, task_id FROM ({}) WHERE kind = ?
+        ORDER BY rate, doubt DESC, attempts DESC, position LIMIT ? OFFSET ?"""
+    tasks, selection = _by_task(selection, query, [group, count, start]), all_attempts(selection)
     if not tasks:
         return []
     ids = [task_id for _, task_id in tasks]
@@ -140,7 +149,7 @@ def task_lines(selection: Selection, group: Group, start: int, count: int) -> li
             SELECT suite, task_id, count(*), sum(count(*)) OVER (PARTITION BY suite, task_id),
                    root_mode, min_by(coalesce(root_summary, grader_summary, ''), position),
                    min_by(trajectory_id, position), if(root_mode IS NULL, grader_kind, NULL) AS said
-            {chosen} AND failed GROUP BY suite, task_id, root_mode, root_tool, root_path, said
+            {chosen} AND failed GROUP BY suite, task_id, root_mode, said
             QUALIFY row_number() OVER (
                 PARTITION BY suite, task_id
                 ORDER BY coalesce(root_mode, said) IS NULL, count(*) DESC, min(position)
@@ -154,7 +163,7 @@ def task_lines(selection: Selection, group: Group, start: int, count: int) -> li
 
 def ways_at(selection: Selection, suite: str, task_id: str) -> list[Way]:
     """A task's attempts, grouped by what they changed: passing ways first, then the commonest."""
-    rows = selection.rows(
+    rows = all_attempts(selection).rows(
         "SELECT trajectory_id FROM trajectories WHERE suite = ? AND task_id = ? "
         f"AND excluded IS NULL ORDER BY position LIMIT {MOST_COMPARED}",
         [suite, task_id],

@@ -28,6 +28,7 @@ from workbench.judge.rubrics import RUBRICS, choose
 from workbench.store.filters import Filter
 
 if TYPE_CHECKING:
+    from workbench.judge.planning import CostEstimate
     from workbench.store.selection import Selection
 
 _INTERRUPTED = 130

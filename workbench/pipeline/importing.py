@@ -54,7 +54,7 @@ def import_logs(
     planned = plan_import(workspace, paths, asked)
     with transaction(workspace.path, lambda: report(WAITING, 0, 0)) as draft:
         job = _Import(draft, planned, paths, asked, report, idle_seconds)
-        with workers_for(job.size >= _PARALLEL_BYTES, scheduler) as workers:
+        with workers_for(job.size >= _PARALLEL_BYTES, scheduler, report) as workers:
             job.place(workers)
             job.writer.finish(context, report, workers)
         return job.report([Note("", warning)] if (warning := context.warning) else [])

@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from classifiers.engine.context import Context
 from workbench.errors import WorkbenchError
-from workbench.pipeline.progress import Progress
+from workbench.pipeline.progress import Progress, silent
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -43,10 +43,12 @@ class Workers(Protocol):
 
 
 @contextmanager
-def workers_for(parallel: bool, scheduler: str | None = None) -> Iterator[Workers]:
+def workers_for(
+    parallel: bool, scheduler: str | None = None, progress: Progress = silent
+) -> Iterator[Workers]:
     """The cluster if one is named, else the cores if the work repays starting processes."""
     if scheduler:
-        with _cluster(scheduler) as workers:
+        with _cluster(scheduler, progress) as workers:
             yield workers
     elif parallel:
         with _cores() as workers:
@@ -203,7 +205,7 @@ def _follow_parent(parent: int) -> None:
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[Workers]:
+def _cluster(address: str, progress: Progress) -> Iterator[Workers]:
     try:
         import distributed
     except ImportError:
@@ -218,6 +220,9 @@ def _cluster(address: str) -> Iterator[Workers]:
         ) from None
 
     try:
+        if not client.nthreads():
+            progress(f"Waiting for a worker to join the Dask scheduler at {address}", 0, 0)
+            client.wait_for_workers(1)
         yield _Cluster(client)
     except (distributed.KilledWorker, distributed.CancelledError) as error:
         raise WorkbenchError(

@@ -8,6 +8,7 @@ from classifiers.records import Scalar
 from workbench.masking import mask_text
 from workbench.reports.items import Exported, Items
 from workbench.reports.spreadsheets import Sheet
+from workbench.store.filters import Filter
 
 Row = tuple[Any, ...]
 
@@ -25,6 +26,7 @@ _TRAJECTORY: dict[str, type] = _IDENTITY | {
     "trajectory_id": str, "basis": str, "stop": str, "grader_kind": str, "grader_summary": str,
     "grader_failed": str, "rules_broken": str,
 }  # fmt: skip
+_MATCHED: dict[str, type] = {"matched_mode": str, "matched_summary": str, "matched_message": int}
 _FINDING: dict[str, type] = _IDENTITY | {
     "mode": str, "kind": str, "also": str, "severity": str, "root_cause": bool, "message": int,
     "tool": str, "path": str, "summary": str, "review": str, "evidence": str,
@@ -38,8 +40,13 @@ _REVIEW: dict[str, type] = _IDENTITY | {
 def trajectory_table(items: Items) -> Sheet:
     """Each trajectory with its root cause, its reviews and a column for each metadata key."""
     keys = _metadata_types(items)
-    columns = _TRAJECTORY | {f"metadata.{key}": kind for key, kind in keys.items()}
-    rows = ((*_trajectory_row(item), *_metadata_cells(item, keys)) for item in items)
+    where = items.selection.filter
+    named = _MATCHED if where.modes or where.kinds or where.severities or where.tools else {}
+    columns = _TRAJECTORY | named | {f"metadata.{key}": kind for key, kind in keys.items()}
+    rows = (
+        (*_trajectory_row(item), *_matched(item, where)[: len(named)], *_metadata_cells(item, keys))
+        for item in items
+    )
     return Sheet("Trajectories", columns, rows)
 
 
@@ -78,6 +85,12 @@ def _trajectory_row(item: Exported) -> Row:
         log.grader and "\n".join(check.name for check in log.grader.failed[:_LISTED_CHECKS]),
         ", ".join(dict.fromkeys(one.kind or "" for one in rules)),
     )  # fmt: skip
+
+
+def _matched(item: Exported, where: Filter) -> Row:
+    """The first finding that the filter names, which is what put the trajectory in the list."""
+    found = next(filter(where.names, item.stored.diagnosis.findings), None)
+    return (found.mode, found.summary, found.message) if found else (None,) * len(_MATCHED)
 
 
 def _root_cells(item: Exported) -> Row:

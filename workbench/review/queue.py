@@ -2,7 +2,6 @@
 
 import pyarrow as pa
 
-from classifiers.findings import Finding
 from classifiers.records import Record
 from workbench.review.journal import Journal
 from workbench.review.lookup import present
@@ -134,19 +133,7 @@ def _to_judge(raw: Stored, where: Filter) -> list[str]:
     if where.root_only and root_id:
         return [root_id]
     found = dict(zip(raw.finding_ids, raw.diagnosis.findings, strict=True))
-    names_some = where.modes or where.kinds or where.severities or where.tools
-    named = [key for key, finding in found.items() if names_some and _matches(finding, where)]
+    named = [key for key, finding in found.items() if where.names(finding)]
     decisive = [key for key, finding in found.items() if finding.severity == "decisive"]
     lesser = [key for key, finding in found.items() if finding.severity != "hint"]
     return sorted(named or decisive or lesser, key=lambda key: key != root_id)
-
-
-def _matches(finding: Finding, where: Filter) -> bool:
-    return (
-        (not where.modes or not {finding.mode, *finding.also}.isdisjoint(where.modes))
-        and (not where.kinds or finding.kind in where.kinds)
-        and (not where.tools or finding.tool in where.tools)
-        and (
-            finding.severity in where.severities if where.severities else finding.severity != "hint"
-        )
-    )

@@ -43,7 +43,7 @@ def _with_present_names(query: str, manifest: Manifest) -> str:
     pairs = parse_qsl(query, keep_blank_values=True)
     names = {run.id: run.name for run in manifest.runs}
     pins = (value.partition(":") for key, value in pairs if key == _PIN)
-    renamed = {then: names[run_id] for run_id, _, then in pins if run_id in names}
+    renamed = {then: names.get(run_id, f"{then} (deleted)") for run_id, _, then in pins}
     return urlencode(
         [
             (key, renamed.get(value) or manifest.present_name(value) if key == "run" else value)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, get_args, get_type_hints
 
 import msgspec
 
-from classifiers.findings import Basis, LastWord, Stop
+from classifiers.findings import Basis, Finding, LastWord, Stop
 from classifiers.records import GraderKind, Record
 from workbench.errors import WorkbenchError
 
@@ -185,6 +185,17 @@ class Filter(Record, frozen=True):
     def replace(self, **changes: Any) -> "Filter":
         """This filter with some fields changed."""
         return msgspec.structs.replace(self, **changes)
+
+    def names(self, finding: Finding) -> bool:
+        """Whether the filter has conditions on findings, and this one meets them."""
+        severities = self.severities or ("decisive", "recovered", "waste")
+        return (
+            bool(self.modes or self.kinds or self.severities or self.tools)
+            and (not self.modes or not {finding.mode, *finding.also}.isdisjoint(self.modes))
+            and (not self.kinds or finding.kind in self.kinds)
+            and (not self.tools or finding.tool in self.tools)
+            and finding.severity in severities
+        )
 
     def facets(self) -> dict[str, Facet]:
         """The facets of the fields that are set, by field."""

@@ -4,7 +4,7 @@ import streamlit as st
 
 from workbench.analysis.health import health
 from workbench.store.selection import Selection
-from workbench.ui import links, markup, session
+from workbench.ui import links, markup, session, text
 
 # With these, a clean result would mislead, so they are never folded away.
 _GRAVE = ("calls_unread", "calls_as_text", "content_off", "language")
@@ -24,7 +24,7 @@ def show_health(selection: Selection, *, brief: bool = False) -> None:
                 concern.extent(session.run_label),
                 links.url("explore", links.NO_FILTER.replace(runs=tuple(concern.runs))),
             ),
-            markup.styled(concern.advice, "muted"),
+            markup.styled(text.without_flags(concern.advice), "muted"),
         )
         for concern in concerns
     ]

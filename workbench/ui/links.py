@@ -14,7 +14,7 @@ NO_FILTER = Filter()
 _PENDING = "pending-address"
 
 
-def url(page: str, where: Filter | None = None, **parameters: str | int | Sequence[str]) -> str:
+def url(page: str, /, where: Filter | None = None, **parameters: str | int | Sequence[str]) -> str:
     """A page's address with a filter (by default the current one) and parameters of its own."""
     query = (session.current_filter() if where is None else where).to_params() | parameters
     return navigation.address(page, query)

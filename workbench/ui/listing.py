@@ -13,7 +13,7 @@ from workbench.store.ids import key_of
 from workbench.store.selection import Selection
 from workbench.terms import STOPS
 from workbench.ui import links, markup, modes, page, session
-from workbench.ui.windows import pager
+from workbench.ui.windows import pager, pager_in_url
 from workbench.wording import count, without_openings
 
 
@@ -36,7 +36,8 @@ def trajectory_list(
         markup.show(markup.styled("No trajectories.", "muted"))
         return
     table = st.container(key=key)
-    number = _pager(f"{key}-{key_of(selection.filter)}-{order}", total, size, in_url)
+    turning = pager_in_url if in_url else pager
+    number = turning(total, size, key=f"{key}-{key_of(selection.filter)}-{order}") // size + 1
     rows = session.cached(page_of_rows, selection, number - 1, size, order)
     ids = [row.trajectory_id for row in rows]
     matching = reasons or session.cached(matching_findings, selection, ids, selection.filter)
@@ -75,20 +76,6 @@ def _signs(selection: Selection, rows: Sequence[ListRow]) -> dict[str, tuple[lis
         for row in rows
         if row.first_sign or row.trajectory_id in rare
     }
-
-
-def _pager(key: str, total: int, size: int, in_url: bool) -> int:
-    last = -(-total // size)
-    if last == 1:
-        return 1
-    asked = st.query_params.get("page", "") if in_url else str(st.session_state.get(key, 1))
-    st.session_state[key] = min(max(int(asked), 1), last) if asked.isdecimal() else 1
-
-    def turn() -> None:
-        if in_url:
-            st.query_params["page"] = str(st.session_state[key])
-
-    return pager(total, size, key=key, on_change=turn) // size + 1
 
 
 def show_members(

@@ -50,11 +50,14 @@ def _row(name: str, query: str) -> None:
 
 @reporting
 def _open(query: str) -> None:
-    session.set_filter(Filter.from_params(parse_qs(query)))
+    saved = parse_qs(query)
+    session.set_filter(Filter.from_params(saved))
+    st.query_params.pop("order", None)
+    st.query_params.update({name: saved[name] for name in saved.keys() & {"order"}})
     st.session_state["saved-views"] = False
 
 
 @reporting
 def _save() -> None:
-    query = urlencode(session.current_filter().to_params(), doseq=True)
+    query = urlencode(session.current_filter().to_params() | session.list_order(), doseq=True)
     save_view(session.workspace(), st.session_state["view-name"], query)

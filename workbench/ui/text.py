@@ -31,3 +31,19 @@ def chart(value: object, limit: int | None = None) -> str:
     """Escape for a Plotly label or hover text, which take some HTML and `%{...}` fields."""
     line = str(value) if limit is None else shorten(str(value), limit)
     return html.escape(line, quote=False).replace("%{", "%&#123;")
+
+
+_CONTROLS = {
+    "--tools": "“Tool definitions” on the Import page",
+    "--references": "“Expected calls” on the Import page",
+    "--outcomes": "“Outcomes” on the Import page",
+    "--run": "“Run name” on the Import page",
+    "--format": "“Format” on the Import page",
+    "--no-layout": "the switch for job folders on the Import page",
+}
+_FLAG = re.compile(f"`?({'|'.join(_CONTROLS)})(?![\\w-])`?")
+
+
+def without_flags(words: str) -> str:
+    """Advice for a reader in a browser, with each of the import's flags named by its control."""
+    return _FLAG.sub(lambda flag: _CONTROLS[flag[1]], words)

@@ -24,6 +24,17 @@ def pager(total: int, size: int, *, key: str, noun: str = "", **options: Any) ->
     return start
 
 
+def pager_in_url(total: int, size: int, *, key: str, noun: str = "", **options: Any) -> int:
+    """The same, with the page's number in the URL, so that Back and a reload keep it."""
+    asked = st.query_params.get("page", "")
+    st.session_state[key] = max(int(asked), 1) if asked.isdecimal() else 1
+
+    def turn() -> None:
+        st.query_params["page"] = str(st.session_state[key])
+
+    return pager(total, size, key=key, noun=noun, on_change=turn, **options)
+
+
 def window(
     items: Sequence[Item], focus: int, *, key: str, noun: str, size: int = 100
 ) -> Sequence[Item]:

@@ -45,6 +45,8 @@ class Wording:
         if self._cause.startswith(GRADED):
             detail = "The grader says"
         fields = [("tool", "Tool"), ("argument", "Argument"), ("detail", detail)]
+        if self._cause == "made_up" and not any(map(str.isalpha, "".join(self._values["detail"]))):
+            fields.pop()  # A shape such as "#" tells a reader nothing.
         if len(self._values["mode"]) > 1:
             fields.insert(0, ("mode", "Shows as"))
         if self._cause.endswith("/offset"):

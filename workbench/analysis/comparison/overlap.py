@@ -1,5 +1,6 @@
 """What two runs have in common: their tasks, user, policy and tools."""
 
+from collections import defaultdict
 from difflib import unified_diff
 
 from classifiers.records import Record, Trajectory
@@ -36,11 +37,18 @@ class Overlap(Record, frozen=True):
     """Shared tasks on which the two runs' verdicts rest on different evidence."""
 
 
-def suites_by_run(selection: Selection) -> dict[str, frozenset[str]]:
-    """The runs that have selected trajectories, in the filter's order or else that of import."""
-    query = "SELECT run, list(DISTINCT suite) FROM trajectories GROUP BY run ORDER BY min(position)"
-    found = {run: frozenset(suites) for run, suites in selection.rows(query)}
-    return {run: found[run] for run in selection.filter.runs or found if run in found}
+def peers_by_run(selection: Selection) -> dict[str, frozenset[str]]:
+    """Each selected run, in the filter's order, with the others that share a task with it."""
+    found: dict[str, set[str]] = defaultdict(set)
+    query = """
+        SELECT runs FROM (
+            SELECT list_sort(list(DISTINCT run)) AS runs FROM trajectories GROUP BY suite, task_id
+        ) GROUP BY runs"""
+    for (runs,) in selection.rows(query):
+        for run in runs:
+            found[run].update(runs)
+    order = selection.filter.runs or [run.name for run in selection.snapshot.runs]
+    return {run: frozenset(found[run] - {run}) for run in order if run in found}
 
 
 def overlap(selection: Selection, base: str, new: str) -> Overlap:
