@@ -87,6 +87,11 @@ def _doubt(paths: Sequence[str], options: ImportOptions) -> str:
     return ""
 
 
+def _quoted(doubt: str) -> str:
+    """A message for the terminal, as the page shows it."""
+    return re.sub("`([^`]*)`", r"“\1”", doubt).replace("--field ", "")
+
+
 def _settle(paths: Sequence[str], options: ImportOptions) -> ImportOptions | None:
     """Where the import would stop with a question, ask it here. None until it is answered."""
     if not (doubt := _doubt(paths, options)):
@@ -103,12 +108,8 @@ def _settle(paths: Sequence[str], options: ImportOptions) -> ImportOptions | Non
         raise WorkbenchError("A quote in the answer is not closed.") from None
     given_by(dict(pairs))
     answered = replace(options, attributes=options.attributes | dict(pairs))
-    if doubt := _doubt(paths, answered):
-        warning.warning(
-            text.markdown(
-                f"{doubt[0].upper()}{doubt[1:]}.".replace("--field ", "").replace("`", "")
-            )
-        )
+    if doubt := _quoted(_doubt(paths, answered)):
+        warning.warning(text.markdown(f"{doubt[0].upper()}{doubt[1:]}."))
     return None if doubt else answered
 
 
@@ -153,7 +154,7 @@ def edit_mapping(
     with heading:
         _show_result(preview, mapping, entries)
         if preview.doubt and mapping == preview.guess:
-            cause = preview.doubt.partition(";")[0].replace("`", "")
+            cause = _quoted(preview.doubt.partition(";")[0])
             st.warning(text.markdown(f"Check the outcome, under Correct the columns: {cause}."))
     if not any(isinstance(entry, Trajectory) for entry in entries):
         return None

@@ -13,11 +13,11 @@ from workbench.importers.base.entries import Note, Task
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.files.containers import FileError
 from workbench.importers.files.logfile import LogFile, fingerprint
-from workbench.importers.formats.tables.mapping import NONE, UnclearError, flag, given_by
+from workbench.importers.formats.tables.mapping import UnclearError, flag, given_by
 from workbench.importers.layouts.claims import Route, shared_route, ungraded
 from workbench.importers.layouts.result_files import without_kinds
 from workbench.importers.reading import entries_of
-from workbench.importers.side_files.verdicts import Verdicts, read_verdicts
+from workbench.importers.side_files.verdicts import WITHOUT_IT, Verdicts, read_verdicts
 from workbench.importers.sources import Source
 
 _FIRST = 20
@@ -60,6 +60,12 @@ def with_verdicts(
                     raise UnclearError(found.file.label, _whose(found.file, owners[found.file]))
                 joined.add(found, is_shared=len(owners[found.file]) > 1)
                 used.add(found.file)
+            # The only results in a run's folder are its own, though their ids are not its ids.
+            inside = [f.file for f in mine if f.file.parts[:-1] == homes[run] and len(f.tasks) > 1]
+            if run in unjudged and inside and not used & {found.file for found in mine}:
+                cause = f"its outcomes name no task of the run {run}; say which field of the logs"
+                remedy = f"has their ids with {flag('task', 'NAME')}, {WITHOUT_IT}"
+                raise UnclearError(inside[0].label, f"{cause} {remedy}")
             changed |= joined.sources(notes)
     return [changed.get(source.file, source) for source in sources], used
 
@@ -67,7 +73,7 @@ def with_verdicts(
 def _whose(file: LogFile, runs: list[str]) -> str:
     return (
         f"it holds outcomes, and could be about any of the runs {', '.join(runs[:5])}; import"
-        f" its run with --outcomes {file.label}, or go on without it with {flag('outcome', NONE)}"
+        f" its run with --outcomes {file.label}, {WITHOUT_IT}"
     )
 
 
@@ -104,11 +110,13 @@ class _Joining:
     ) -> None:
         self._run, self._sources, self._counts = run, sources, counts
         self._logs: dict[str, list[LogFile]] = defaultdict(list)
+        self._trials: set[int] = set()
         self._models = {"", run, run.rpartition("/")[2]}
         for source in sources:
             for trajectory in _trajectories(source, options):
                 self._logs[trajectory.task_id or source.file.stem].append(source.file)
                 self._models.add(trajectory.model)
+                self._trials.add(trajectory.trial)
         self._told: dict[tuple[str, int | None], tuple[Task, LogFile]] = {}
         self._files: list[LogFile] = []
 
@@ -126,11 +134,18 @@ class _Joining:
         tasks = [task for task in found.tasks if not several or task.model in self._models]
         if not tasks:
             raise UnclearError(found.file.label, _whose(found.file, [self._run]))
+        trials = {task.trial for task in tasks if task.trial is not None}
+        if not trials <= self._trials:
+            if not {trial - 1 for trial in trials} <= self._trials:
+                cause = "its outcomes are by trial, and the logs do not number the same trials"
+                remedy = f"name that field with {flag('trial', 'NAME')}, {WITHOUT_IT}"
+                raise UnclearError(found.file.label, f"{cause}; {remedy}")
+            tasks = [replace(task, trial=task.trial and task.trial - 1) for task in tasks]
         if found.only_passes:
             passes = {task.task_id for task in tasks}
             later = ungraded(found.file, {t: logs[0] for t, logs in self._logs.items()}, passes)
             tasks += [Task({"outcome": False}, task) for task in self._logs.keys() - passes - later]
-        is_evidence = not self._counts or found.by_a_judge
+        is_evidence = not self._counts
         for task in tasks:
             if is_evidence:
                 values = {

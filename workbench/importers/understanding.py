@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from classifiers.records import Trajectory
 from workbench.importers.base.entries import BadRecord, Note, RecordError
-from workbench.importers.base.fields import squash
+from workbench.importers.base.fields import VAGUE_TASK_NAMES, squash
+from workbench.importers.base.limits import MEGABYTE
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.base.shapes import Json, word
 from workbench.importers.dialects.actions import WHOLE, find_marks, with_actions
@@ -24,14 +25,16 @@ from workbench.importers.formats.tables import formats as tables
 from workbench.importers.formats.tables.accounting import describe, leftovers, strange_roles
 from workbench.importers.formats.tables.choosing import is_messages
 from workbench.importers.formats.tables.columns import column_values
-from workbench.importers.formats.tables.guessing import infer
-from workbench.importers.formats.tables.mapping import NONE, Mapping, UnclearError, flag
+from workbench.importers.formats.tables.guessing import conversation_lists, infer
+from workbench.importers.formats.tables.mapping import JOINED, NONE, Mapping, UnclearError, flag
 from workbench.importers.formats.tables.rows import Table, open_table
 from workbench.importers.formats.tables.speakers import untold
 from workbench.importers.layouts import folders
 from workbench.importers.layouts.result_files import infer_results, row_of
 from workbench.importers.sources import Source
 
+_ACCOUNTED = ("table", "native")
+_SURVEYED_BYTES = 8 * MEGABYTE
 _FILES = 400
 _ROWS = 1000
 _TRAJECTORIES = 60
@@ -101,10 +104,14 @@ class Understanding:
                     rows, mapping, doubt = self._of_tables(sources, files)
                 else:
                     rows, mapping, doubt = self._of_records(sources, files, known)
-                read = list(islice(_trajectories(known, mapping, files), _TRAJECTORIES))
+                stream = _trajectories(known, mapping, files)
+                read = list(islice(stream, _TRAJECTORIES))
+                # The first attempts may all have answered at once, and so show no protocol.
+                later = () if any(map(_went_on, read)) else islice(stream, _ROWS)
+                telling = read + list(islice(filter(_went_on, later), _TRAJECTORIES))
         except FileError:
             return self._saved  # Reading the file will say what is wrong with it.
-        if not mapping.actions and (marks := find_marks(read)):
+        if not mapping.actions and (marks := find_marks(telling)):
             mapping = replace(mapping, actions=marks)
             read = [with_actions(trajectory, marks) for trajectory in read]
             self._note(
@@ -112,11 +119,17 @@ class Understanding:
             )
         doubts = [doubt, _orphans(read, mapping, is_table=known is tables.FORMAT)]
         calls = sum(len(trajectory.calls) for trajectory in read)
-        if not self._saved and (known is tables.FORMAT or not calls):
+        if rows and not self._saved and (known.name in _ACCOUNTED or not calls):
             said = {m.content for t in read for m in t.messages}
             shown = rows[: len(read)] if mapping.row_kind == "trajectory" else []
             own = {} if known is tables.FORMAT else {"messages": _conversation_key(rows)}
-            doubts += leftovers(shown, replace(mapping, columns=own | mapping.columns), calls, said)
+            doubts += leftovers(
+                shown,
+                replace(mapping, columns=own | mapping.columns),
+                calls,
+                said,
+                native=bool(own),
+            )
         for doubt in filter(None, doubts):
             raise UnclearError(files[0].label, doubt)
         self.columns |= set(mapping.columns.values())
@@ -127,11 +140,7 @@ class Understanding:
     ) -> tuple[list[Json], Mapping, str]:
         """A format reads its conversation and the native keys. The other keys are inferred."""
         given = self._given
-        rows = (
-            list(islice((r for f in files for r in take_sample(f).objects), _ROWS))
-            if known.parse
-            else []
-        )
+        rows = list(islice((r for f in files for r in _records(f)), _ROWS)) if known.parse else []
         native = {word(key) for row in rows for key in row} & set(map(word, labels.KEYS))
         is_pure = all(labels.KEYS.issuperset(row) for row in rows)
         if (
@@ -140,17 +149,18 @@ class Understanding:
             and (native & {"success", "reward"} or not rows)
         ):
             return [], replace(given, columns={}), ""
-        # Only the last turns of a conversation bear on its labels.
+        # Only the first and last turns of a conversation bear on its labels.
         short = [
             {
-                k: v[-2:] if is_messages(v) else v
+                k: v[:2] + v[2:][-2:] if is_messages(v) else v
                 for k, v in row.items()
                 if k != "scores" or not is_pure
             }
             for row in rows
         ]
         mapping, doubt = infer(short, given, labels_only=True)
-        stood_in = "task_id" not in given.columns and any(map(labels.names_task, rows))
+        is_vague = squash(mapping.columns.get("task_id", "")) in VAGUE_TASK_NAMES
+        stood_in = is_vague or any(map(labels.names_task, rows))
         columns = {
             field: column
             for field, column in mapping.columns.items()
@@ -164,6 +174,9 @@ class Understanding:
         }
         if "error" in native or columns.get("ending") == "status":
             columns.pop("ending", None)
+        if known.name == "native" and sum(map(is_messages, next(iter(rows), {}).values())) > 1:
+            lists = conversation_lists(column_values(rows))
+            columns = {"messages": JOINED.join(lists)} | columns if len(lists) > 1 else columns
         if given.speakers or "calls" in columns:
             columns.setdefault("messages", _conversation_key(rows))
         if given.columns.get("success") == NONE:
@@ -257,6 +270,18 @@ def _spread(sources: list[Source]) -> list[Source]:
     return sources[:: 1 + len(sources) // _FILES]
 
 
+def _went_on(trajectory: Trajectory) -> bool:
+    return any(message.role == "assistant" for message in trajectory.messages[:-1])
+
+
+def _records(file: LogFile) -> list[Json]:
+    """A file's first records, and if they are few of its whole, those that differ from them."""
+    sample = take_sample(file)
+    is_seen = sample.complete or sample.has("success") or sample.has("reward")
+    table = None if is_seen or file.size > _SURVEYED_BYTES else open_table(sample)
+    return table.telling() if table and not table.section else sample.objects
+
+
 def _conversation_key(rows: list[Json]) -> str:
     return next(
         (key for row in rows for key, value in row.items() if is_messages(value)), "messages"
@@ -265,7 +290,7 @@ def _conversation_key(rows: list[Json]) -> str:
 
 def _trajectories(known: Format, mapping: Mapping, files: list[LogFile]) -> Iterator[Trajectory]:
     for file in files:
-        entries = islice(tables.read_mapped(known, mapping, file, ImportOptions()), _TRAJECTORIES)
+        entries = islice(tables.read_mapped(known, mapping, file, ImportOptions()), _ROWS)
         yield from (entry for entry in entries if isinstance(entry, Trajectory))
 
 

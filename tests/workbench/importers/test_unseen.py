@@ -367,3 +367,61 @@ def test_several_unread_files_that_look_like_logs_stop_the_import(tmp_path):
         saved(tmp_path / f"{name}.json", [{"steps": [{"tool": "go", "args": {"to": name}}]}])
     with pytest.raises(WorkbenchError, match=r"2 files like it.*--format table"):
         load(tmp_path)
+
+
+def episode(n):
+    return {"id": n, "log": talk(str(n)), "won": n == 0}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"run": {"data": {"episodes": [episode(0), episode(1)]}}}],
+        [{"heron": [episode(0)], "owl": [episode(1)]}],
+        [{"messages": talk()[:1], "completion": talk()[1:], "reward": n} for n in (1, 0)],
+        [
+            {
+                "history": [
+                    said("user", "Go."),
+                    said("assistant", "") | {"action": "ls", "thought": ""},
+                    said("user", "a"),
+                ],
+                "resolved": won,
+            }
+            for won in (True, False)
+        ],
+    ],
+)
+def test_other_shapes_of_two_attempts(tmp_path, rows):
+    found = load(saved(tmp_path / "run.json", rows)).trajectories
+    assert [(t.outcome, len(t.calls)) for t in found] == [(True, 1), (False, 1)]
+
+
+def test_what_first_appears_late_in_a_file_is_read(tmp_path):
+    acted = [said("assistant", "<action>go on</action>"), said("user", "A wall.")]
+    rows = [{"messages": talk()[::3]}] * 150
+    rows += [{"messages": talk()[:1] + acted * 2, "eval": {"pass": True}}]
+    last = load(saved(tmp_path / "run.jsonl", rows)).trajectories[-1]
+    assert (last.outcome, len(last.calls)) == (True, 2)
+
+
+@pytest.mark.parametrize(
+    ("grades", "message"),
+    [
+        ([{"passed": True}, {"passed": False}], "no task ids"),
+        ([{"id": "x", "passed": True}, {"id": "y", "passed": False}], "name no task of the run"),
+        ([{"id": "a", "trial": n, "passed": n > 0} for n in (0, 1)], "by trial"),
+    ],
+)
+def test_results_that_do_not_join_stop_the_import(tmp_path, grades, message):
+    saved(tmp_path / "run.jsonl", [{"id": "a", "chat": talk()}] * 2)
+    saved(tmp_path / "grades.jsonl", grades)
+    with pytest.raises(WorkbenchError, match=message):
+        load(tmp_path)
+
+
+@pytest.mark.parametrize("key", ["messages", "chat"])
+@pytest.mark.parametrize("name", ["scenario", "task_name"])
+def test_a_name_that_many_requests_share_is_no_task(tmp_path, key, name):
+    rows = [{name: "refunds", key: talk(task)} for task in TASKS]
+    assert len({t.task_id for t in load(saved(tmp_path / "a.jsonl", rows)).trajectories}) == 4

@@ -74,6 +74,14 @@ def add_chat(conversation: Conversation, message: Json, role: Role) -> None:
         role = "assistant"
     elif parts.results and not parts.requests and not parts.text:
         role = "tool"
+    action = message.get("action")
+    if (
+        role == "assistant"
+        and isinstance(action, str)
+        and not parts.requests
+        and "Action:" not in parts.text
+    ):
+        parts.texts.append(action and f"Action: {action}")  # Kept apart, it is still written.
     reasoning = first(message, "reasoningcontent", "reasoning", "thinking")
     parts.thoughts.append(reasoning if isinstance(reasoning, str) else "")
     conversation.say(role, parts.text, "\n".join(filter(None, parts.thoughts)))

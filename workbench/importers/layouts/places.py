@@ -115,9 +115,10 @@ def place_collections(logs: list[Entrant], top: int) -> list[Place] | None:
     """The places of logs that hold many attempts, if each model has a folder of categories."""
     levels = _dividing(logs)
     leaf = max(levels, default=0)
-    if not leaf or _repeats(logs, leaf, _requests) or _names_models(logs, leaf):
+    keys = _requests if _informative(logs, _requests) else _tasks
+    if not leaf or _repeats(logs, leaf, keys) or _names_models(logs, leaf):
         return None
-    repeating = [n for n in levels[:-1] if _repeats(logs, n, _requests)]
+    repeating = [n for n in levels[:-1] if _repeats(logs, n, keys)]
     # Without the same requests in another folder, the same ids may well be the same tasks.
     is_apart = bool(repeating) or not _repeats(logs, leaf, _tasks)
     models = [n for n in range(top, leaf) if is_apart and _names_models(logs, n)]
@@ -127,7 +128,7 @@ def place_collections(logs: list[Entrant], top: int) -> list[Place] | None:
     if len({(e.names[:end], e.model) for e in logs}) > len({e.names[:end] for e in logs}):
         return None
     inner = [n for n in levels if n >= end]
-    if any(_repeats(logs, n, _requests) for n in inner):
+    if any(_repeats(logs, n, keys) for n in inner):
         return None
     return [Place(e.names[:end], "", "", None, "/".join(e.names[n] for n in inner)) for e in logs]
 
@@ -305,9 +306,7 @@ def _by_grid(logs: list[Entrant], names: list[str]) -> list[tuple[str, str]]:
                 len(set(pairs)) >= 0.75 * len(models) * len(tasks) and "" not in models | tasks
             )
             is_named = 2 * sum(bool(_A_MODEL.search(model)) for model in models) > len(models)
-            is_plausible = (
-                is_blind and 1 < len(models) <= len(tasks) and not any(t.isdigit() for t in tasks)
-            )
+            is_plausible = is_blind and 1 < len(models) < len(tasks)
             if (
                 is_full
                 and len(tasks) > 1

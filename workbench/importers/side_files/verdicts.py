@@ -12,10 +12,12 @@ from workbench.importers.base.values import as_id, as_outcome
 from workbench.importers.files.format import SHAPE_ERRORS
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.files.sampling import take_sample
-from workbench.importers.formats.tables.mapping import Mapping, UnclearError
+from workbench.importers.formats.tables.mapping import NONE, Mapping, UnclearError, flag
+from workbench.importers.formats.tables.rows import open_table
 from workbench.importers.side_files.tasks import read_tasks
 
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".parquet", ".xlsx")
+WITHOUT_IT = f"or go on without it with {flag('outcome', NONE)}"
 _LARGEST = 64 * MEGABYTE
 
 
@@ -29,13 +31,6 @@ class Verdicts(NamedTuple):
     doubt: UnclearError | None = None
     """Why its outcomes cannot be read as they are."""
 
-    @property
-    def by_a_judge(self) -> bool:
-        """A judge's verdicts are evidence, and never the outcome."""
-        return "judg" in self.file.name.lower() or any(
-            "judge" in key.lower() for key in take_sample(self.file).first
-        )
-
 
 def read_verdicts(file: LogFile, given: Mapping) -> Verdicts | None:
     """The outcomes in a file that is no log; None if it has none."""
@@ -43,9 +38,10 @@ def read_verdicts(file: LogFile, given: Mapping) -> Verdicts | None:
         return None
     try:
         listed = _listed(file)
+        entries = [] if listed else list(read_tasks(file, "outcomes", given))
         tasks = listed or [
             task
-            for task in read_tasks(file, "outcomes", given)
+            for task in entries
             if isinstance(task, Task) and task.task_id and task.values.get("outcome") is not None
         ]
     except UnclearError as doubt:
@@ -53,7 +49,17 @@ def read_verdicts(file: LogFile, given: Mapping) -> Verdicts | None:
     except (WorkbenchError, EOFError, *SHAPE_ERRORS):
         return None
     only_passes = bool(listed) and all(task.values["outcome"] for task in listed)
+    if not tasks and len(entries) > 1 and _has_outcomes(file):
+        cause = (
+            f"it holds outcomes and no task ids; name their column with {flag('task', 'COLUMN')}"
+        )
+        return Verdicts(file, [], doubt=UnclearError(file.label, f"{cause}, {WITHOUT_IT}"))
     return Verdicts(file, tasks, only_passes) if tasks else None
+
+
+def _has_outcomes(file: LogFile) -> bool:
+    table = open_table(take_sample(file))
+    return bool(table and "success" in table.guess.columns)
 
 
 def _listed(file: LogFile) -> list[Task]:

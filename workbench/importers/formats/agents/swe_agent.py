@@ -30,6 +30,7 @@ _COMMANDS = {
     "find_file": ("file_name", "dir"),
     "submit": (),
 }
+_KEYS = {"environment", "trajectory", "history", "info", "replay_config"}
 _EDIT = re.compile(r"edit (\d+):(\d+)\s*?\n(.*?)\n?end_of_edit\s*", re.DOTALL)
 _ENDINGS = {
     "exit_cost": "Cost limit reached",
@@ -44,7 +45,8 @@ def _sniff(sample: Sample) -> bool:
     record = sample.first
     steps = objects(record.get("trajectory"))[:1] + objects(record.get("history"))[:6]
     acted = any("action" in step and ("thought" in step or "observation" in step) for step in steps)
-    return acted and ("environment" in record or any("role" in step for step in steps))
+    is_its = record.keys() <= _KEYS or "exit_status" in as_text(record.get("info"))
+    return acted and is_its and ("environment" in record or any("role" in s for s in steps))
 
 
 def _trajectory(name: str, raw: Any) -> Trajectory:

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from classifiers.records import Gap, Scalar, Usage
 from classifiers.text.literals import as_text
-from workbench.importers.base.fields import MADE_UP_ID, NAMES, VAGUE_TASK_NAMES
+from workbench.importers.base.fields import MADE_UP_ID, NAMES
 from workbench.importers.base.limits import METADATA_VALUE
 from workbench.importers.base.shapes import Json, decoded, first, fold, listed, word
 from workbench.importers.base.values import (
@@ -45,7 +45,7 @@ KEYS = expectations.KEYS | {
 _SPELLINGS = {word(key): key for key in KEYS} | {"expectedcalls": "expected_tool_calls"}
 # Records that a mapping was not inferred from may still have keys that it did not see.
 _STAND_INS = {
-    "task_id": (*(n for n in NAMES["task_id"] if n not in VAGUE_TASK_NAMES), "id"),
+    "task_id": tuple(name for name in NAMES["task_id"] if name.endswith("id")),
     "success": NAMES["success"],
     "model": NAMES["model"][:3],
 }

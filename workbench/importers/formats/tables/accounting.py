@@ -26,7 +26,9 @@ def describe(rows: list[Json], mapping: Mapping) -> str:
     return f"{pairs}." + (f" Left unread, or kept as filters: {names}." if left else "")
 
 
-def leftovers(rows: list[Json], mapping: Mapping, calls: int, said: set[str]) -> Iterator[str]:
+def leftovers(
+    rows: list[Json], mapping: Mapping, calls: int, said: set[str], *, native: bool
+) -> Iterator[str]:
     """Doubts about the columns that are left, given the calls and the replies that were read."""
     taken = tuple(name.partition(EACH)[0] for name in (*_used(mapping), *mapping.ignored))
     for name, values in column_values(rows).items():
@@ -38,9 +40,10 @@ def leftovers(rows: list[Json], mapping: Mapping, calls: int, said: set[str]) ->
         if mostly(is_messages, values):
             read = conversations(lists)
             texts = {m.content for c in read for m in c.messages if m.role == "assistant"} - {""}
-            if len(texts - said) > len(texts) / 2 or (
-                EACH not in name and sum(len(c.calls) for c in read) > calls
-            ):
+            made = sum(len(c.calls) for c in read)
+            # Beside the native keys may lie a judge's or a user's chat, which makes no calls.
+            is_other = len(texts - said) > len(texts) / 2 and (made or not (native and calls))
+            if is_other or (EACH not in name and made > calls):
                 own = mapping.columns.get("messages")
                 also = f", besides `{own}`" if own else ""
                 remedy = f"read it with {flag('messages', name)}, {choice}"

@@ -128,6 +128,7 @@ class Assembly:
         return record
 
     def _passes(self, value: Any, column: str) -> bool | None:
+        value = next(reversed(value), None) if isinstance(value, list) else value
         if self._passing:
             return outcome_in(value, self._passing)
         is_number = not isinstance(value, bool) and as_number(value) is not None

@@ -40,7 +40,9 @@ def lookup(row: Any, column: str) -> Any:
             inner = (
                 lookup(item, column[len(key + EACH) :]) for item in listed(decoded(value))[::-1]
             )
-            return next((cell for cell in inner if cell is not None), None)
+            cells = [cell for cell in inner if cell is not None]
+            are_checks = bool(cells) and all(isinstance(cell, bool) for cell in cells)
+            return all(cells) if are_checks else next(iter(cells), None)
     wanted = squash(column)
     return next((value for key, value in row.items() if squash(key) == wanted), None)
 

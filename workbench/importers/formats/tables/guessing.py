@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from classifiers.text.literals import as_text
 from workbench.importers.base.entries import RecordError
-from workbench.importers.base.fields import FIELDS, MADE_UP_ID, NAMES, VAGUE_TASK_NAMES, squash
+from workbench.importers.base.fields import FIELDS, NAMES, VAGUE_TASK_NAMES, squash
 from workbench.importers.base.shapes import Json, decoded, word
 from workbench.importers.base.values import as_number, as_outcome
 from workbench.importers.dialects.chat import ROLES
@@ -120,7 +120,7 @@ def _choose_conversation(free: Columns, chosen: dict[str, str], rows: list[Json]
     before, told = dict(free), [chosen[f] for f in CONVERSATION if f in chosen]
     if "messages" in chosen:
         return
-    lists = [] if chosen.keys() & {"tool", "role"} else _message_lists(free, rows)
+    lists = [] if chosen.keys() & {"tool", "role"} else conversation_lists(free)
     if "calls" in chosen and not lists:
         return
     if lists:
@@ -166,7 +166,7 @@ def _scope(column: str) -> str:
     return column.partition(EACH)[0] + EACH
 
 
-def _message_lists(free: Columns, rows: list[Json]) -> list[str]:
+def conversation_lists(free: Columns) -> list[str]:
     """The column with the fullest conversation, after any that holds only its prompt."""
     names = [
         name
@@ -285,21 +285,18 @@ def _names_tasks(rows: list[Json], chosen: dict[str, str], every: Columns) -> bo
     """A bare `id` may number the rows of a trajectory, and `task` may name a whole data set."""
     column = chosen["task_id"]
     name = squash(column.rpartition(".")[2])
-    if name not in VAGUE_TASK_NAMES:
+    if name not in (*VAGUE_TASK_NAMES, "taskname"):
         return True
-    asked = next(
-        (c for n in NAMES["request"] for c in every if squash(c) == n and c != column), None
-    )
+    asked = next((c for n in NAMES["request"] for c in every if squash(c) == n != name), None)
     ids, requests, trajectories = (
         len({repr(lookup(row, found)) for row in rows}) if found else 0
         for found in (column, asked, chosen.get("trajectory_id"))
     )
-    is_whole = Mapping(chosen).row_kind == "trajectory"
-    if name != "id":
-        return requests <= 2 * ids and not (is_whole and not asked and ids == 1 < len(rows))
-    if is_whole:
-        return not all(MADE_UP_ID.fullmatch(as_text(value)) for value in every[column])
-    return not (ids == len(rows) and 0 < max(requests, trajectories) < ids)
+    if name == "id":
+        numbers_rows = Mapping(chosen).row_kind != "trajectory" and ids == len(rows)
+        return not (numbers_rows and 0 < max(requests, trajectories) < ids)
+    talks = next((values for values in every.values() if mostly(is_messages, values)), [])
+    return (requests or len({repr(listed(talk)[:2]) for talk in talks})) <= 2 * ids
 
 
 def _stepwise(rows: list[Json], chosen: dict[str, str]) -> str:

@@ -29,6 +29,7 @@ _GRADING = re.compile(r"(?:pass|fail|(?:in)?correct|(?:un)?(?:re)?solved|wrong)(
 _SUGGESTIVE = re.compile(
     r"complet|achiev|accept|valid|good|judg|eval|label|result|check|match|verif|goal|right|fix|^ok"
 )
+_MECHANICS = re.compile(r"trunc|cache|stream|error|time|retr|think|reason|enabl|^use|^has")
 _SUMS = frozenset({"max", "avg", "mean", "average", "rate"})
 _MOST_WORDS = 8
 
@@ -46,6 +47,10 @@ def weigh(free: Columns, rows: list[Json], *, native: bool) -> Weighing:
     In the `native` format any other key is a filter, so there a name must say more.
     """
     filled = {name: kept for name, values in free.items() if (kept := _present(values))}
+    if not native:
+        for name in (name for name in free if squash(name).endswith(("rewards", "scores"))):
+            lasts = [v[-1] for v in free[name] if isinstance(v, list) and v and _present(v[-1:])]
+            filled |= {name: lasts} if lasts else {}
     ranks = {name: rank for name in filled if (rank := _rank(name, filled, rows)) is not None}
     for rank in (0, 1, 2):
         names = sorted((name for name in ranks if ranks[name] == rank), key=_preference)
@@ -198,9 +203,11 @@ def _unreadable(column: str, values: list[Any], rank: int, *, native: bool) -> s
     parts = set(name_words(column.rpartition(".")[2]))
     is_summed = not native and len(words) > 1 and bool(parts & set(_NAMES)) and bool(parts & _SUMS)
     in_list = EACH in column and key in (*NAMES["reward"], "won", "passed")
-    suggests = rank < 3 or (
-        _SUGGESTIVE.search(key) and not _ELSEWHERE.search(" ".join(name_words(column)))
-    )
+    in_list = in_list or key in ("rewards", "scores")
+    # A lone yes or no beside a conversation, under a name in any language.
+    is_bare = not native and isinstance(values[0], bool) and not _MECHANICS.search(key)
+    is_own = not _ELSEWHERE.search(" ".join(name_words(column)))
+    suggests = rank < 3 or (is_own and (is_bare or _SUGGESTIVE.search(key)))
     varies = outcomes == {True, False} and EACH not in column and key != "status"
     if (suggests and varies) or (in_list and len(words) > 1) or (is_named and numbers) or is_summed:
         return (

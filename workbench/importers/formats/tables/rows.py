@@ -23,6 +23,7 @@ from workbench.importers.formats.tables.mapping import Mapping
 
 SAMPLE_ROWS = 100
 _SURVEYED = 200_000
+_SECTION_DEPTH = 3
 _FEW_VALUES = 20
 KEY_COLUMN = "id"
 """Holds the keys of an object that lists its records by id."""
@@ -115,9 +116,9 @@ def _json(sample: Sample, section: str | None) -> Table:
         lone = len(sample.records) == 1 and scanner.cursor.peek() == b"{"
     if lone and not section and _is_by_id(document):
         return Table(lambda: _by_id(file.document()))
-    inner = {key: got for key, value in document.items() if (got := _rows_in(value))}
+    inner = dict(_sections(document, _SECTION_DEPTH))
     if not lone:  # Each record may still list several attempts at its task.
-        inner = {key: got for key, got in inner.items() if any(map(is_messages, got[0].values()))}
+        inner = {key: got for key, got in inner.items() if _are_attempts(got)}
         inner = {} if any(map(is_messages, document.values())) else inner
     section = section or next((key for key in inner if _are_tasks(inner[key], document)), None)
     if not section:
@@ -149,6 +150,21 @@ def _shared(document: Json) -> Json:
         if isinstance(value, Scalar)
         and (isinstance(value, str) or not any(n in squash(key) for n in summed if len(n) > 3))
     }
+
+
+def _sections(document: Json, depth: int) -> Iterator[tuple[str, list[Json]]]:
+    """The lists of rows in a document. Deeper in, only lists of conversations are looked for."""
+    for key, value in document.items():
+        if rows := _rows_in(value):
+            yield key, rows
+        elif isinstance(value, dict) and depth:
+            below = _sections(value, depth - 1)
+            yield from ((f"{key}.{name}", rows) for name, rows in below if _are_attempts(rows))
+
+
+def _are_attempts(rows: Any) -> bool:
+    first = rows[0] if isinstance(rows, list) and rows else None
+    return isinstance(first, dict) and any(map(is_messages, first.values()))
 
 
 def _rows_in(value: Any) -> list[Json]:
@@ -188,6 +204,12 @@ def _shape(value: Any) -> set[str]:
 def _by_id(document: Json) -> Iterator[Item]:
     """The file is decoded whole, so each row stands at line 1."""
     for key, value in document.items():
+        if _are_attempts(value):
+            # Attempts that name their own tasks are listed by model, and others by task.
+            is_named = any(squash(name) in NAMES["task_id"] for name in value[0])
+            label = {"model" if is_named else KEY_COLUMN: key}
+            yield from (Item(1, label | row) for row in value if isinstance(row, dict))
+            continue
         row = value if isinstance(value, dict) else {VALUE_COLUMN: value}
         yield Item(1, {KEY_COLUMN: key, **row})
 
