@@ -154,6 +154,9 @@ def test_the_users_turns_are_the_users(name, turns):
 @pytest.mark.parametrize(
     ("name", "mode"),
     [
+        ("codex-code-mode", "false_success_claim"),
+        ("codex-late-test-result", "false_success_claim"),
+        ("background-test-result", "false_success_claim"),
         ("turn-cap-attachment", "harness_failure"),
         ("smolagents-final-answer", "false_success_claim"),
         ("smolagents-code-final-answer", "false_success_claim"),

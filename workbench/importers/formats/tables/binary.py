@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -76,6 +77,8 @@ def _opened(file: LogFile, kind: str) -> Iterator[Any]:
             detail = " ".join(str(error).split())[:120]
             if isinstance(error, UnicodeError):
                 detail = "a name or a text in it is not valid UTF-8"
+            elif isinstance(error, zlib.error):
+                detail = "it cannot be unpacked"
             raise FileError(file.label, f"the {kind} is damaged ({detail})") from error
 
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from classifiers.text.literals import as_text
 from workbench.importers.base.entries import RecordError
 from workbench.importers.base.fields import FIELDS, NAMES, VAGUE_TASK_NAMES, squash
-from workbench.importers.base.shapes import Json, decoded, word
+from workbench.importers.base.shapes import Json, decoded, listed, word
 from workbench.importers.base.values import as_number, as_outcome
 from workbench.importers.dialects.chat import ROLES
 from workbench.importers.dialects.conversation import Conversation
