@@ -15,7 +15,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks.figures import (
     agents,
-    attempts,
     bfcl,
     causes,
     injected,
@@ -23,16 +22,15 @@ from benchmarks.figures import (
     reading_order,
     rules,
     sample,
-    unreferenced,
     verdicts,
+    wording,
 )
 from benchmarks.figures.corpora import LOGS, Corpora
 
 SECTIONS = {
     "verdicts": verdicts.report,
-    "unreferenced": unreferenced.report,
+    "wording": wording.report,
     "agents": agents.report,
-    "attempts": attempts.report,
     "rules": rules.report,
     "origins": origins.report,
     "reading-order": reading_order.report,
@@ -49,12 +47,13 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; all by default")
     parser.add_argument("--sample", type=int, metavar="SEED", help="print 20 findings a mode")
     parser.add_argument("--of", nargs="+", choices=LOGS, default=list(LOGS), help="where to sample")
+    parser.add_argument("--also", nargs="+", type=Path, default=[], help="more logs for the table")
     arguments = parser.parse_args()
     if not arguments.data.is_dir():
         parser.error(f"{arguments.data} is not a folder")
     if unknown := [name for name in arguments.sections if name not in SECTIONS]:
         parser.error(f"there is no section {unknown[0]}")
-    corpora = Corpora(arguments.data)
+    corpora = Corpora(arguments.data, arguments.also)
     if arguments.sample is not None:
         print("\n".join(sample.report(corpora, arguments.sample, arguments.of)))
         return

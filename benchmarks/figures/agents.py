@@ -1,44 +1,13 @@
-"""Coding, terminal, MCP and multi-agent runs, which come with no reference calls."""
+"""Multi-agent runs, which come with no reference calls."""
 
-from collections import Counter
 from collections.abc import Iterator
 
-from benchmarks.figures.corpora import Corpora, Row, is_set_aside, share
+from benchmarks.figures.corpora import Corpora, Row, share
 
 
 def report(corpora: Corpora) -> Iterator[str]:
-    """On the log alone, with outcomes and graders hidden."""
-    yield "On the log alone: a decisive finding other than a harness failure"
-    for name in ("swe-bench", "terminal-bench", "livemcpbench"):
-        rows = corpora.rows(name)
-        failures = [row for row in rows if row.trajectory.outcome is False]
-        yield f"  {name}: {_flagged(rows)}"
-        yield f"    tasks set aside: {_flagged([r for r in rows if is_set_aside(r.trajectory)])}"
-        yield f"    endings: {dict(Counter(row.diagnosis.stop for row in rows).most_common())}"
-        unlogged = Counter(row.trajectory.outcome for row in rows if _timed_out_unlogged(row))
-        yield f"    unlogged time-outs: {unlogged[False]} failures, {unlogged[True]} passes"
-        yield f"    failures with the grader's kind: {share(r.trajectory.grader for r in failures)}"
-    yield from _attribution(corpora.rows("who-and-when"))
-
-
-def _flagged(rows: list[Row]) -> str:
-    def flagged(row: Row) -> bool:
-        decisive = (f for f in row.diagnosis.findings if f.severity == "decisive")
-        return any(finding.mode != "harness_failure" for finding in decisive)
-
-    failures, passes = (
-        share(flagged(row) for row in rows if row.trajectory.outcome is side)
-        for side in (False, True)
-    )
-    return f"failures {failures}, passes {passes}"
-
-
-def _timed_out_unlogged(row: Row) -> bool:
-    return any(finding.evidence.get("logged") is False for finding in row.diagnosis.findings)
-
-
-def _attribution(rows: list[Row]) -> Iterator[str]:
     """Against the agent and the step that Who&When's annotators blame."""
+    rows = corpora.rows("who-and-when")
     named = [(row, row.diagnosis.root_cause.origin) for row in rows if row.diagnosis.root_cause]
     yield f"Who&When: a root cause for {share(row.diagnosis.root_cause for row in rows)}"
     for title, guesses in (

@@ -8,6 +8,8 @@ from zlib import crc32
 from msgspec.structs import replace
 
 from classifiers import Diagnosis, Finding, Trajectory, diagnose_all
+from classifiers.engine.context import Context
+from classifiers.settings import Attempts, Settings
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.discovery import discover
 from workbench.importers.reading import read
@@ -22,6 +24,10 @@ LOGS = {
     "terminal-bench": ("terminal-bench", None),
     "livemcpbench": ("livemcpbench", None),
     "who-and-when": ("who-and-when", None),
+    "swe-agent": ("swe-agent", None),
+    "wiki-search": ("wiki-search", None),
+    "bfcl-multi-turn": ("bfcl-multi-turn", None),
+    "acebench": ("acebench", None),
 }
 
 
@@ -46,8 +52,8 @@ class Row(NamedTuple):
 class Corpora:
     """Reads each corpus once."""
 
-    def __init__(self, data: Path) -> None:
-        self.data = data
+    def __init__(self, data: Path, more: Sequence[Path] = ()) -> None:
+        self.data, self.more = data, more
         self._rows: dict[tuple[str, bool], list[Row]] = {}
 
     def options(self, name: str) -> ImportOptions:
@@ -60,7 +66,7 @@ class Corpora:
         if (name, references) not in self._rows:
             logs = read_logs(self.data / LOGS[name][0], self.options(name))
             if not references:
-                logs = [(run, _stripped(trajectory)) for run, trajectory in logs]
+                logs = [(run, stripped(trajectory)) for run, trajectory in logs]
             self._rows[name, references] = diagnosed(logs)
         return self._rows[name, references]
 
@@ -72,12 +78,13 @@ def read_logs(path: Path, options: ImportOptions) -> list[tuple[str, Trajectory]
 
 
 def diagnosed(logs: Sequence[tuple[str, Trajectory]]) -> list[Row]:
-    """Diagnose with outcomes, scores and graders withheld."""
+    """Diagnose each trajectory by itself, with outcomes, scores and graders withheld."""
     blind = (
         replace(trajectory, outcome=None, reward=None, scores={}, grader=None)
         for _, trajectory in logs
     )
-    return [Row(*log, diagnosis) for log, diagnosis in zip(logs, diagnose_all(blind), strict=True)]
+    found = diagnose_all(blind, Context(Settings(attempts=Attempts(use=False))))
+    return [Row(*log, diagnosis) for log, diagnosis in zip(logs, found, strict=True)]
 
 
 def is_set_aside(trajectory: Trajectory) -> bool:
@@ -98,5 +105,6 @@ def share(hits: Iterable[object]) -> str:
     )
 
 
-def _stripped(trajectory: Trajectory) -> Trajectory:
+def stripped(trajectory: Trajectory) -> Trajectory:
+    """A trajectory without its references and required phrases."""
     return replace(trajectory, references=(), match=None, expected_outputs=())

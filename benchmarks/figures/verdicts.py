@@ -1,28 +1,50 @@
-"""How often the verdict equals the benchmark's own outcome."""
+"""One table over all corpora: the failures and passes that the verdict flags, by its basis."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from benchmarks.figures.corpora import Corpora, share
+from msgspec.structs import replace
 
-# Measured on the same files with agentevals 0.0.9, and with a plain comparison of successful
-# writes that was told which tools write and what their errors look like.
-PEERS = {
-    "tau-bench": "agentevals superset 77.0%, unordered 64.0%; told-the-writes baseline 97.5%",
-    "tau2-airline": "told-the-writes baseline 97.6%",
-    "office": "agentevals superset 94.3%; told-the-writes baseline 99.6%",
-}
+from benchmarks.figures.corpora import LOGS, Corpora, Row, is_set_aside, read_logs, stripped
+from classifiers import Trajectory, diagnose_all
+from workbench.importers.base.options import ImportOptions
+
+Logs = Sequence[tuple[str, Trajectory]]
 
 
 def report(corpora: Corpora) -> Iterator[str]:
-    """Agreement and root-cause coverage for each corpus of executed runs."""
-    yield "Verdict against outcome"
-    for name, peers in PEERS.items():
-        rows = corpora.rows(name)
-        steps = [step for row in rows for step in row.diagnosis.steps]
-        errors = sum(step.status == "failed" for step in steps)
-        passes = [row for row in rows if row.trajectory.outcome]
-        failures = [row for row in rows if row.trajectory.outcome is False]
-        yield f"  {name}: {len(rows):,} trajectories, {len(steps):,} calls, {errors:,} tool errors"
-        yield f"    agreement: {share(row.agrees for row in rows)}   [{peers}]"
-        yield f"    passes flagged: {share(not row.agrees for row in passes)}"
-        yield f"    failures with a root cause: {share(r.diagnosis.root_cause for r in failures)}"
+    """Each corpus as it is, without its references, and without its outcomes too."""
+    yield "Flagged on the tasks set aside [and on all], as a Markdown table"
+    yield "| Runs | Given | Basis | Failures flagged | Passes flagged |\n|---|---|---|---|---|"
+    places = [(name, corpora.data / LOGS[name][0], corpora.options(name)) for name in LOGS]
+    places += [(path.name, path, ImportOptions()) for path in corpora.more]
+    for name, path, options in places:
+        logs = read_logs(path, options)
+        if not any(log.outcome for _, log in logs):
+            continue
+        bare = [stripped(log) for _, log in logs]
+        given = {
+            "references": [log for _, log in logs if log.references],
+            "outcomes": bare,
+            "neither": [replace(log, outcome=None, reward=None) for log in bare],
+        }
+        for what, shown in given.items():
+            if len(shown) == len(logs):
+                yield from _rows(f"| {name} | {what}", logs, shown)
+
+
+def _rows(start: str, logs: Logs, shown: Sequence[Trajectory]) -> Iterator[str]:
+    found = diagnose_all(shown, runs=[run for run, _ in logs])
+    rows = [Row(*log, diagnosis) for log, diagnosis in zip(logs, found, strict=True)]
+    bases = sorted({row.diagnosis.basis for row in rows}, reverse=True)
+    for basis in ("all", *bases) if bases[1:] else bases:
+        own = [row for row in rows if basis in ("all", row.diagnosis.basis)]
+        yield f"{start} | {basis} | {_flagged(own, False)} | {_flagged(own, True)} |"
+
+
+def _flagged(rows: Sequence[Row], outcome: bool) -> str:
+    def share(some: Sequence[Row]) -> str:
+        hits = sum(row.diagnosis.verdict == "fail" for row in some)
+        return f"{hits / len(some):.1%} of {len(some):,}" if some else "none"
+
+    graded = [row for row in rows if row.trajectory.outcome is outcome]
+    return f"{share([row for row in graded if is_set_aside(row.trajectory)])} [{share(graded)}]"

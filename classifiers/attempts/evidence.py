@@ -18,6 +18,7 @@ _FIRM_COUNT = 3
 _FIRM_LEAD = 2.2
 _FIRM_SHARE = 0.4
 _OVERWHELMING = 12
+_VARIED = 1 / 3
 
 
 class AttemptEvidence(Record, frozen=True):
@@ -61,6 +62,10 @@ class AttemptEvidence(Record, frozen=True):
     """What the user did in all the others, with tools of their own, and not in this attempt."""
     lone_handover: bool = False
     """Whether this attempt ended in a handover, and none of the others did."""
+    only_looked: bool = False
+    """Whether that way has calls, of which none is among its writes."""
+    agreed: tuple[str, ...] = ()
+    """Where it is not `firm`: the arguments to which all the passes still give the same values."""
 
 
 def evidence_for(
@@ -73,10 +78,14 @@ def evidence_for(
         others = _Others(marked, work, "")
         return others.evidence("reference", others.closest(), True)
     if (passed := pool.tallies.get("passed")) and (others := _Others(passed, work, content)).ways:
-        # Where no two of several passes are alike, one more way is what to expect.
-        varied = others.count >= _FIRM_COUNT and others.ways[0][1].votes[0] == 1
+        # The share of passes that went a way of their own is the chance that the next one does
+        # (Good and Turing's estimate).
+        alone = sum(way.votes[0] == 1 for _, way in others.ways)
+        varied = alone > 1 and alone >= _VARIED * others.count
         way = others.closest()
         found = others.evidence("passing_attempts", way, not varied or others.lacks_common(way))
+        if not found.firm:
+            found = replace(found, agreed=others.agreed(way))
         return _with_telling(found, way, pool.tallies.get("failed"), content)
     if (rest := pool.tallies.get("open")) and (others := _Others(rest, work, content)).ways:
         way, firm = others.consensus(weight)
@@ -127,6 +136,10 @@ class _Others:
             (way for _, way in self.ways),
             key=lambda way: _distance(mine, way.samples[0].work) - way.votes[0] / self.count,
         )
+
+    def agreed(self, way: CountedWay) -> tuple[str, ...]:
+        traits = pools.values(way.samples[0].work)
+        return tuple(place for place, trait in traits.items() if self.votes(trait)[0] == self.count)
 
     def lacks_common(self, way: CountedWay) -> bool:
         """Whether this attempt lacks a write that all the others made, or made none at all."""
@@ -187,6 +200,7 @@ class _Others:
                 {pools.guided(one): one for one in model.guided},
                 set(map(pools.guided, work.guided)),
             ),
+            only_looked=model.called and not model.writes,
             lone_handover=work.handed_over and not self.votes(pools.HANDOVER)[0],
         )
 

@@ -14,6 +14,7 @@ from classifiers.attempts.work import (
     changes,
     could_write,
     is_free_form,
+    place_of,
     record_of,
 )
 from classifiers.detectors.base import on_call, spell_call, spell_list
@@ -27,27 +28,20 @@ _ASKS = re.compile(
     r"|(?:^|[.!?]\s)(?:wh(?:at|o|ich|ere)|when (?:is|was))\b",
     re.I,
 )
-_INDEX = re.compile(r"\[\d+\]")
 _MANY = 5
 _SHORT_DIALOGUE = 2
 
 
 def places_of(case: Case) -> tuple[str, ...]:
-    """The arguments of an attempt's writes, those that it left out included."""
-    places = set()
-    for index, operation in enumerate(case.operations):
-        if operation.effect == "write" or not case.trajectory.executed:
+    """An attempt's writes and their arguments, those that it left out included."""
+    places = {place_of(call.name) for call in case.expected}
+    for index, call in enumerate(case.calls):
+        if case.steps[index].effect == "write" or not case.trajectory.executed:
+            pair = case.pair_of.get(index)
             paths = [path for path, _ in case.leaves[index]]
-            paths += (
-                [one.path for one in pair.differences] if (pair := case.pair_of.get(index)) else []
-            )
-            places |= {place_of(operation.name, path) for path in paths}
+            paths += [one.path for one in pair.differences] if pair else []
+            places |= {place_of(call.name, path) for path in ("", *paths)}
     return tuple(sorted(places))
-
-
-def place_of(operation: str, path: str) -> str:
-    """An argument of an operation, whichever item of a list it is in."""
-    return f"{operation} {_INDEX.sub('', path)}"
 
 
 def departs(finding: Finding) -> bool:
@@ -58,6 +52,11 @@ def departs(finding: Finding) -> bool:
 def supported(case: Case, finding: Finding, evidence: AttemptEvidence) -> Finding | None:
     """A finding that was made against that reference, with its support. None if it is void."""
     index, expected = finding.call, finding.expected_call
+    if finding.mode == "missing_deliverable":
+        return finding  # The request itself asks for it.
+    if index is not None or expected is not None:
+        tool = case.expected[expected or 0].name if index is None else case.calls[index].name
+        finding = replace(finding, trail=replace(finding.trail, place=place_of(tool, finding.path)))
     repeats = finding.mode == "repeated_call" and finding.severity == "decisive"
     if (repeats or finding.mode == "unrequested_action") and expected is None and index is not None:
         if is_free_form(case, index) or changed_nothing(case, index):
@@ -78,9 +77,6 @@ def supported(case: Case, finding: Finding, evidence: AttemptEvidence) -> Findin
     if evidence.records[expected] and evidence.records[expected] == record_of(case.calls[index]):
         words = "The record that came back is the same as theirs, though."
         return replace(finding, severity="hint", summary=f"{finding.summary} {words}")
-    if finding.path:
-        place = place_of(case.operations[index].name, finding.path)
-        finding = replace(finding, trail=replace(finding.trail, place=place))
     spelt, values = spell_call(wanted.name, wanted.arguments), wanted.arguments.values()
     if finding.path and (len(values) > 2 or any(isinstance(v, dict | list) for v in values)):
         spelt = f"{wanted.name} that way"  # The summary has just said which.

@@ -1,6 +1,7 @@
 """Survey what attempts did, and pool those that are at one task."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -11,6 +12,8 @@ from classifiers.facts.calls import Facts
 from classifiers.facts.knowledge import Knowledge
 from classifiers.matching.case import Case
 from classifiers.records import Trajectory
+
+_OWN_TOOLS = 3
 
 
 def can_be_pooled(log: Trajectory, context: Knowledge) -> bool:
@@ -46,7 +49,7 @@ def pools_of(
 
     `marked` has the ids of the attempts that a reviewer marked as the right way.
     """
-    for attempts in _same_tasks(tasks, context):
+    for attempts in chain.from_iterable(map(_same_tools, _same_tasks(tasks, context))):
         counted = [
             replace(one, standing="right_way") if one.id in marked else one
             for one in attempts
@@ -74,6 +77,22 @@ def _same_tasks(
     for attempts, requests, _ in doubtful:
         for runs in map(set, same_task(requests, context)):
             yield [one for one in attempts if one.run in runs]
+
+
+def _same_tools(attempts: Sequence[PooledAttempt]) -> list[Sequence[PooledAttempt]]:
+    """Runs that worked with sets of tools which hardly overlap were not offered the same ones."""
+    tools: dict[str, set[str]] = {}
+    for one in attempts:
+        tools.setdefault(one.run, set()).update(one.work.tools)
+    groups: list[tuple[set[str], set[str]]] = []
+    for run in sorted(tools, key=lambda run: (-len(tools[run]), sorted(tools[run]))):
+        own = tools[run]
+        fits = (g for g in groups if len(own - g[1]) < max(_OWN_TOOLS, 0.6 * len(own)))
+        if (group := next(fits, None)) is None:
+            groups.append(({run}, own))
+        else:
+            group[0].add(run)
+    return [[one for one in attempts if one.run in runs] for runs, _ in groups]
 
 
 def _standing(case: Case, work: Work) -> Standing:

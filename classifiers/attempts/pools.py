@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
-from classifiers.attempts.work import Work, left_open
+from classifiers.attempts.work import Work, left_open, place_of, short_hash, texts_of, values_of
 from classifiers.records import Record
 
 Standing = Literal["right_way", "passed", "failed", "open", "none"]
@@ -70,7 +70,7 @@ class Pool(Record, frozen=True):
 
     tallies: dict[Standing, VoteCount]
     free: tuple[tuple[str, str], ...] = ()
-    """Tools and arguments for which every attempt makes up a text of its own."""
+    """Tools and paths at which every attempt has a text or an id of its own."""
 
 
 def pool_of(attempts: Sequence[PooledAttempt], weights: Mapping[str, float]) -> Pool:
@@ -93,11 +93,21 @@ def traits(work: Work) -> Iterator[str]:
     yield from (f"write {write.key}" for write in work.writes)
     for write in work.writes:
         yield from (mention(write.name, name, token) for name, token in write.mentions)
+    yield from values(work).values()
     yield from map(change, work.changes)
     yield from map(fact, work.facts)
     yield from map(answer, work.answers)
     yield from map(guided, work.guided)
     yield from [HANDOVER] * work.handed_over
+
+
+def values(work: Work) -> dict[str, str]:
+    """For each argument of each tool, the trait of giving it these values."""
+    given = defaultdict(set)
+    for write in work.writes:
+        for path, value in values_of(write):
+            given[place_of(write.name, path)].add(value)
+    return {place: f"values {short_hash((place, sorted(some)))}" for place, some in given.items()}
 
 
 def mention(tool: str, argument: str, token: str) -> str:
@@ -127,21 +137,24 @@ def guided(step: str) -> str:
 
 def _free(works: Iterable[Work]) -> tuple[tuple[str, str], ...]:
     """No outcome is read here, so that an attempt's own cannot bear on its verdict."""
-    values: dict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
+    texts: dict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
+    holders: Counter[tuple[str, str]] = Counter()
     for work in works:
         found = {
-            (write.name, name, value.casefold() if name in write.composed else None)
+            (write.name, path, text.casefold() if path in write.composed else None)
             for write in work.writes
-            for name, value in write.arguments.items()
-            if isinstance(value, str)
+            for path, text in texts_of(write.arguments)
         }
-        for tool, name, value in found:
-            values[tool, name][value] += 1
+        holders.update({(tool, path) for tool, path, _ in found})
+        for tool, path, text in found:
+            texts[tool, path][text] += 1
     return tuple(
         sorted(
             place
-            for place, counts in values.items()
-            if None not in counts and len(counts) >= max(_FREE_FROM, 0.9 * counts.total())
+            for place, counts in texts.items()
+            if holders[place] >= _FREE_FROM
+            and None not in counts
+            and len(counts) >= 0.9 * counts.total()
         )
     )
 

@@ -35,6 +35,8 @@ def stated(case: Case) -> tuple[str, ...]:
     calling = {call.message for call in case.calls} if len(case.user_turns) < 2 else set()
     replies = [messages[i].content[:_READ] for i in reversed(case.replies) if i not in calling]
     found = [token for text in replies for token in particulars(_NUMBERING.sub("", text))]
+    # A long reply has some lone digit in it by chance.
+    found = [one for one in found if len(one) > 1 or len(replies[0]) <= _SHORT_ANSWER]
     found += _names(case, replies[0]) if replies and len(case.user_turns) < 2 else ()
     if not found:
         return ()

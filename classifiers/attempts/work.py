@@ -24,6 +24,7 @@ from classifiers.text.values import leaves
 ANYTHING = {"$any": True, "$optional": True}
 
 _PROSE_WORDS = 4
+_MINTED_LENGTH = 16
 _MOST_WRITES = 200
 _RECORD_LENGTH = 120
 _REQUEST_LENGTH = 600
@@ -45,7 +46,7 @@ class Write(Record, frozen=True):
     result: str = ""
     """A hash of the record that came back; empty for a mere acknowledgement."""
     composed: tuple[str, ...] = ()
-    """The arguments that hold a short text which nothing in the conversation gives."""
+    """The paths that hold a short text which nothing gives, or a long id that a result gave."""
     mentions: tuple[tuple[str, str], ...] = ()
     """The figures and ids inside the arguments that are left open, each after its argument."""
 
@@ -71,6 +72,10 @@ class Work(Record, frozen=True):
     """The changes that the user made with tools of their own."""
     handed_over: bool = False
     """Whether it ended by passing the conversation on."""
+    called: bool = False
+    """Whether it made any call at all."""
+    tools: tuple[str, ...] = ()
+    """The tools that answered its calls."""
 
 
 def work_of(case: Case) -> Work:
@@ -88,6 +93,12 @@ def work_of(case: Case) -> Work:
         answers=answered(case),
         guided=guided_steps(case),
         handed_over=last_word(case) == "handover",
+        called=bool(case.calls),
+        tools=tuple(
+            sorted(
+                {c.name for c, s in zip(case.calls, case.steps, strict=True) if s.status == "ok"}
+            )
+        ),
     )
     return _keyed(work)
 
@@ -111,20 +122,36 @@ def could_write(case: Case) -> bool:
 
 
 def left_open(work: Work, free: Collection[tuple[str, str]]) -> Work:
-    """The work with any value allowed for some arguments, each given after its tool."""
-    if not any((write.name, name) in free for write in work.writes for name in write.arguments):
+    """The work with any value allowed at some paths, each given after its tool."""
+    if not any((write.name, path) in free for write in work.writes for path in write.composed):
         return work
-    writes = (
-        replace(
-            write,
-            arguments={
-                name: ANYTHING if (write.name, name) in free else value
-                for name, value in write.arguments.items()
-            },
-        )
-        for write in work.writes
-    )
+
+    def opened(tool: str, path: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [opened(tool, path, item) for item in value]
+        if isinstance(value, dict) and not is_matcher(value):
+            inner = f"{path}." if path else ""
+            return {key: opened(tool, inner + key, item) for key, item in value.items()}
+        return ANYTHING if (tool, path) in free else value
+
+    writes = (replace(one, arguments=opened(one.name, "", one.arguments)) for one in work.writes)
     return _keyed(replace(work, writes=tuple(writes)))
+
+
+def texts_of(arguments: dict[str, Any]) -> list[tuple[str, str]]:
+    """The texts among some arguments, each after its path."""
+    found = leaves(arguments)
+    return [(unindexed(p), v) for p, v in found if isinstance(v, str) and ".$" not in p]
+
+
+def place_of(tool: str, path: str | None = None) -> str:
+    """A tool, or one of its arguments."""
+    return f"{tool} {unindexed(path or '')}".rstrip()
+
+
+def unindexed(path: str) -> str:
+    """An argument's path, whichever item of a list it is in."""
+    return _INDEX.sub("", path)
 
 
 def is_free_form(case: Case, index: int) -> bool:
@@ -230,7 +257,9 @@ class _WriteReader:
             call.name,
             arguments,
             result=record_of(call),
-            composed=tuple(n for n, v in texts if arguments.get(n) == v and self._is_own(v)),
+            composed=tuple(
+                dict.fromkeys(path for path, text in texts_of(arguments) if self._is_own(text))
+            ),
             mentions=tuple(
                 (name, token)
                 for name, value in texts
@@ -281,7 +310,9 @@ class _WriteReader:
 
     def _is_own(self, text: str) -> bool:
         looked_up = read_date(text) or EMAIL.search(text) or text.replace(".", "").isdigit()
-        return not looked_up and text.casefold() not in self._given
+        # A sandbox hands out ids of its own, so that each attempt names one thing otherwise.
+        minted = len(text) >= _MINTED_LENGTH and " " not in text and not text.isalpha()
+        return not looked_up and text.casefold() not in (self._asked if minted else self._given)
 
     @cached_property
     def _asked(self) -> str:

@@ -8,6 +8,7 @@ from classifiers.findings import Alignment, Finding, Severity
 from classifiers.matching.case import Case
 from classifiers.operations.reading import command_of
 from classifiers.taxonomy import Mode
+from classifiers.text.embedding import NoModel
 from classifiers.text.matchers import is_optional
 from classifiers.text.values import show
 
@@ -38,6 +39,9 @@ def require_reference(case: Case) -> Alignment:
     """The alignment, for a detector that cannot do without."""
     if case.alignment is None:
         raise NoReference("the task has no reference")
+    untold = (op.via == "tool" and op.effect == "unknown" for op in case.operations)
+    if case.context.warning and any(untold):
+        raise NoModel(case.context.warning)  # It takes the model to tell what such a tool does.
     return case.alignment
 
 

@@ -126,7 +126,7 @@ def _asked_for(case: Case, request: str) -> Iterator[tuple[str, str]]:
         files = [m for m in _FILE.finditer(sentence[:1000]) if _is_file(m[0])]
         if foreign and len(files) == 1:
             masked = sentence.replace(files[0][0], "file")
-            if case.meanings.kind("requests", masked, 0.45) == "make_file":
+            if case.meanings.kind("request", masked, 0.45) == "make_file":
                 yield files[0][0], sentence
         elif not foreign:
             yield from ((m[0], sentence) for m in files if _is_made(sentence, m.start(), m.end()))

@@ -11,7 +11,7 @@ from classifiers.facts.transcript import NOWHERE
 from classifiers.findings import Finding, Severity, Trail
 from classifiers.matching.case import Case
 from classifiers.taxonomy import Mode
-from classifiers.text.identifiers import EMAIL, identifier_type, shape
+from classifiers.text.identifiers import EMAIL, identifier_type, names_an_id, shape
 from classifiers.text.values import last_key, leaves, show
 from classifiers.text.words import name_words, stem
 
@@ -31,6 +31,9 @@ UNGROUNDED_ARGUMENT = Mode(
 )
 
 _CODE = re.compile(r"(?<![A-Za-z\d])[A-Z]{1,4}[-_#]?\d{4,}(?![A-Za-z\d])")
+_NAMING = ("name", "key", "code", "slug", "label", "title", "reference")
+# A statement's `column = value`, where the column may hold an id.
+_CONDITION = re.compile(r"\b(\w+) ?= ?(?:'([^']{3,100})'|(\d{3,15})\b)")
 _BEGINS = frozenset(("start", "begin", "init", "launch"))
 _CALLER_MADE = frozenset(("idempotency", "correlation", "nonce"))
 
@@ -111,6 +114,12 @@ def _identifiers(
     for path, value in values:
         if identifier_type(path, value) or _imitates_an_id(case, value, index):
             yield path, value
+        elif index is not None and case.operations[index].via == "sql":
+            for column, text, figure in _CONDITION.findall(
+                str(value).lower().partition(" where ")[2]
+            ):
+                if identifier_type(column, picked := text or int(figure)):
+                    yield column, picked
         elif isinstance(value, str) and "@" in value and len(value) < 200 and "\n" not in value:
             yield from ((path, address) for address in EMAIL.findall(value))
 
@@ -132,6 +141,7 @@ def _severity(case: Case, index: int, path: str, value: Any) -> Severity | None:
         return "waste" if case.made_good[index] is None else "recovered"
     if step.effect == "write":
         whole = any(value == leaf for _, leaf in leaves(call.arguments))
+        whole = whole or case.operations[index].via == "sql"
         judged_elsewhere = case.alignment is not None
         return "decisive" if whole and not judged_elsewhere else "waste"
     # A guess that found something may be knowledge, such as a well-known id.
@@ -143,7 +153,8 @@ def _may_choose(case: Case, name: str, path: str, value: Any) -> bool:
     words = name_words(last_key(path))
     if identifier_type(path, value) != "id":
         return False
-    own_id = len(words) <= 1 or stem(words[0]) == stem((name_words(name) or ("",))[-1])
+    own_id = not words or stem(words[0]) == stem((name_words(name) or ("",))[-1])
+    own_id = own_id or (len(words) == 1 and (names_an_id(path) or words[0] in _NAMING))
     return bool(_CALLER_MADE.intersection(words)) or (own_id and case.action(name) == "create")
 
 

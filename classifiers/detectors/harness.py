@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from classifiers.facts.endings import limit_hit
+from classifiers.facts.endings import LIMITS, cause_of
 from classifiers.findings import Finding, Trail
 from classifiers.matching.case import Case
 from classifiers.taxonomy import Mode
@@ -38,7 +38,8 @@ def harness_failure(case: Case) -> Iterator[Finding]:
     if not (error := case.trajectory.error):
         yield from _unlogged(case)
         return
-    kind = limit_hit(error) or "crash"
+    cause = cause_of(error)
+    kind = cause if cause in LIMITS else "crash"
     last = len(case.trajectory.messages) - 1
     yield Finding(
         "harness_failure",
@@ -51,14 +52,36 @@ def harness_failure(case: Case) -> Iterator[Finding]:
 
 
 def _unlogged(case: Case) -> Iterator[Finding]:
-    """The agent was still at work, and had not finished in the way that it was taught."""
+    """The agent was still at work when its log ends."""
+    last = len(case.trajectory.messages) - 1
     if unused := case.ending.unused:
         yield Finding(
             "harness_failure",
             "decisive",
             f"The run was stopped from outside, most likely by a time-out that the log does not "
             f"record: it ends in mid-work, without {show(unused, 90)}.",
-            message=len(case.trajectory.messages) - 1,
+            message=last,
             kind="timeout",
             evidence={"logged": False, "never_used": unused},
+        )
+    elif case.ending.unanswered:
+        yield Finding(
+            "harness_failure",
+            "decisive",
+            f"The run was stopped from outside: the log ends on a call to {case.calls[-1].name} "
+            "that was never answered.",
+            message=last,
+            kind="unanswered_call",
+            evidence={"logged": False},
+        )
+    if case.ending.in_mid_work:
+        yield Finding(
+            "harness_failure",
+            "decisive",
+            f"The run hit a limit on turns that the log does not record: it breaks off in turn "
+            f"{case.turns}, as others of its run do, and none gets further.",
+            message=last,
+            kind="step_limit",
+            evidence={"logged": False},
+            trail=Trail(if_capped=True),
         )

@@ -7,6 +7,7 @@ from classifiers.detectors import (
     deliverables,
     extra_calls,
     grounding,
+    guesses,
     harness,
     intent,
     milestones,
@@ -50,6 +51,8 @@ DETECTORS = (
     checks(repetition.repeated_calls, repetition.REPEATED_CALL),
     checks(repetition.loops, repetition.LOOP),
     checks(order.order_violations, order.ORDER_VIOLATION),
+    checks(guesses.premature_values),
+    checks(guesses.figures_without_a_source),
     checks(grounding.ungrounded_arguments, grounding.UNGROUNDED_ARGUMENT),
     checks(milestones.missed_milestones, milestones.MISSED_MILESTONE),
     checks(milestones.minefield_hits, milestones.MINEFIELD_HIT),
@@ -59,6 +62,7 @@ DETECTORS = (
     checks(stopping.premature_stop, stopping.PREMATURE_STOP),
     checks(deliverables.missing_deliverables, deliverables.MISSING_DELIVERABLE),
     checks(repetition.failing_edits),
+    checks(repetition.reworded_searches),
 )
 
 MODES: dict[str, Mode] = {mode.id: mode for detector in DETECTORS for mode in detector.modes}

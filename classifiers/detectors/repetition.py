@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from rapidfuzz import fuzz
 from rapidfuzz.distance import Postfix, Prefix
 
 from classifiers.detectors.base import error_of, on_call, require_arguments, spell_list, spell_step
@@ -62,6 +63,10 @@ _COMPARED, _MARGIN = 2000, 60
 _UNSEEN = re.compile(r"\[(?:image|on the screen[^\]]*)\]")
 _LONGEST_CYCLE = 8
 _STUCK = 3
+_WORD = re.compile(r"\w+")
+_SAME_QUESTION = 70
+# A result with no greater share of unseen words than this has brought nothing new.
+_NEW = 0.2
 # Retrying a passing fault and polling are right, but not without end.
 _PATIENCE = 10
 
@@ -275,4 +280,38 @@ def failing_edits(case: Case) -> Iterator[Finding]:
                 kind="failing_edit",
                 evidence={"first": failed[0], "file": file} | error,
                 trail=Trail(calls=failed),
+            )
+
+
+def reworded_searches(case: Case) -> Iterator[Finding]:
+    """One question, put to one tool in other words again and again, that brings nothing new."""
+    searches: dict[str, list[tuple[int, str]]] = {}
+    for index, step in enumerate(case.steps if len(case.steps) > _STUCK else ()):
+        if step.effect == "read" and step.status in ("ok", "empty") and not case.is_command(index):
+            query = " ".join(v for _, v in case.leaves[index] if isinstance(v, str) and " " in v)
+            if query and case.twins[case.fingerprints[index]][0] == index:
+                searches.setdefault(case.calls[index].name, []).append((index, query[:300].lower()))
+    for name, asked in searches.items():
+        seen, idle = set[str](), []
+        for number, (index, query) in enumerate(asked if len(asked) > _STUCK else ()):
+            words = set(_WORD.findall((case.calls[index].result or "")[: _COMPARED * 5]))
+            recent = asked[max(0, number - _LONGEST_CYCLE) : number]
+            again = any(
+                fuzz.token_set_ratio(query, other) >= _SAME_QUESTION
+                and not case.user_spoke_between(earlier, index)
+                for earlier, other in recent
+            )
+            if again and len(words - seen) <= _NEW * len(words):
+                idle.append(index)
+            seen |= words
+        if len(idle) >= _STUCK:
+            yield on_call(
+                case,
+                idle[0],
+                "loop",
+                "waste",
+                f"{name} was asked the same in other words {len(idle)} times, for nothing new.",
+                kind="reworded_search",
+                evidence={"first": asked[0][0]},
+                trail=Trail(calls=idle),
             )

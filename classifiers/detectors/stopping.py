@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from classifiers.detectors.base import require_ending
 from classifiers.facts.speech import CHANGES
-from classifiers.findings import Finding, Severity
+from classifiers.findings import Finding, Severity, Trail
 from classifiers.matching.case import Case
 from classifiers.operations.effects import verb_family
 from classifiers.taxonomy import Mode
@@ -45,7 +45,9 @@ def premature_stop(case: Case) -> Iterator[Finding]:
     if stop not in _KINDS or any(message == case.last_turn for message, _ in case.unexecuted):
         return
     # With a reference, only a call that is still missing shows that work was left.
-    weak = (stop == "gave_up" or case.has_own_reference) and not case.missing
+    chosen = case.ending.by_choice and any(step.effect == "write" for step in case.steps)
+    chosen = chosen and all(step.status != "failed" for step in case.steps)
+    weak = ((stop == "gave_up" and not chosen) or case.has_own_reference) and not case.missing
     severity: Severity = "hint" if weak or _may_be_done(case) else "decisive"
     kind, summary = _KINDS[stop]
     if all(message.role != "assistant" for message in case.trajectory.messages):
@@ -59,6 +61,7 @@ def premature_stop(case: Case) -> Iterator[Finding]:
         kind=kind,
         expected_call=case.missing[0] if case.missing else None,
         evidence={"text": words} if words else {},
+        trail=Trail(may_decide=stop == "gave_up" and severity == "hint"),
     )
 
 

@@ -73,15 +73,17 @@ def malformed_calls(case: Case) -> Iterator[Finding]:
         spelled = (
             written.name if written.parse_error else spell_call(written.name, written.arguments)
         )
+        severity = _cost_of_not_running(case, message, written)
+        stopped_here = message == case.last_turn and severity == "waste"
         yield Finding(
             "invalid_format",
-            _cost_of_not_running(case, message, written),
+            severity,
             f"The call {spelled} was written as reply text, so it never ran.",
             message=message,
             tool=written.name,
             kind="not_executed",
             evidence={"arguments": written.arguments},
-            trail=Trail(unexecuted=message),
+            trail=Trail(unexecuted=message, may_decide=stopped_here and not case.is_satisfied),
         )
     if not case.toolbox.names and _writes_like_a_call(case):
         raise NotChecked("a reply is written like a call, and the log has no tool definitions")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from classifiers.detectors.base import NotChecked, error_of, on_call, require_results, spell_step
-from classifiers.findings import Effect, Finding, Severity
+from classifiers.findings import Effect, Finding, Severity, Trail
 from classifiers.matching.case import Case
 from classifiers.taxonomy import Mode
 from classifiers.text.values import show
@@ -42,6 +42,7 @@ def unrecovered_errors(case: Case) -> Iterator[Finding]:
         index = failed[0]
         error = error_of(case, index)
         said = f": {show(error['error'], 100)}" if error["error"] else "."
+        stopped = case.steps[index].effect == "write" or failed[-1] == len(case.steps) - 1
         tries = "" if len(failed) == 1 else f" {len(failed)} times"
         yield on_call(
             case,
@@ -51,6 +52,7 @@ def unrecovered_errors(case: Case) -> Iterator[Finding]:
             f"{spell_step(case, index)} failed{tries} and nothing made up for it{said}",
             kind="transient" if index in case.transient else "refused",
             evidence=error | {"failures": len(failed)},
+            trail=Trail(may_decide=stopped and not case.is_satisfied),
         )
     if case.meanings.unread:
         raise NotChecked("no model at hand reads the log's language")

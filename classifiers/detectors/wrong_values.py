@@ -1,6 +1,8 @@
 """Arguments that differ from the reference's, with where each value came from."""
 
+import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -15,7 +17,7 @@ from classifiers.detectors.base import (
 )
 from classifiers.facts.lookups import lookup_for
 from classifiers.facts.transcript import NOWHERE, Sighting
-from classifiers.findings import Difference, Finding, Pair, Trail
+from classifiers.findings import Difference, Finding, Trail
 from classifiers.matching.case import Case
 from classifiers.taxonomy import Mode
 from classifiers.text.dates import date_offset, read_date
@@ -46,6 +48,7 @@ INCORRECT_ARGUMENT_VALUE = Mode(
 )
 
 _SHOWN_DIFFERENCES = 20
+_LEADS = 4
 
 
 def wrong_arguments(case: Case) -> Iterator[Finding]:
@@ -53,11 +56,16 @@ def wrong_arguments(case: Case) -> Iterator[Finding]:
     require_arguments(case)
     for pair in require_reference(case).pairs:
         if pair.binding and pair.relation == "differs" and pair.call is not None:
-            yield _describe(case, pair, pair.call)
+            ordered = sorted(pair.differences, key=partial(_prominence, case, pair.call))
+            # What other attempts differ in anyway is set aside later, and then the next one leads.
+            leads = {re.sub(r"\[\d+\]", "", one.path): one for one in reversed(ordered)}.values()
+            for lead in sorted(leads, key=ordered.index)[
+                : 1 if case.basis == "reference" else _LEADS
+            ]:
+                yield _describe(case, pair.call, [lead, *(d for d in ordered if d is not lead)])
 
 
-def _describe(case: Case, pair: Pair, index: int) -> Finding:
-    ordered = sorted(pair.differences, key=lambda found: _prominence(case, index, found))
+def _describe(case: Case, index: int, ordered: list[Difference]) -> Finding:
     first = ordered[0]
     evidence: dict[str, Any] = {}
     mode, kind, summary, trail = _explain(case, index, first, evidence)

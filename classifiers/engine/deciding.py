@@ -8,17 +8,11 @@ from msgspec.structs import replace
 from classifiers.engine.context import Context
 from classifiers.engine.merging import merge, without
 from classifiers.engine.observation import BUILT_IN, Candidate, Observation, Origin
-from classifiers.engine.rulings import NO_RULING, Ruling, kind_of
+from classifiers.engine.rulings import NO_RULING, REASONS, Ruling, kind_of, place_in
 from classifiers.findings import Diagnosis, Link, RootCause, printed
 from classifiers.text.values import show
 
 _NO_RULES = "no rules are declared"
-_REASONS = {
-    "varies": "Attempts that pass differ in this too, so it decides nothing.",
-    "common": "On the other tasks this does not tell failures from passes, so it decides nothing.",
-    "unproven": "Evidence of this sort flags many passes here, and on the other tasks this kind "
-    "has not shown itself to be better.",
-}
 
 
 def decide(observed: Observation, context: Context, ruling: Ruling = NO_RULING) -> Diagnosis:
@@ -70,7 +64,7 @@ def not_checked(reasons: dict[str, str], context: Context) -> dict[str, str]:
 
 def _findings(observed: Observation, muted: Sequence[str], ruling: Ruling) -> list[Candidate]:
     ours = without(observed.reports[BUILT_IN].candidates, muted)
-    ours = [_ruled(one, ruling) for one in ours if ruling.capped or not one.trail.if_capped]
+    ours = [_ruled(one, ruling) for one in ours if _holds(one, ruling)]
     rules: list[Candidate] = []
     custom: list[Candidate] = []
     for name, report in observed.reports.items():
@@ -85,13 +79,18 @@ def _findings(observed: Observation, muted: Sequence[str], ruling: Ruling) -> li
     return sorted(findings, key=lambda one: sys.maxsize if one.message is None else one.message)
 
 
+def _holds(candidate: Candidate, ruling: Ruling) -> bool:
+    """A cap, where the run shows one, takes the place of any other guess at why it broke off."""
+    return candidate.mode != "harness_failure" or candidate.trail.if_capped == ruling.capped
+
+
 def _ruled(candidate: Candidate, ruling: Ruling) -> Candidate:
     if not candidate.inferred or ruling is NO_RULING:
         return candidate
     kind, built_in = kind_of(candidate), candidate.severity
     if candidate.trail.may_decide and kind in ruling.raised:
         return replace(candidate, severity="decisive", built_in=built_in)
-    varies = candidate.trail.place in ruling.varies
+    varies = place_in(candidate) in ruling.varies
     if built_in != "decisive" or not (varies or kind in ruling.set_aside):
         return candidate
     why = "varies" if varies else "unproven" if kind in ruling.unproven else "common"
@@ -99,7 +98,7 @@ def _ruled(candidate: Candidate, ruling: Ruling) -> Candidate:
         candidate,
         severity="hint",
         built_in=built_in,
-        summary=f"{candidate.summary} {_REASONS[why]}",
+        summary=f"{candidate.summary} {REASONS[why]}",
         evidence=candidate.evidence | {"set_aside": why},
     )
 

@@ -18,9 +18,9 @@ from classifiers.engine.observation import BUILT_IN, Candidate, Observation, Rep
 from classifiers.engine.root_cause import trace
 from classifiers.facts.calls import Facts
 from classifiers.facts.signs import read_signs
-from classifiers.findings import Basis, Finding, Sign, Support
+from classifiers.findings import Finding, Sign, Support
 from classifiers.matching.case import Case
-from classifiers.records import Reference, Trajectory
+from classifiers.records import Match, Reference, Trajectory
 from classifiers.settings import Rule
 from classifiers.text.embedding import NoModel
 
@@ -49,11 +49,15 @@ def observe(
     excuses = evidence.basis != "consensus"
     if evidence.compared and (excuses or not evidence.same):
         way = Reference(evidence.calls, learned_from=evidence.attempts)
-        case = _held_against(trajectory, way, evidence.basis, context, facts)
+        match: Match = "effects" if trajectory.executed or evidence.only_looked else "calls"
+        case = Case(_with_reference(trajectory, way, match), context, facts, evidence.basis)
         found, report = _run(case, DETECTORS, context.version, compared=True)
         found = list(filter(None, (supported(case, one, evidence) for one in found)))
         departures = merge(filter(departs, found))
-        if evidence.firm if departures else excuses:
+        agreed = any(departs(one) and one.trail.place in evidence.agreed for one in found)
+        if agreed:
+            found = [f for f in found if not departs(f) or f.trail.place in evidence.agreed]
+        if (evidence.firm or agreed) if departures else excuses:
             more = list(beyond_writes(case, evidence))
             return _observation(case, context, report, found, more, replace(support, reference=way))
         hints = [as_hint(min(departures, key=lambda one: one.message or 0))] if departures else []
@@ -67,10 +71,9 @@ def observe(
 
 def observe_again(earlier: Observation, trajectory: Trajectory, context: Context) -> Observation:
     """Run only the rules and custom detectors that are new or have changed since."""
-    if way := earlier.support and earlier.support.reference:
-        case = _held_against(trajectory, way, earlier.basis, context, earlier.facts)
-    else:
-        case = Case(trajectory, context, earlier.facts)
+    if earlier.alignment and (way := earlier.support and earlier.support.reference):
+        trajectory = _with_reference(trajectory, way, earlier.alignment.match)
+    case = Case(trajectory, context, earlier.facts, earlier.basis)
     case.alignment = earlier.alignment
     reports = {BUILT_IN: earlier.reports[BUILT_IN]} | _declared(case, context, earlier.reports)
     return replace(earlier, reports=reports, pending=tuple(sorted(case.meanings.pending)))
@@ -87,11 +90,8 @@ def _aligned(
     return case, {}
 
 
-def _held_against(
-    trajectory: Trajectory, way: Reference, basis: Basis, context: Context, facts: Facts | None
-) -> Case:
-    match = "effects" if trajectory.executed else "calls"
-    return Case(replace(trajectory, references=(way,), match=match), context, facts, basis)
+def _with_reference(trajectory: Trajectory, way: Reference, match: Match) -> Trajectory:
+    return replace(trajectory, references=(way,), match=match)
 
 
 def _run(
@@ -158,7 +158,7 @@ def _observation(
         support,
         setback,
         signs,
-        turns=sum(one.role == "assistant" and not one.depth for one in case.trajectory.messages),
+        turns=case.turns,
         places=places_of(case) if support else (),
         names=tuple(sorted(case.for_rules.by_name)),
         embedder=case.meanings.embedder,

@@ -7,9 +7,10 @@ from msgspec import UNSET
 
 from classifiers.engine import dialogue
 from classifiers.engine.observation import Origin
-from classifiers.facts.results import is_transient
+from classifiers.facts.endings import cause_of
 from classifiers.findings import Finding, Link, Owner, Seen
 from classifiers.matching.case import Case
+from classifiers.matching.shortfall import final_setback
 from classifiers.taxonomy import STAND_IN_MODES
 from classifiers.text.identifiers import is_traceable
 from classifiers.text.values import last_key, show
@@ -32,6 +33,8 @@ def trace(case: Case, finding: Finding, findings: Sequence[Finding]) -> Origin:
         origin, owner, links = _dead_end(case, finding, finding.trail.after.call)
     elif finding.mode == "unrecovered_tool_error" and finding.kind == "transient":
         origin, owner, links = finding.message, "environment", []
+    elif finding.kind == "gave_up" and (setback := final_setback(case)) in case.transient:
+        origin, owner, links = _dead_end(case, finding, setback or 0)
     elif finding.call is not None and finding.trail.used_seen:
         origin, owner, links = _value(case, finding, finding.call, finding.trail.used_seen)
     elif finding.mode == "missing_output" and (answer := _other_answer(case, finding)):
@@ -68,18 +71,14 @@ def _other_answer(case: Case, finding: Finding) -> Link | None:
 
 def _harness(finding: Finding, findings: Sequence[Finding]) -> Trace:
     if finding.kind == "crash":
-        # Whether the agent's input or the harness is to blame, the log does not show.
-        return (
-            finding.message,
-            "environment" if is_transient(finding.trail.error) else "undetermined",
-            [],
-        )
+        # Whether the agent's input or the harness is to blame, most errors do not show.
+        outside = cause_of(finding.trail.error or "") == "environment"
+        return finding.message, "environment" if outside else "undetermined", []
     stuck = (f for f in findings if "loop" in (f.mode, *f.also) and f.message is not None)
     if (loop := next(stuck, None)) and loop.message is not None:
         return loop.message, "agent", [Link(loop.message, loop.summary)]
     # The log does not show whether a limit was too tight or the agent too slow.
-    unclear = finding.kind in ("step_limit", "budget") or finding.trail.error is None
-    return finding.message, "undetermined" if unclear else "environment", []
+    return finding.message, "undetermined", []
 
 
 def _dead_end(case: Case, finding: Finding, index: int) -> Trace:

@@ -7,6 +7,9 @@ its verdict.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from msgspec.structs import replace
+
+from classifiers.detectors.registry import MODES
 from classifiers.engine.observation import BUILT_IN, Observation
 from classifiers.findings import Basis, Finding
 from classifiers.records import Record, Trajectory
@@ -17,11 +20,20 @@ TOLERATED = 0.05
 """The share of passes that evidence may flag and still be trusted."""
 LEAD = 3
 """A kind separates if its share of the failures is this many times its share of the passes."""
-CAPPED_FROM = 3
-"""So many runs that break off at the greatest number of turns show a cap."""
+SEVERAL = 3
+"""It takes so many trajectories to show a cap, and so many failures to raise a kind."""
 
-Kind = tuple[str, str]
-"""A finding's mode and kind."""
+REASONS = {
+    "varies": "Attempts differ in this as a matter of course, so it decides nothing.",
+    "common": "On the other tasks this does not tell failures from passes, so it decides nothing.",
+    "unproven": "Evidence of this sort flags many passes here, and on the other tasks this kind "
+    "has not shown itself to be better.",
+    "raised": "On the other tasks this shows on failures and hardly ever on passes.",
+}
+"""Why a severity was changed, by the key that a finding's `set_aside` gives."""
+
+Kind = tuple[str, str, bool]
+"""A finding's mode and kind, and whether it rests on other attempts and not on the log alone."""
 
 
 class Entry(Record, frozen=True):
@@ -35,8 +47,8 @@ class Entry(Record, frozen=True):
     task: str = ""
     basis: Basis = "reference"
     outcome: bool | None = None
-    decisive: tuple[tuple[str, str, str], ...] = ()
-    """Its inferred, decisive findings: each one's mode, kind and place, which may be empty."""
+    decisive: tuple[tuple[Kind, str], ...] = ()
+    """Its inferred, decisive findings: each one's kind and place, which may be empty."""
     rising: tuple[Kind, ...] = ()
     """The kinds that it shows which can fail a task by themselves, and are not yet decisive."""
     places: tuple[str, ...] = ()
@@ -63,7 +75,12 @@ NO_RULING = Ruling()
 
 def kind_of(finding: Finding) -> Kind:
     """What a finding is counted under."""
-    return finding.mode, finding.kind or ""
+    return finding.mode, finding.kind or "", finding.trail.support is not None
+
+
+def place_in(finding: Finding) -> str:
+    """Where it departs from the other attempts; empty if it does not rest on them."""
+    return (finding.trail.support and finding.trail.place) or ""
 
 
 def entry_of(observed: Observation, log: Trajectory, run: str) -> Entry:
@@ -71,7 +88,10 @@ def entry_of(observed: Observation, log: Trajectory, run: str) -> Entry:
     candidates = observed.reports[BUILT_IN].candidates
     unfinished = any(one.trail.if_capped for one in candidates)
     inferred = [one for one in candidates if one.inferred and not one.trail.if_capped]
-    decisive = {(*kind_of(f), f.trail.place or "") for f in inferred if f.severity == "decisive"}
+    if any(f.mode == "harness_failure" and not f.trail.if_capped for f in candidates):
+        # What was left undone then says nothing of whether such omissions fail a task.
+        inferred = [one for one in inferred if MODES[one.mode].nature == "act"]
+    decisive = {(kind_of(f), place_in(f)) for f in inferred if f.severity == "decisive"}
     rising = {kind_of(one) for one in inferred if one.trail.may_decide}
     outcome = None if log.excluded else log.outcome
     if observed.basis == "reference" or not (
@@ -86,18 +106,29 @@ def entry_of(observed: Observation, log: Trajectory, run: str) -> Entry:
 
 def rule_on(entries: Mapping[Entry, int], muted: Collection[str] = ()) -> dict[Entry, Ruling]:
     """The rulings for entries that occur so many times. Those with none are left out."""
-    rulings: dict[Entry, Ruling] = {}
+    rulings = {}
     for group in _groups(entry for entry in entries if entry.basis != "reference"):
-        trial = _Trial({entry: entries[entry] for entry in group}, muted)
-        rulings |= {one: trial.ruling(one) for one in group if one.decisive or one.rising}
+        # What the log alone shows is tested on every attempt, whatever else it was held against.
+        on_log = _Trial({one: entries[one] for one in group}, muted, on_attempts=False)
+        on_attempts = {
+            basis: _Trial({e: entries[e] for e in group if e.basis == basis}, muted, True)
+            for basis in {one.basis for one in group}
+        }
+        for entry in (one for one in group if one.decisive or one.rising):
+            first, second = on_log.ruling(entry), on_attempts[entry.basis].ruling(entry)
+            rulings[entry] = Ruling(
+                second.varies,
+                first.set_aside + second.set_aside,
+                first.unproven + second.unproven,
+                first.raised,
+            )
     for entry in _capped(entries):
-        found = rulings.get(entry, NO_RULING)
-        rulings[entry] = Ruling(found.varies, found.set_aside, found.unproven, found.raised, True)
+        rulings[entry] = replace(rulings.get(entry, NO_RULING), capped=True)
     return {entry: ruling for entry, ruling in rulings.items() if ruling != NO_RULING}
 
 
 def _groups(entries: Iterable[Entry]) -> Iterable[list[Entry]]:
-    """By basis and suite or, where the logs name no suite, by the runs that share tasks."""
+    """By suite or, where the logs name no suite, by the runs that share tasks."""
     listed = list(entries)
     runs_at: dict[str, set[str]] = defaultdict(set)
     for entry in listed:
@@ -109,21 +140,24 @@ def _groups(entries: Iterable[Entry]) -> Iterable[list[Entry]]:
         linked |= dict.fromkeys(joined, joined)
     groups = defaultdict(list)
     for entry in listed:
-        groups[entry.basis, entry.suite or linked[entry.run]].append(entry)
+        groups[entry.suite or linked[entry.run]].append(entry)
     return groups.values()
 
 
 def _capped(entries: Mapping[Entry, int]) -> Iterator[Entry]:
     """Those that break off at a number of turns which nothing in their run goes beyond."""
     longest: dict[str, int] = defaultdict(int)
-    broken_off: Counter[tuple[str, int]] = Counter()
+    broken_off: dict[str, Counter[int]] = defaultdict(Counter)
     for entry, count in entries.items():
         longest[entry.run] = max(longest[entry.run], entry.turns)
-        broken_off[entry.run, entry.turns] += count * entry.unfinished
+        broken_off[entry.run][entry.turns] += count * entry.unfinished
+    # A log that holds only calls ends in mid-work every time, and at any length.
+    finishing = {entry.run for entry in entries if not entry.unfinished}
     for entry in entries:
-        at_the_limit = entry.unfinished and entry.turns == longest[entry.run]
-        if at_the_limit and broken_off[entry.run, entry.turns] >= CAPPED_FROM:
-            yield entry
+        if entry.unfinished and entry.run in finishing and entry.turns == longest[entry.run] > 2:
+            counts = broken_off[entry.run]
+            if counts[entry.turns] >= max(SEVERAL, counts.total() / 2):
+                yield entry
 
 
 class _Counts:
@@ -143,17 +177,20 @@ class _Counts:
 
 
 class _Trial:
-    """The entries of one suite and basis."""
+    """The test of one suite's findings: those that rest on other attempts, or the rest."""
 
-    def __init__(self, entries: Mapping[Entry, int], muted: Collection[str]) -> None:
-        self._entries, self._muted = entries, muted
+    def __init__(
+        self, entries: Mapping[Entry, int], muted: Collection[str], on_attempts: bool
+    ) -> None:
+        self._entries, self._muted, self._on_attempts = entries, muted, on_attempts
+        self._passed = {entry.task for entry in entries if entry.outcome}
         self._places = _Counts()
         self._kinds: dict[frozenset[str], _Counts] = {}
         self._varying: dict[str, frozenset[str]] = {}
         self._differing: set[str] = set()
         for entry, count in entries.items():
-            if entry.outcome or entry.basis == "consensus":
-                differs = {place for *_, place in entry.decisive if place}
+            if on_attempts and (entry.outcome or entry.basis == "consensus"):
+                differs = {place for _, place in entry.decisive if place}
                 self._differing |= differs
                 self._places.add(entry.task, (("held", place) for place in entry.places), count)
                 self._places.add(entry.task, (("differs", place) for place in differs), count)
@@ -165,35 +202,52 @@ class _Trial:
         varying = self._varying[task]
         counts = self._counted(varying)
         passes, failures = (counts.beside(task, side) for side in (True, False))
-        varies = tuple(sorted({place for *_, place in entry.decisive} & varying))
+        varies = tuple(sorted({place for _, place in entry.decisive} & varying))
         if passes < FEW_PASSES:
             return Ruling(varies)
 
-        def separates(kind: Kind, doubt: int) -> bool:
+        def shares(kind: Kind, doubt: float) -> tuple[float, float]:
+            """Of the failures, and of the passes with so many more of them flagged."""
             on_passes, on_failures = (counts.beside(task, (side, kind)) for side in (True, False))
-            return on_failures / (failures or 1) >= LEAD * (on_passes + doubt) / (passes + doubt)
+            return on_failures / (failures or 1), (on_passes + doubt) / (passes + doubt)
+
+        def separates(kind: Kind, doubt: float) -> bool:
+            of_failures, of_passes = shares(kind, doubt)
+            return of_failures >= LEAD * of_passes
+
+        def earns(kind: Kind) -> bool:
+            if not self._on_attempts:
+                return separates(kind, 1)
+            # The attempts at one task depart from their passes alike, so chance comes a task at a
+            # time: one more could have had its passes flagged, and one fewer its failures.
+            a_task = 1 / max(1, len(self._passed) - (task in self._passed))
+            of_failures, of_passes = shares(kind, a_task * passes)
+            return shares(kind, 0)[1] <= TOLERATED and of_failures - a_task >= LEAD * of_passes
 
         # One flagged pass may be the grader's mistake.
         kinds = sorted(self._kinds_of(entry, varying))
         common = [kind for kind in kinds if not separates(kind, -1)]
         noisy = counts.beside(task, "flagged") > max(1, TOLERATED * passes)
-        unproven = [k for k in kinds if noisy and k not in common and not separates(k, 1)]
-        raised = tuple(kind for kind in entry.rising if separates(kind, 1))
+        unproven = [kind for kind in kinds if noisy and kind not in common and not earns(kind)]
+        seen = (kind for kind in entry.rising if counts.beside(task, (False, kind)) >= SEVERAL)
+        room = max(0, TOLERATED - counts.beside(task, "flagged") / passes)
+        raised = tuple(kind for kind in seen if shares(kind, 0)[1] <= room and separates(kind, 1))
         return Ruling(varies, (*common, *unproven), tuple(unproven), raised)
 
     def _varies(self, place: str, entry: Entry) -> bool:
         held, differs = (
             self._places.beside(entry.task, (key, place)) for key in ("held", "differs")
         )
-        # Without outcomes, those that differ include the ones that are wrong.
-        usual = 0.5 if entry.basis == "consensus" else TOLERATED
-        return differs > max(1, usual * held)
+        # Without outcomes, those that differ include the wrong ones, and only a value can vary.
+        if entry.basis == "consensus":
+            return " " in place and differs > max(1, held / 2)
+        return differs > max(1, TOLERATED * held)
 
     def _kinds_of(self, entry: Entry, varying: Collection[str]) -> set[Kind]:
         return {
-            (mode, kind)
-            for mode, kind, place in entry.decisive
-            if place not in varying and mode not in self._muted
+            kind
+            for kind, place in entry.decisive
+            if kind[2] == self._on_attempts and place not in varying and kind[0] not in self._muted
         }
 
     def _counted(self, varying: frozenset[str]) -> _Counts:

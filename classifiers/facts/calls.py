@@ -1,6 +1,7 @@
 """Read each call as it is judged: its operation, its effect and how it turned out."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -11,7 +12,7 @@ from classifiers.facts.envelopes import open_result
 from classifiers.facts.knowledge import Knowledge
 from classifiers.facts.meanings import Meanings
 from classifiers.facts.results import changed_no_rows, is_transient, read_result, status_set_for
-from classifiers.facts.unfamiliar import effect_by_meaning, status_by_meaning
+from classifiers.facts.unfamiliar import effect_by_meaning, is_named_in
 from classifiers.findings import Effect, Step
 from classifiers.operations.dispatch import dispatched, listed_tools
 from classifiers.operations.effects import action_of, effect_set_for
@@ -20,6 +21,7 @@ from classifiers.operations.reading import carried_operation, find_target
 from classifiers.records import Call, ExpectedCall, Record, Tool, Trajectory
 from classifiers.text.values import names_a_path
 from classifiers.text.words import name_words
+from classifiers.wording.models import LONGEST
 
 _COMMANDS = ("shell", "code")
 
@@ -61,6 +63,7 @@ class CallReader:
         self.trajectory, self.context, self.meanings = trajectory, context, meanings
         self.toolbox = context.toolbox(trajectory.catalogue)
         self.listings: set[int] = set()
+        self._read = partial(meanings.scores, "result")
         self._transient: list[int] = []
         self._tools: dict[str, tuple[Effect, str | None]] = {}
         bare = [self._without_dispatcher(call) for call in trajectory.calls]
@@ -151,7 +154,9 @@ class CallReader:
         if not trajectory.executed and trajectory.match in ("calls", "sequence"):
             return "unknown"  # Nothing ran and every call counts, so no verdict depends on it.
         own = islice((call for call in self.calls if call.name == tool.name), 20)
-        results = [c.result for c in own if c.result and read_result(c, "read")[0] != "failed"]
+        results = [
+            c.result for c in own if c.result and read_result(c, "read", self._read)[0] != "failed"
+        ]
         requests = [m.content[:300] for m in trajectory.messages if m.role == "user"]
         return effect_by_meaning(tool, results, requests, self.meanings)
 
@@ -165,23 +170,18 @@ class CallReader:
     def _step(self, index: int, operation: Operation) -> Step:
         call = self.calls[index]
         items = colour = None
-        passing = False
         if operation.via in _COMMANDS or operation.checks:
             status, colour = read_command(call, operation)
         else:
-            status, items = read_result(call, operation.effect)
+            head = (call.result or "")[:LONGEST]
+            echoes = self.meanings.is_foreign(head) and is_named_in(call.name, head)
+            status, items = read_result(call, operation.effect, self._read, echoes)
             if operation.name in ("update", "delete") and operation.via == "sql":
                 status = "failed" if changed_no_rows(call) else status
-            # The patterns know English and a few error words; what they let pass is read again.
-            judged = None
-            if status != "unknown" and operation.effect != "neutral":
-                judged = status_by_meaning(call, operation.effect, self.meanings)
-            if judged:
-                status, passing = (judged[0] if status == "ok" else status), judged[1]
         logged = self.trajectory.calls[index]
         if logged.result is not None:
             status = status_set_for(logged.result.strip(), self.context.settings.results) or status
-        if status == "failed" and (passing or (not call.exit_code and is_transient(call.result))):
+        if status == "failed" and not call.exit_code and is_transient(call.result, self._read):
             self._transient.append(index)
         name = None if operation.name == logged.name else operation.name
         changed = () if status == "failed" else operation.changed

@@ -8,9 +8,11 @@ from classifiers.facts.results import was_not_applied
 from classifiers.findings import Status
 from classifiers.operations.operation import Operation
 from classifiers.records import Call
+from classifiers.wording.models import LONGEST, read
 
 Colour = Literal["green", "red", "unknown"]
 
+_SURE = 0.85
 _EDGE = 1500
 _NEVER_RAN = (126, 127)
 _SHELL_COMPLAINT = re.compile(
@@ -86,6 +88,13 @@ def _did_not_work(call: Call, operation: Operation, text: str) -> bool:
         return True
     if operation.effect == "read":
         return bool(call.error) and bool(text or operation.exit_means == "failure")
+    if call.error is None and 0 < len(text) < LONGEST and "\n" not in text:
+        # With no exit status, a line of complaint must do. A script may print anything, though.
+        scores = read("result", text)
+        if scores["transient"] + scores["failed"] * (not operation.runs) >= _SURE:
+            return True
+    if not operation.runs and any(map(_REFUSED.match, edges.splitlines()[-3:])):
+        return True
     return bool(call.error or _REFUSED.match(text) or (operation.runs and _CRASH.search(edges)))
 
 

@@ -13,18 +13,13 @@ from classifiers.operations.effects import is_handover
 from classifiers.operations.reading import command_of
 from classifiers.records import Record
 from classifiers.text.words import name_words
+from classifiers.wording.models import LONGEST, leading, read
 
 if TYPE_CHECKING:
     from classifiers.matching.case import Case
 
+LIMITS = ("context_overflow", "step_limit", "timeout", "budget")
 _UNREAD = {"content_off", "calls_unread"}
-_LIMITS = {
-    "context_overflow": r"context ?(?:window|length|limit)|too long|too many tokens|token limit",
-    "step_limit": r"(?:step|iteration|turn|recursion|message)s? limit|limits? ?exceeded$"
-    r"|max\w* (?:number of )?(?:step|iteration|turn)",
-    "timeout": r"time[d ]*out|time limit|deadline",
-    "budget": r"(?:cost|budget|spend\w*) ?(?:limit|exceeded)|max\w* budget|exit cost",
-}
 # A harness with only a shell is told that the work is done by a marker that the agent prints.
 _MARKER = re.compile(r"\becho ['\"]?([A-Z][A-Z0-9]*(?:_[A-Z0-9]+){2,})\b")
 
@@ -38,14 +33,21 @@ class Ending(Record, frozen=True):
     """The agent's sentence that shows it."""
     unused: str | None = None
     """The way to finish that the agent was taught, and never took."""
+    in_mid_work: bool = False
+    """Whether its last turn is a call, and none for finishing."""
+    unanswered: bool = False
+    """Whether that call got no result, though earlier ones did."""
+    by_choice: bool = False
+    """Whether it gave up on work that it does not say was beyond it."""
     last_word: LastWord = "reply"
     """Who had the last word."""
 
 
-def limit_hit(error: str) -> str | None:
-    """The limit that a harness's error speaks of; None for a crash."""
-    words = error[:500].replace("_", " ")
-    return next((kind for kind, sign in _LIMITS.items() if re.search(sign, words, re.I)), None)
+def cause_of(error: str) -> str:
+    """What a harness's error speaks of: one of `LIMITS`, the `environment`, or else a `crash`."""
+    # A traceback has its cause at the end.
+    line = error.strip().rpartition("\n")[2] if error.startswith("Traceback") else error
+    return leading(read("error", line[:LONGEST])) or "crash"
 
 
 def ending_of(case: Case) -> Ending:
@@ -71,7 +73,7 @@ def _conclude(case: Case) -> Ending:
     """Read the ending from the log's error, else from the agent's last turn."""
     log, last = case.trajectory, case.last_turn
     if log.error:
-        return Ending("out_of_budget" if limit_hit(log.error) else "outside")
+        return Ending("out_of_budget" if cause_of(log.error) in LIMITS else "outside")
     if log.under_way:
         return Ending("under_way")
     if _UNREAD & set(log.gaps):
@@ -89,14 +91,18 @@ def _conclude(case: Case) -> Ending:
     if not any(finishes(case, index, marker) for index in own):
         answered = own or log.messages[-1].role == "system"
         if answered and (taught := _taught(case, marker)):
-            return Ending("outside", unused=taught)
+            return Ending("outside", unused=taught, in_mid_work=True)
         if own:
             # Some logs hold only calls, and so say nothing of how the run ended.
-            return Ending("outside" if case.replies else "finished")
+            answered_before = any(call.result is not None for call in case.calls[: own[0]])
+            unanswered = answered_before and all(case.calls[i].result is None for i in own)
+            stop: Stop = "outside" if case.replies or unanswered else "finished"
+            return Ending(stop, in_mid_work=True, unanswered=unanswered)
         if unfinished := _unfinished(case, message.content):
             return unfinished
-    words = giving_up(closing_words(case), case.meanings)
-    return Ending("gave_up" if words else "finished", words)
+    if found := giving_up(closing_words(case), case.meanings):
+        return Ending("gave_up", found[0], by_choice=found[1])
+    return Ending("finished")
 
 
 def closing_words(case: Case) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import cast
 
 from classifiers.facts.schemas import Toolbox
@@ -10,11 +11,13 @@ from classifiers.operations.effects import infer_effect
 from classifiers.records import Catalogue, Tool
 from classifiers.settings import Settings
 from classifiers.text.embedding import TFIDF, Embedder, NoModel
-from classifiers.text.probes import Probe, ProbeName, example_texts
+from classifiers.wording import training
+from classifiers.wording.models import WEIGHTS, Scores, WordingModel, file_of, load
+from classifiers.wording.sentences import Question
 
 _CACHE_LIMIT = 4096
 _ASKED = "\x02"
-"""Parts a pending text from the probe and the model that it is wanted for."""
+"""Parts a pending text from the question and the model that it is wanted for."""
 
 
 class Knowledge:
@@ -32,8 +35,7 @@ class Knowledge:
             TFIDF if self.settings.embedding_model == TFIDF else self.settings.multilingual_model
         )
         self.multilingual = multilingual or Embedder(wanted)
-        self._probes: dict[tuple[str, str], Probe] = {}
-        self._scores: dict[tuple[str, str, str], dict[str, float]] = {}
+        self._classifiers: dict[tuple[Question, str], WordingModel] = {}
         self._toolboxes: dict[str | None, Toolbox] = {}
         self._cosines: dict[tuple[str, str, str], float] = {}
 
@@ -45,43 +47,54 @@ class Knowledge:
     def prepare(self, pending: Iterable[str]) -> None:
         """Embed what diagnoses have asked for. Only this loads a model."""
         wanted: dict[bool, dict[str, None]] = {False: {}, True: {}}
+        questions: set[tuple[Question, bool]] = set()
         for request in sorted(pending):
             if request.startswith(_ASKED):
-                _, probe, foreign, text = request.split(_ASKED, 3)
-                wanted[bool(foreign)] |= dict.fromkeys(example_texts(cast(ProbeName, probe)))
+                _, question, foreign, text = request.split(_ASKED, 3)
+                questions.add((cast(Question, question), bool(foreign)))
                 wanted[bool(foreign)][text] = None
             else:
                 wanted[False][request] = None
         for is_foreign, texts in wanted.items():
+            embedder = self.embedder_for(is_foreign)
             with suppress(NoModel):  # Its warning now stops whatever asks for these texts.
-                self.embedder_for(is_foreign).embed(list(texts))
+                embedder.embed(list(texts))
+                for asked in (one for one, foreign in questions if foreign == is_foreign):
+                    if not self._classifier(asked, embedder):
+                        self._fit(asked, embedder)
 
     def embedder_for(self, foreign: bool) -> Embedder:
         """The model for English text, or the one for any other."""
         return self.multilingual if foreign else self.embedder
 
-    def scores(self, probe: ProbeName, text: str, foreign: bool) -> dict[str, float] | str:
-        """A probe's scores for a text, which are empty if there is no model to give them.
+    def scores(self, question: Question, text: str, foreign: bool) -> Scores | str:
+        """A text's scores by its embedding, which are empty if there is no model to give them.
 
         Where that would take loading the model, the answer is what to hand to `prepare`.
         """
         embedder = self.embedder_for(foreign)
         if embedder.name == TFIDF:
             return {}
-        if (scores := self._scores.get((probe, embedder.name, text))) is not None:
-            return scores
-        vector, key = embedder.cached(text), (probe, embedder.name)
-        if vector is not None and key not in self._probes:
-            examples = embedder.cached_rows(example_texts(probe))
-            if examples is not None:
-                self._probes[key] = Probe(probe, examples)
-        if vector is None or key not in self._probes:
-            asked = _ASKED.join(("", probe, "foreign" if foreign else "", text))
+        vector, classifier = embedder.cached(text), self._classifier(question, embedder)
+        if vector is None or classifier is None:
+            asked = _ASKED.join(("", question, "foreign" if foreign else "", text))
             return {} if embedder.warning else asked
-        if len(self._scores) >= 16 * _CACHE_LIMIT:
-            self._scores.clear()
-        scores = self._scores[probe, embedder.name, text] = self._probes[key].scores(vector)
-        return scores
+        return classifier.of_vector(vector)
+
+    def _classifier(self, question: Question, embedder: Embedder) -> WordingModel | None:
+        """The weights that are shipped for a model, or else those that were fitted here."""
+        key = question, embedder.name
+        if key not in self._classifiers:
+            files = (file_of(*key, folder) for folder in (WEIGHTS, embedder.folder))
+            if file := next(filter(Path.exists, files), None):
+                self._classifiers[key] = load(file)
+        return self._classifiers.get(key)
+
+    def _fit(self, question: Question, embedder: Embedder) -> None:
+        arrays = training.fit(question, embedder)
+        self._classifiers[question, embedder.name] = WordingModel(arrays)
+        with suppress(OSError):  # The cache only saves time.
+            training.save(arrays, file_of(question, embedder.name, embedder.folder))
 
     def effect(self, name: str, tool: Tool | None = None) -> tuple[Effect, str]:
         """A tool's effect, and in words where that came from."""

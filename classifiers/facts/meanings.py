@@ -1,4 +1,4 @@
-"""One trajectory's questions to the embedding models, and which of them are still open."""
+"""One trajectory's questions about meaning, and which of them are still open."""
 
 from functools import cached_property
 
@@ -6,10 +6,11 @@ from classifiers.facts.knowledge import Knowledge
 from classifiers.records import Trajectory
 from classifiers.text.embedding import NoModel
 from classifiers.text.language import READABLE, in_other_script, language_of
-from classifiers.text.probes import ProbeName
+from classifiers.wording.models import BY_NGRAMS, LONGEST, Scores, leading, read
+from classifiers.wording.sentences import Question
 
-_LONGEST = 240
 _SAMPLED_TURNS = 4
+_PLAINLY = 0.7
 
 
 class Meanings:
@@ -45,13 +46,18 @@ class Meanings:
             self.pending.update((first, second))
         return cosine or 0.0
 
-    def scores(self, probe: ProbeName, text: str) -> dict[str, float]:
-        """A probe's score for each of its classes; none where they cannot be had yet, or at all."""
+    def scores(self, question: Question, text: str) -> Scores:
+        """Each class's probability; none where they cannot be had yet, or at all."""
         foreign = self.is_foreign(text)
+        if question in BY_NGRAMS:
+            plain = read(question, text[:LONGEST])
+            # The n-grams know the commonest refusals of other languages too.
+            if not foreign or plain.get("failed", 0) >= _PLAINLY:
+                return plain
         if foreign and self.language not in READABLE:
             self.unread = True
             return {}
-        scores = self._knowledge.scores(probe, text[:_LONGEST], foreign)
+        scores = self._knowledge.scores(question, text[:LONGEST], foreign)
         if isinstance(scores, str):
             self.pending.add(scores)
             return {}
@@ -60,8 +66,6 @@ class Meanings:
         self.unread |= foreign and not scores
         return scores
 
-    def kind(self, probe: ProbeName, text: str, at_least: float = 0.4) -> str | None:
+    def kind(self, question: Question, text: str, at_least: float = 0.4) -> str | None:
         """The class that a text belongs to, if one stands out."""
-        scores = self.scores(probe, text)
-        best = max(scores, key=scores.__getitem__, default=None)
-        return best if best and scores[best] >= at_least else None
+        return leading(self.scores(question, text), at_least)

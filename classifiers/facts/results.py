@@ -1,8 +1,12 @@
-"""Infer from a result's text whether the call succeeded, found nothing or failed."""
+"""Whether a call succeeded, found nothing or failed.
+
+A flag, a typed field or an error's syntax decides. Other words go to the classifier for results.
+"""
 
 import ast
 import re
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -14,7 +18,16 @@ from classifiers.settings import ResultPatterns
 from classifiers.text.literals import as_text
 from classifiers.text.values import leaves
 from classifiers.text.words import name_words, stem
+from classifiers.wording.models import Scores
 
+Judge = Callable[[str], Scores]
+"""The classifier for results, in the log's language."""
+
+# How likely a refusal must be. What a read returns may say anything, so it takes more there.
+_SURE = {"write": 0.6, "read": 0.85}
+_UNSURE = 0.5
+_SENTENCES = 3
+_CLAUSE_WORDS = 4
 # An error announces itself at once. Words further in belong to the content that was fetched.
 _HEAD = 240
 _LONGEST_REFUSAL = 1500
@@ -36,31 +49,6 @@ _ERROR = re.compile(
     )""",
     re.I | re.X,
 )
-_REFUSAL = re.compile(
-    r"""\b(?:
-        not[ ](?:a[ ])?(?:found|valid|provided|allowed|permitted|authori[sz]ed|supported
-                          |recogni[sz]ed|eligible|enough)
-      | no[ ][\w ]{1,30}(?:provided|given|specified) | no[ ]such | does(?:[ ]not|n't)[ ]exist
-      | must[ ]be[ ](?:one[ ]of|an?[ ]|provided|in[ ]|between|at[ ]) | (?:is|are)[ ]required\b
-      | missing[ ](?:required|argument|parameter|field) | invalid | denied | unauthori[sz]ed
-      | forbidden | timed[ ]out | rate[ ]limit | too[ ]many[ ]requests | already[ ]exists
-      | (?:temporarily|service)[ ]unavailable | unable[ ]to | failed[ ]to | could(?:[ ]not|n't)
-      | ^(?:missing|unsupported|unrecogni[sz]ed|illegal|malformed|incorrect)[ ]
-      | ^please[ ](?:provide|specify|choose|supply|enter|pass|use)
-    )|不存在|未找到|无效|失败|見つかりません|失敗""",
-    re.I | re.X,
-)
-# From a lookup these may be the answer ("the seat is not available"); from a write they refuse.
-_WRITE_REFUSAL = re.compile(
-    r"\b(?:cannot|can't|can only|(?<!\d )failed|rejected|refused|insufficient|unavailable"
-    r"|not available|must|declined|unknown|exceeds?|sorry|already"
-    r"|out of (?:stock|range)|not (?:possible|accepted|open|active)"
-    r"|too (?:long|short|large|many|late|early))\b",
-    re.I,
-)
-_SUCCESS = re.compile(
-    r"(?<!not )\b(?:success(?:ful(?:ly)?)?|succeeded)\b|^(?:ok|done)\b|\b(?:is|are) now\b", re.I
-)
 _NOT_APPLIED = re.compile(
     r"^no \w+ (?:was|were) (?:performed|applied)|^your changes have not been applied", re.I | re.M
 )
@@ -72,21 +60,13 @@ _NO_ROWS = re.compile(
     re.I,
 )
 _HTTP_FAILURE = re.compile(r"[45]\d\d")
-_NOTHING = re.compile(
-    r"(?:no|0|zero) (?:[\w'-]+ ){0,4}?(?:found|results?|match(?:es|ed|ing)?|available|returned)\b"
-    r"|nothing (?:was )?found",
-    re.I,
-)
-_TRANSIENT = re.compile(
-    r"time[d ]*out|rate.?limit|too many requests|temporar|try again (?:later|in|shortly)|retry"
-    r"|service unavailable|overloaded|connection (?:reset|refused|error|closed)"
-    r"|(?:^|http |error:? |status\W{1,4}|code\W{1,4})(?:429|50[0234])\b|internal server|\bbusy\b"
-)
+_PASSING_STATUS = re.compile(r"(?:^|http\S* |error:? |status\W{1,4}|code\W{1,4})(?:429|50[0234])\b")
+_REFUSED = ("declined", "rejected", "denied", "refused")
 _ENVELOPE_KEY = re.compile(
     r"""["'](?:(?:errors?|is_?error|error_?\w+|success(?:ful)?|ok|exception|detail|message|result|output"""
     r"""|status_?code|exit_?code|return_?code|results|items|data|records|hits"""
     r"""|matches)["']\s*:"""
-    r"""|status["']\s*:\s*(?:["'](?:error|fail)|false|[45]\d\d))"""
+    r"""|(?:status|outcome)["']\s*:\s*(?:["'](?:error|fail|de[cn]|re[jf])|false|[45]\d\d))"""
 )
 _SENTENCE_END = re.compile(r"[.!?]\s|\n|:\s")
 _LIST = msgspec.json.Decoder(list[msgspec.Raw])
@@ -95,19 +75,24 @@ _WRAPPERS = {"response", "result", "body", "data", "output"}
 _FLAGS = {"success", "ok", "status", "message", "total", "count", "has_next", "has_more", "page"}
 
 
-def read_result(call: Call, effect: Effect) -> tuple[Status, int | None]:
-    """How a call to a named tool turned out, and the length of a list that it returned."""
+def read_result(
+    call: Call, effect: Effect, judge: Judge, echoes: bool = False
+) -> tuple[Status, int | None]:
+    """How a call to a named tool turned out, and the length of a list that it returned.
+
+    A result that `echoes` the tool's name, as "card blocked" does, sounds worse than it is.
+    """
     if call.result is None:
         return ("failed" if call.error else "unknown"), None
-    text = call.result.strip()
-    status, items = _infer(text, effect, trusted=call.error is False)
+    text, trusted = call.result.strip(), call.error is False or echoes
+    status, items = _infer(text, effect, trusted, judge)
     if call.error or call.exit_code:
         return "failed", items
-    if status == "failed" and not is_denial(text):
-        if effect == "read" and _is_the_answer(call, text):
+    if status in ("failed", "unknown") and not is_denial(text):
+        if effect == "read" and _is_the_answer(call, text, judge):
             return "ok", items
         if (own := _without_echoes(text, call)) != text:
-            return _infer(own, effect, trusted=call.error is False)
+            return _infer(own, effect, trusted, judge)
     return status, items
 
 
@@ -142,14 +127,13 @@ def changed_no_rows(call: Call) -> bool:
     return _NO_ROWS.search((call.result or "").strip()[:_HEAD]) is not None
 
 
-def is_transient(result: str | None) -> bool:
+def is_transient(result: str | None, judge: Judge) -> bool:
     """Whether an error is the kind that passes, so that trying again is right."""
-    return bool(result and _TRANSIENT.search(result[:_HEAD].lower()))
-
-
-def reports_success(result: str | None) -> bool:
-    """Whether a result is a short confirmation that something was done."""
-    return bool(result and len(result) < _HEAD and "successfully" in result.lower())
+    head = (result or "")[:_HEAD]
+    if _PASSING_STATUS.search(head.lower()):
+        return True
+    parts = [head, *_SENTENCE_END.split(head)[:_SENTENCES]]
+    return any(judge(part).get("transient", 0) >= _SURE["write"] for part in parts if part)
 
 
 def was_not_applied(result: str) -> bool:
@@ -157,13 +141,13 @@ def was_not_applied(result: str) -> bool:
     return _NOT_APPLIED.search(result) is not None
 
 
-def _is_the_answer(call: Call, text: str) -> bool:
+def _is_the_answer(call: Call, text: str, judge: Judge) -> bool:
     """Whether bad news is what was asked for: a log's lines, a verdict, a failed job's record."""
     words = set(name_words(call.name))
     if text.startswith(("Traceback", "ERROR")) and words & {"file", "log", "logs", "cat"}:
         return "\n" in text or text[0] == "T"
     if words & {"validate", "verify"} and text[0] != "{":
-        return not (_ERROR.match(text) or is_transient(text))
+        return not (_ERROR.match(text) or is_transient(text, judge))
     record = _decode(text) if text[0] == "{" else None
     if not isinstance(record, dict) or record.get("status") not in ("failed", "failure"):
         return False
@@ -183,43 +167,61 @@ def status_set_for(text: str, patterns: ResultPatterns) -> Status | None:
     return None
 
 
-def _infer(text: str, effect: Effect, trusted: bool) -> tuple[Status, int | None]:
+def _infer(text: str, effect: Effect, trusted: bool, judge: Judge) -> tuple[Status, int | None]:
     if text in _BLANK:
         return ("empty" if effect == "read" else "ok"), (0 if text == "[]" else None)
     if text[0] == "[" and (items := _length(text)) is not None:
         return "ok", items
     if text[0] == "{":
         value = _decode(text) if _ENVELOPE_KEY.search(text[:_HEAD].lower()) else None
-        return _from_object(value, effect, trusted) if isinstance(value, dict) else ("ok", None)
-    return _from_prose(text.strip("\"'"), effect, trusted), None
+        return (
+            _from_object(value, effect, trusted, judge) if isinstance(value, dict) else ("ok", None)
+        )
+    return _from_prose(text.strip("\"'"), effect, trusted, judge), None
 
 
-def _from_prose(text: str, effect: Effect, trusted: bool) -> Status:
+def _from_prose(text: str, effect: Effect, trusted: bool, judge: Judge) -> Status:
     """`trusted` means that the log flags a success, which only plain words overrule."""
     head = text[:_HEAD]
     if is_denial(text) or (_ERROR.match(head) and not (trusted and len(text) > _LONGEST_REFUSAL)):
         return "failed"
-    if _NOTHING.match(head):
-        return "failed" if effect == "write" else "empty"
     if effect == "write" and was_not_applied(head):
         return "failed"
-    if len(text) > _LONGEST_REFUSAL or (trusted and effect != "write"):
+    longest, lines = (_LONGEST_REFUSAL, 3) if effect == "write" else (_HEAD, 1)
+    if len(text) > longest or text.count("\n") >= lines or not any(map(str.isalpha, head)):
         return "ok"
-    opening = _SENTENCE_END.split(head, maxsplit=1)[0]
-    if _SUCCESS.search(opening) or text.count("\n") > 2:
-        return "ok"
-    refusal = _REFUSAL.search(opening) or (effect == "write" and _WRITE_REFUSAL.search(opening))
-    return "failed" if refusal and refusal.start() < 60 else "ok"
+    opening, *rest = [part for part in _SENTENCE_END.split(head) if part] or [head]
+    clause, _, tail = opening.partition(", ")
+    if clause.count(" ") >= _CLAUSE_WORDS and tail:
+        opening, rest = clause, [tail, *rest]
+    if not (first := judge(opening)):
+        return "unknown"
+    if effect != "write":
+        if first["empty"] >= _SURE["write"]:
+            return "empty"
+        refused = first["failed"] + first["transient"] >= _SURE["read"]
+        return "failed" if refused and not trusted else "ok"
+    # What a write did may be said after the reason, unless it opens by confirming.
+    further = [] if first["changed"] >= _SURE["write"] else map(judge, rest[:_SENTENCES])
+    bad = max(1 - one["changed"] - one["data"] for one in (first, *further) if one)
+    if bad >= _SURE["read" if trusted else "write"]:
+        return "failed"
+    return "ok" if trusted or bad < _UNSURE else "unknown"
 
 
-def _from_object(value: dict[Any, Any], effect: Effect, trusted: bool) -> tuple[Status, int | None]:
+def _from_object(
+    value: dict[Any, Any], effect: Effect, trusted: bool, judge: Judge
+) -> tuple[Status, int | None]:
     fields = {str(key).lower().replace("_", ""): item for key, item in value.items()}
     if _flags_failure(fields):
+        return "failed", None
+    verdict = str(fields.get("outcome", fields.get("status"))).lower()
+    if effect == "write" and verdict in (*_REFUSED, "failed"):
         return "failed", None
     if effect == "write" and len(fields) == 1 and fields.keys() <= _WRAPPERS:
         (inner,) = fields.values()
         if isinstance(inner, dict):
-            return _from_object(inner, effect, trusted)[0], None
+            return _from_object(inner, effect, trusted, judge)[0], None
     payload = [item for key, item in value.items() if key not in _FLAGS and item is not None]
     lists = [item for item in payload if isinstance(item, list)]
     if len(lists) == 1 and len(payload) <= 2:
@@ -227,7 +229,7 @@ def _from_object(value: dict[Any, Any], effect: Effect, trusted: bool) -> tuple[
     if len(fields) == 1 and fields.keys() <= {"detail", "message", "result", "output"}:
         (only,) = fields.values()
         if isinstance(only, str):
-            return _from_prose(only, effect, trusted), None
+            return _from_prose(only, effect, trusted, judge), None
     return "ok", None
 
 

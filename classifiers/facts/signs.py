@@ -83,7 +83,7 @@ def _what_user_does(case: Case, text: str) -> tuple[SignKind, str] | None:
     foreign = case.meanings.is_foreign(text)
     for line in prose(text)[: 2 if foreign else None]:
         if foreign:
-            kind = _BY_MEANING.get(case.meanings.kind("requests", line, 0.55))
+            kind = _BY_MEANING.get(case.meanings.kind("request", line, 0.55))
         else:
             kind = next((kind for kind, said in _USER_SAYS.items() if said.search(line)), None)
         if kind:
@@ -151,7 +151,7 @@ def _unconsented(case: Case) -> Iterator[Sign]:
             continue
         said = case.trajectory.messages[turns[position]].content[:1000]
         if case.meanings.is_foreign(said):
-            agreed = case.meanings.kind("requests", said) in ("consent", "change", None)
+            agreed = case.meanings.kind("request", said) in ("consent", "change", None)
         else:
             verb = stem(name_words(operation.name.rpartition(".")[2])[0])
             agreed = bool(_CONSENT.search(said)) or verb in topic_words(said)

@@ -110,6 +110,11 @@ class Case:
         return next(own, len(messages) - 1 if messages else None)
 
     @cached_property
+    def turns(self) -> int:
+        """How many turns the agent took."""
+        return sum(m.role == "assistant" and not m.depth for m in self.trajectory.messages)
+
+    @cached_property
     def ending(self) -> Ending:
         """How the run ended, whether or not its log says so."""
         return ending_of(self)

@@ -39,13 +39,15 @@ class Embedder:
     Attributes:
         name: The model, or `tfidf` for none.
         warning: Why the model could not be had, for the user; None if it could.
+        folder: Where its vectors are cached.
     """
 
     def __init__(self, model_name: str = DEFAULT_MODEL, warning: str | None = None) -> None:
         self.name = model_name
         self.warning = warning
         folder = os.environ.get("WORKBENCH_CACHE") or user_cache_path("trajectory-workbench")
-        self._file = Path(folder) / "vectors.sqlite"
+        self.folder = Path(folder)
+        self._file = self.folder / "vectors.sqlite"
         self._vectors: dict[str, np.ndarray] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -56,13 +58,6 @@ class Embedder:
         if text not in self._vectors:
             self._recall([text])
         return self._vectors.get(text)
-
-    def cached_rows(self, texts: Sequence[str]) -> np.ndarray | None:
-        """A row for each text if all are at hand, without loading the model."""
-        self._recall(list(texts))
-        if any(text not in self._vectors for text in texts):
-            return None
-        return np.stack([self._vectors[text] for text in texts])
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """A row for each text, or `NoModel`. TF-IDF rows can be compared only within one call."""
@@ -93,7 +88,7 @@ class Embedder:
         with _MODEL_LOCK:
             try:
                 if self.name not in _MODELS:
-                    _MODELS[self.name] = load_encoder(self.name, self._file.parent)
+                    _MODELS[self.name] = load_encoder(self.name, self.folder)
             except Exception as error:  # The hub, the disk and torch each fail in their own ways.
                 cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
                 self.warning = (
@@ -108,7 +103,7 @@ class Embedder:
             self._remember(texts)
 
     def _remember(self, texts: list[str]) -> None:
-        self._file.parent.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
         rows = [(self._key(text), self._vectors[text].tobytes()) for text in texts]
         with closing(sqlite3.connect(self._file, timeout=30)) as cache, cache:
             cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
