@@ -33,6 +33,8 @@ ROWS = {
     "parsing": (peers.parsing, [10_000]),
     "attempts": (growing.attempts, [100, 1_000, 10_000]),
     "watching": (growing.watching, [500, 5_000]),
+    "folder": (growing.folder, [30, 3_000]),
+    "adding": (importing.adding, [1_000_000]),
     "scaling": (importing.scaling, [100_000, 1_000_000]),
     "array": (importing.array, [2_048]),
     "long": (pages.long_trajectories, [200, 2_000]),

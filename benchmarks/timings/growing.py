@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 from tempfile import TemporaryDirectory
 
 import psutil
@@ -50,6 +50,22 @@ def watching(bench: Bench, sizes: Sequence[int]) -> Iterator[str]:
                     f"After {number:,} batches: {mean(times[-_AVERAGED:]) * 1000:.0f} ms of CPU a "
                     f"batch, {files} files, {held:,.0f} MB; {stored:,} stored"
                 )
+
+
+def folder(bench: Bench, sizes: Sequence[int]) -> Iterator[str]:
+    """Put one more file among so many, and import the folder as `--watch` does."""
+    for size in sizes:
+        records, times = copies(_tau(bench.data), "traj"), []
+        with TemporaryDirectory() as root:
+            logs, workspace = Path(root, "logs"), Workspace(Path(root, "workspace"))
+            logs.mkdir()
+            for number, record in enumerate(islice(records, size + 9), 1):
+                (logs / f"{number}.json").write_text(record, encoding="utf-8")
+                if number >= size:
+                    start = time.perf_counter()
+                    import_logs(workspace, [logs], idle_seconds=3_600)
+                    times.append(time.perf_counter() - start)
+        yield f"One new file among {size:,}: {median(times[1:]) * 1000:.0f} ms"
 
 
 def _tau(data: Path) -> list[dict[str, object]]:

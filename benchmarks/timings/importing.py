@@ -1,10 +1,16 @@
 """How the time and memory of an import grow with its size."""
 
+import shutil
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.timings.bench import Bench, megabytes
 from benchmarks.timings.corpora import write_large_array
+from benchmarks.timings.processes import WORKBENCH, timed
+
+_ADDED = 1_000
 
 
 def scaling(bench: Bench, sizes: Sequence[int]) -> Iterator[str]:
@@ -20,6 +26,21 @@ def scaling(bench: Bench, sizes: Sequence[int]) -> Iterator[str]:
         yield f"  Again, unchanged: {bench.import_again(corpus, bench.office_tools)}"
     for small, large in pairwise(sizes):
         yield f"{large / small:g}× the data took {seconds[large] / seconds[small]:.1f}× the time"
+
+
+def adding(bench: Bench, sizes: Sequence[int]) -> Iterator[str]:
+    """Add a run of 1,000 to a copy of a workspace of each size, and import it alone."""
+    run = bench.office(_ADDED)
+    alone = bench.import_afresh(run, bench.office_tools)
+    yield f"{_ADDED:,} alone: {alone}"
+    for size in sizes:
+        corpus = bench.office(size)
+        bench.import_again(corpus, bench.office_tools)
+        with TemporaryDirectory(dir=bench.keep) as folder:
+            copy = shutil.copytree(bench.workspace_of(corpus), Path(folder, "workspace"))
+            flags = ("--tools", bench.office_tools, "--run", "added", "--workspace", copy)
+            cost = timed(*WORKBENCH, "import", run, *flags)
+        yield f"Added to {size:,}: {cost}; {cost.seconds / alone.seconds:.1f}×. {cost.output}"
 
 
 def array(bench: Bench, sizes: Sequence[int]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """What an import is about to read, and what it leaves out."""
 
-from pathlib import Path
+import os
 
 from classifiers.records import Record
 from workbench.importers.base.entries import Note, Task
@@ -48,7 +48,7 @@ class Source(Record, frozen=True):
     @property
     def path(self) -> str:
         """The absolute path of the file on disk; for a member of an archive, the archive's."""
-        return LogFile(str(Path(self.file.path).absolute())).label
+        return LogFile(os.path.abspath(self.file.path)).label  # noqa: PTH100 (there are very many)
 
 
 class Skipped(Record, frozen=True):

@@ -28,7 +28,12 @@ _KEPT_SKIPPED = 1_000
 
 def place_of(source: Source) -> str:
     """What identifies a file from one import to the next: its whole path, into any archive."""
-    return as_place(str(Path(*source.file.parts)))
+    return _place(source.file.parts)
+
+
+@lru_cache(maxsize=1 << 16)  # An import asks for each file's several times.
+def _place(parts: tuple[str, ...]) -> str:
+    return as_place(str(Path(*parts)))
 
 
 def as_place(path: str) -> str:

@@ -117,7 +117,7 @@ def _joined(plans: list[Plan], sources: tuple[Source, ...]) -> Plan:
             one
             for plan in plans
             for one in plan.skipped
-            if str(Path(one.file).absolute()) not in paths
+            if os.path.abspath(one.file) not in paths  # noqa: PTH100
         ),
         tuple(note for plan in plans for note in plan.notes),
         tuple(place for plan in plans for place in plan.claimed),

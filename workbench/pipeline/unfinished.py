@@ -1,5 +1,6 @@
 """Reading files that are still being written."""
 
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ _BLOCK = 4 * 2**20
 def is_recent(path: str, seconds: float) -> bool:
     """Whether a file was written, or put in its place, within so many seconds."""
     try:
-        status = Path(path).stat()
+        status = os.stat(path)  # noqa: PTH116 (a job has very many files)
     except OSError:
         return False
     return time.time() - max(status.st_mtime, status.st_ctime) < seconds

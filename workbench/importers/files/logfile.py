@@ -73,8 +73,8 @@ class LogFile(Record, frozen=True):
     @property
     def stem(self) -> str:
         """Its name without the extension."""
-        name = PurePosixPath(self.name)
-        return name.stem if name.suffix[1:].isalpha() else name.name
+        stem, _, suffix = (name := self.name).rpartition(".")
+        return stem if stem and suffix.isalpha() else name
 
     @property
     def size(self) -> int:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
@@ -22,7 +23,7 @@ from workbench.importers.dialects.chat import ROLES
 from workbench.importers.dialects.messages import is_message, speaker_of
 from workbench.importers.files.containers import FileError
 from workbench.importers.files.format import SHAPE_ERRORS, Format
-from workbench.importers.files.logfile import LogFile
+from workbench.importers.files.logfile import LogFile, fingerprint
 from workbench.importers.files.paths import expand, is_clutter
 from workbench.importers.files.sampling import Sample, take_sample
 from workbench.importers.formats import own
@@ -111,6 +112,23 @@ def recognise_file(
     file: LogFile, named: bool, forced: Format | None = None, mapping: Mapping | None = None
 ) -> Iterator[Found]:
     """One file with its format, or each file of an archive."""
+    try:
+        state = fingerprint([file])
+    except OSError as error:
+        return iter([Found(file, named, None, str(error.strerror).lower())])
+    if mapping:
+        return _recognise(file, named, forced, mapping)
+    return iter(_remembered(file, named, forced.name if forced else None, state))
+
+
+@lru_cache(maxsize=1 << 16)  # A watched folder is planned again at each change to one file.
+def _remembered(file: LogFile, named: bool, forced: str | None, state: str) -> tuple[Found, ...]:
+    return tuple(_recognise(file, named, format_named(forced) if forced else None, None))
+
+
+def _recognise(
+    file: LogFile, named: bool, forced: Format | None, mapping: Mapping | None
+) -> Iterator[Found]:
     try:
         sample = take_sample(file)
         known = _format(sample, named, forced, mapping)
