@@ -8,7 +8,7 @@ from pages.overview_parts.over_time import show_timeline
 from pages.overview_parts.patterns import show_causes
 from workbench.analysis.timeline import timeline
 from workbench.reports.document import AnyBlock
-from workbench.reports.sections import findings, opening, problems
+from workbench.reports.sections import findings, opening, own_score, problems
 from workbench.review.journal import revision
 from workbench.store.selection import Selection
 from workbench.ui import blocks, links, markup, page, session
@@ -62,6 +62,7 @@ def main() -> None:
         "Over time": aside,
         "Unexplained failures": summary.total("unexplained"),
         "Suspicious passes": summary.total("suspicious"),
+        own_score.TITLE: (scored := own_score.own_score(material)),
     }
     tabs = {
         "Runs": lambda: tables.show_runs(material),
@@ -71,6 +72,7 @@ def main() -> None:
         "Over time": lambda: show_timeline(selection),
         "Unexplained failures": lambda: tables.show_unexplained(summary),
         "Suspicious passes": tables.show_suspicious,
+        own_score.TITLE: lambda: blocks.show(scored),
         "Not checked": lambda: blocks.show(findings.not_checked(material)),
     }
     page.tabs({name: draw for name, draw in tabs.items() if present.get(name, True)})

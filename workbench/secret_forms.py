@@ -77,7 +77,7 @@ _WORDS = re.compile(r"[A-Za-z][a-z]*(?:[ _-][a-z]+)*")
 _SHORTEST = 6
 
 # Looking for these is far cheaper than the patterns, and most text holds none of them.
-_ISSUED_CUES = re.compile(r"sk-[\w-]{4,}[0-9A-Z…]|sk-[\w-]{16}")  # Not every "task-1".
+_ISSUED_CUES = re.compile(r"sk-[\w-]{4,16}[0-9A-Z…]|sk-[\w-]{16}")  # Not every "task-1".
 _PREFIXES = AhoCorasick(
     "k_live k_test whsec_ ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat- hf_ gsk_ r8_ npm_ shpat_ dop_v1 "
     "xai- pplx- tvly- nvapi- pypi- lsv2_ AKIA ASIA AIza ya29. xox xapp- hooks.slack SG. eyJ "

@@ -9,7 +9,7 @@ _PARTICULAR = re.compile(r"[A-Za-z0-9]+(?:[-_./:@][A-Za-z0-9]+)*")
 _GROUPED = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _ROUND = re.compile(r"(?<=\.\d)0+$|\.0+$")
 _NAME = re.compile(r"\b[^\W\d_]{3,}")
-_NUMBERING = re.compile(r"^[\s#*]*\d{1,2}[.)]\s", re.M)
+_NUMBERING = re.compile(r"^[ \t#*]*\d{1,2}[.)]\s", re.M)
 _DIGIT = re.compile(r"\d")
 _FOR_A_FIGURE = re.compile(
     r"\bhow (?:much|many)\b|\b(?:what|tell me|give me|know)\b[^.?!]{0,60}"

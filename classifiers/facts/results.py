@@ -60,7 +60,9 @@ _NO_ROWS = re.compile(
     re.I,
 )
 _HTTP_FAILURE = re.compile(r"[45]\d\d")
-_PASSING_STATUS = re.compile(r"(?:^|http\S* |error:? |status\W{1,4}|code\W{1,4})(?:429|50[0234])\b")
+_PASSING_STATUS = re.compile(
+    r"(?:^|http\S{0,20} |error:? |status\W{1,4}|code\W{1,4})(?:429|50[0234])\b"
+)
 _REFUSED = ("declined", "rejected", "denied", "refused")
 _ENVELOPE_KEY = re.compile(
     r"""["'](?:(?:errors?|is_?error|error_?\w+|success(?:ful)?|ok|exception|detail|message|result|output"""

@@ -45,7 +45,9 @@ _CONSENT = re.compile(
     re.I,
 )
 _CODE = re.compile(r"(?<![\w/.-])#?(?=[A-Z_-]*\d)(?=[\d_-]*[A-Z])[A-Z\d][A-Z\d_-]{4,19}(?![\w/-])")
-_MONEY = re.compile(r"(?:[$€£¥] ?(\d[\d,]*(?:\.\d\d)?)|(\d[\d,]*(?:\.\d\d)?) ?(?:[€£元]|USD|EUR))")
+_MONEY = re.compile(
+    r"(?:[$€£¥] ?(\d[\d,]*(?:\.\d\d)?)|(\d[\d,]{0,20}+(?:\.\d\d)?) ?(?:[€£元]|USD|EUR))"
+)
 _NUMBER = re.compile(r"(?<![\w.:-])\d{1,7}(?:\.\d\d?)?(?![\w:-])")
 _EXAMPLE = re.compile(r"e\.g\.|example|such as|\blike\b", re.I)
 

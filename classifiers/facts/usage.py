@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from classifiers.matching.case import Case
 
 
-_TOKEN = re.compile(r"[\w@.-]*\w")
+_TOKEN = re.compile(r"(?<![\w@.-])[\w@.-]*\w")
 _KEY = re.compile(r"""["'][\w -]+["']\s*:""")
 _LONGEST_RESULT = 20_000
 _LONGEST_VALUE = 1000

@@ -16,7 +16,7 @@ def request_text(case: Case) -> str:
     """What is embedded for the request. Figures are masked, so like requests share a vector."""
     messages = case.trajectory.messages
     text = " ".join(messages[turn].content[:600] for turn in case.user_turns[:3])
-    return re.sub(r"\S*\d\S*", "#", text[:600])
+    return re.sub(r"(?<!\S)[^\s\d]*\d\S*", "#", text[:600])
 
 
 def subject_of(name: str) -> set[str]:

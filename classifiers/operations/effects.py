@@ -62,7 +62,7 @@ _IRREGULAR = {"sent": "send", "paid": "pay", "made": "make", "wrote": "write", "
 _RESUMING = frozenset("open reopen start resume restore activate enable".split())
 _NEGATING = re.compile("^(?:un|dis|de)")
 _HANDOVER = re.compile(
-    r"\bhand ?(?:off|over)\b|^escalate$|\b(?:transfer|route|connect|contact|escalate)\b.*"
+    r"\bhand ?(?:off|over)\b|^escalate$|\b(?:transfer|route|connect|contact|escalate)\b.{0,60}"
     r"\b(?:humans?|agents?|operator|representative|supervisor|staff)\b"
 )
 # Beside a verb for finishing or answering, these keep it about the conversation. Any other word is

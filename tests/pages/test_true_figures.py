@@ -106,3 +106,27 @@ def test_a_rate_counts_a_mode_only_where_it_was_checked(tmp_path):
     ]
     [rate] = [rate for rate in overview(selection).modes if rate.mode == mode]
     assert (rate.trajectories, rate.found_in_checked, rate.checked) == (7, 2, 6)
+
+
+def test_the_verdicts_are_scored_against_the_outcomes_everywhere(open_app, tmp_path, capsys):
+    records = bookings(36)
+    workspace = workspace_of(tmp_path, {"a": records})
+    failed = sum(not one["success"] for one in records)
+    [(flagged,)] = chosen(workspace).rows(
+        "SELECT count(*) FROM trajectories WHERE NOT outcome AND verdict = 'fail'"
+    )
+    export(chosen(workspace), tmp_path / "report.md")
+    shown = [
+        words(open_app(workspace, "overview", tab="How far to trust the verdicts")),
+        command(workspace, capsys, "analyze", str(tmp_path / "logs")).out,
+        (tmp_path / "report.md").read_text(),
+    ]
+    assert flagged and all(f"({flagged} of {failed})" in text for text in shown)
+    export(chosen(workspace, verdict="fail"), tmp_path / "picked.md")
+    assert "Failures flagged" not in (tmp_path / "picked.md").read_text()
+
+
+def test_success_is_given_with_and_without_the_environments_failures(open_app, tmp_path):
+    down = booking("down", success=False, error="503 Service Unavailable: the sandbox is down")
+    workspace = workspace_of(tmp_path, {"a": [booking("t1"), booking("t2"), booking("t3"), down]})
+    assert "Success is 75.0% with it and 100.0% without" in words(open_app(workspace, "overview"))

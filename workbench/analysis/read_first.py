@@ -67,7 +67,7 @@ def _neighbours(requests: Sequence[str]) -> Iterator[list[int]]:
     import numpy as np
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    texts = [re.sub(r"\S*\d\S*", " ", request) for request in requests]
+    texts = [re.sub(r"(?<!\S)[^\s\d]*\d\S*", " ", request) for request in requests]
     if not any(re.search(r"\w\w", text) for text in texts):
         return
     # Pieces of words serve languages without spaces too.

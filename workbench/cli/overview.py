@@ -6,7 +6,7 @@ from workbench.cli.drawing import draw
 from workbench.cli.terminal import say
 from workbench.reports.document import AnyBlock
 from workbench.reports.material import Material
-from workbench.reports.sections import findings, opening, results
+from workbench.reports.sections import findings, opening, own_score, results
 from workbench.store.selection import Selection
 
 
@@ -25,6 +25,7 @@ def print_summary(selection: Selection) -> None:
         "How the runs ended": results.endings(material),
         "Rules": results.rules(material),
         "All findings": findings.all_findings(material),
+        own_score.TITLE: own_score.own_score(material),
         "Not checked": findings.not_checked(material),
     }
     for title, blocks in sections.items():

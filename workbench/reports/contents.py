@@ -16,6 +16,7 @@ from workbench.reports.sections import (
     findings,
     method,
     opening,
+    own_score,
     problems,
     results,
 )
@@ -79,6 +80,7 @@ def _document(material: Material) -> Document:
         "Examples": examples.examples(material),
         "Answers and judge scores": results.judgements(material),
         "Reviews": results.reviews(material),
+        own_score.TITLE: own_score.own_score(material),
         "What was not checked": method.limits(material),
         "Method": method.method(material),
     }

@@ -7,9 +7,7 @@ renderer would act on is touched.
 import re
 
 # Trackers turn these into links, or notify whoever is named, even after a backslash.
-_LINKED = (
-    r"(?:(?:\b[A-Za-z][\w+.-]{0,20}://|\bwww\.|(?<![\w.+-])[\w.+-]{0,64}@)[\w./:%?=#+~@-]*\w|#\d+)+"
-)
+_LINKED = r"(?:(?:\b[A-Za-z][\w+.-]{0,20}://|\bwww\.|(?<![\w.+@-])[\w.+-]{0,64}@)[\w./:%?=#+~@-]*\w|#\d+)+"
 _ACTIVE = r"[\\`*\[\]<>|~$#]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|(?<=\d)[.)](?= |$)"
 _FOUND = re.compile(f"({_LINKED})|{_ACTIVE}")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "`": "&#96;"}

@@ -9,6 +9,7 @@ from workbench import palette
 from workbench.analysis.comparison.overlap import overlap
 from workbench.analysis.outcomes import Unrated, picks_by_result, unrated
 from workbench.analysis.overview import Overview, overview
+from workbench.analysis.scorecard import Scorecard, scorecard
 from workbench.errors import WorkbenchError
 from workbench.reports.items import Items
 from workbench.reports.options import ReportOptions
@@ -69,6 +70,11 @@ class Material:
     def unrated(self) -> dict[str, Unrated]:
         """What the runs' success rates leave out."""
         return self.remember(unrated, self.selection)
+
+    @cached_property
+    def scorecard(self) -> Scorecard:
+        """How the verdicts stand against the outcomes."""
+        return self.remember(scorecard, self.selection)
 
     @cached_property
     def runs(self) -> list[str]:

@@ -40,15 +40,15 @@ _WRONG_WHATEVER_THE_VALUES = (
 _LONGEST = 160
 _PARTICULARS = (
     (re.compile(r"https?://\S+"), "<url>"),
-    (re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"), "<address>"),
+    (re.compile(r"(?<![\w.+-])[\w.+-]++@[\w-]+(?:\.[\w-]+)+"), "<address>"),
     (re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?"), "<date>"),
     (re.compile(r"(?<![\w.])\d+(?:[.,]\d+)*(?!\w)"), "<n>"),
-    (re.compile(r"\b(?=[\w-]*\d)[\w-]{4,}"), "<id>"),
+    (re.compile(r"\b(?=[\w-]{0,80}\d)[\w-]{4,}"), "<id>"),
     (re.compile(r"\b[A-Z]{6,}\b"), "<id>"),
 )
 _INDEX = re.compile(r"\[\d*\]")
 _NOUNS = (
-    (re.compile(r"\S*@\S+"), "email address"),
+    (re.compile(r"^[^\s@]*@\S+"), "email address"),
     (re.compile(r"https?://\S*"), "URL"),
     (re.compile(r"\d{4}-\d\d-\d\d"), "date"),
     (re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d\S*"), "time"),

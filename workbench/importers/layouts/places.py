@@ -17,7 +17,7 @@ from workbench.importers.layouts.claims import Route, shared_route
 FEWEST = 5
 """From this many attempts of one shape, their folder is a run."""
 _TRIAL = re.compile(r"(?:run|trial|attempt|epoch|rep|repeat|rollout|seed)[-_ ]?(\d{1,6})", re.I)
-_ENDS_IN_TRIAL = re.compile(rf"(.+?)[-_.]+({_TRIAL.pattern})", re.I)
+_ENDS_IN_TRIAL = re.compile(rf"(.*?[^-_.])[-_.]++({_TRIAL.pattern})", re.I)
 _A_MODEL = re.compile(
     r"(?<![a-z])(?:o[134](?![\d])|(?:gpt|claude|sonnet|opus|haiku|gemini|gemma|llama|qwen|mistral"
     r"|mixtral|deepseek|grok|glm|kimi|phi)[-_. ]?(?:[a-z]+-)?[a-z]?\d)",

@@ -11,7 +11,7 @@ _EXIT_CODE = re.compile(
     r'\s*(?:<returncode>|\{\s*"returncode":\s*|[Ee]xit ?code:? '
     r"|(?:Chunk ID:.*\n)?(?:Wall time:.*\n)?Process exited with code )(-?\d{1,4})\b"
 )
-_INSTANCE = re.compile(r"[\w.-]+__[\w.-]+-\d+")
+_INSTANCE = re.compile(r"(?>[\w.-]+?__)[\w.-]+-\d+")
 _DIFF = re.compile(r"^(?:diff --git |--- \S.*\n\+\+\+ )", re.MULTILINE)
 # Coding assistants send these as the user's turns, though no user wrote them.
 _OWN_TURN = re.compile(

@@ -22,8 +22,8 @@ from workbench.importers.formats.chats.native import read_native, with_labels
 
 _LISTS = ("history", "chathistory", "messages", "conversation")
 _TURNS = ({"role", "content"}, {"role", "content", "name"})
-_QUALIFIED = re.compile(r"(.+?)\s*\((.*)\)\s*", re.DOTALL)
-_CODE = re.compile(r"```[ \t]*(\w+)?[ \t]*\r?\n(.*?)\r?\n[ \t]*```", re.DOTALL)
+_QUALIFIED = re.compile(r"(?>(.*?\S)\s*\()(.*)\)\s*", re.DOTALL)
+_CODE = re.compile(r"```[ \t]*+(\w+)?[ \t]*\r?\n(.*?)\r?\n[ \t]*```", re.DOTALL)
 _RAN = re.compile(r"exitcode: -?\d+ \(")
 _EXECUTOR = re.compile(r"terminal|executor", re.IGNORECASE)
 _SHELLS = ("sh", "bash", "shell")

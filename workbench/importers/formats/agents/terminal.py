@@ -18,7 +18,7 @@ _HEADING = re.compile(
 )
 _QUESTION = "Are you sure you want to mark the task as complete?"
 _PROMPT_END = re.compile(r"[#$%>)] ")
-_BARE_PROMPT = re.compile(r"(?:\(\S+\) )?(?:\S+@\S+:\S*|\w*sh-[\d.]+)?[#$]")
+_BARE_PROMPT = re.compile(r"(?:\(\S+\) )?(?:[^\s@]+@[^\s:]+:\S*|\w*sh-[\d.]+)?[#$]")
 _LONGEST_PROMPT = 120
 _SHORTEST_WRAP = 60
 _KEYSTROKES = re.compile(r"""<keystrokes(?: duration=["']([^"'>]*)["'])?>""")

@@ -77,7 +77,7 @@ def take(name: str, free: Columns) -> None:
         del free[other]
 
 
-_CALL_SYNTAX = re.compile(r"\s*\[?\s*[\w.]+\(|.*<tool_call>", re.DOTALL)
+_CALL_SYNTAX = re.compile(r"\s*+\[?\s*[\w.]+\(|.*<tool_call>", re.DOTALL)
 
 
 def fits(field: str, values: list[Any], column: str) -> bool:

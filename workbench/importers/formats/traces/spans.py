@@ -15,11 +15,11 @@ from workbench.importers.base.shapes import Json, decoded
 Kind = Literal["model", "tool", "agent", "other"]
 # Frameworks raise these to pause or to pass control on, and tracers record them as failures.
 _PAUSE = re.compile(
-    r"\W*(?:[\w.]+\.)?(?:\w*Interrupt|\w*Approval(?:Required|Needed|Pending)\w*|CallDeferred"
+    r"\W*+(?:\w+\.)*+(?:\w*Interrupt|\w*Approval(?:Required|Needed|Pending)\w*|CallDeferred"
     r"|HumanInputRequired|WaitForEvent|WaitingForEvent)\b"
 )
 _PASSING_ON = re.compile(
-    r"\W*(?:[\w.]+\.)?(?:ParentCommand|Command\(|GraphBubbleUp|GeneratorExit|StopAsyncIteration)"
+    r"\W*+(?:\w+\.)*+(?:ParentCommand|Command\(|GraphBubbleUp|GeneratorExit|StopAsyncIteration)"
 )
 
 
