@@ -17,6 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks.timings import (
     clustering,
+    comparing,
     growing,
     importing,
     jobs,
@@ -40,6 +41,7 @@ ROWS = {
     "long": (pages.long_trajectories, [200, 2_000]),
     "shapes": (long_logs.report, [200, 2_000]),
     "pages": (pages.latency, [100_000, 1_000_000]),
+    "comparing": (comparing.report, [300]),
     "clusters": (clustering.report, [100_000]),
     "startup": (startup.report, [5]),
     "cold": (startup.cold, [5]),

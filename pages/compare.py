@@ -94,10 +94,10 @@ def show_verdict(selection: Selection, verdict: Verdict) -> None:
         )
         markup.show("Each has its own diagnosis: ", first, " and ", second, ".")
         return
-    for note in session.cached(habit_notes, selection, verdict.base, verdict.new):
+    for note in session.cached(habit_notes, selection, verdict.base, (verdict.new,))[verdict.new]:
         st.info(text.markdown(session.with_labels(note)), icon=":material/lightbulb:")
     if verdict.success:
-        idle = session.cached(do_nothing, selection, verdict.base, verdict.new)
+        idle = session.cached(do_nothing, selection, verdict.base, (verdict.new,)).get(verdict.new)
         blocks.show([tiles(verdict, verdict.success, idle)])
     notes = (verdict.sensitivity, verdict.left_out, verdict.other_settings)
     where = session.current_filter().replace(runs=(verdict.base, verdict.new))

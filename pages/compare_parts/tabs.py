@@ -73,7 +73,7 @@ def _lanes_url(row: TaskRow) -> str:
 
 def show_modes(selection: Selection, base: str, new: str) -> None:
     """Draw every selected run's profile of failure modes, and what moved between two of them."""
-    shifts = session.cached(mode_shifts, selection, base, new)
+    shifts = session.cached(mode_shifts, selection, base, (new,))[new]
     if not shifts:
         page.empty("No failure mode was found that could be looked for in both runs")
         return
@@ -98,7 +98,7 @@ def show_modes(selection: Selection, base: str, new: str) -> None:
 
 def show_behaviour(selection: Selection, base: str, new: str) -> None:
     """Draw habits, effort and the measures that stand beside success."""
-    shifts = session.cached(behaviour_shifts, selection, base, new)
+    shifts = session.cached(behaviour_shifts, selection, base, (new,))[new]
     markup.show(markup.block(_moves([(one.metric.label, one) for one in shifts], "measure")))
     rows: list[ShiftRow] = [
         (
@@ -114,7 +114,7 @@ def show_behaviour(selection: Selection, base: str, new: str) -> None:
 
 def show_slices(selection: Selection, base: str, new: str) -> None:
     """Draw the slices in which success differs most."""
-    slices = session.cached(slice_shifts, selection, base, new)
+    slices = session.cached(slice_shifts, selection, base, (new,))[new]
     if not slices:
         advice = "It takes outcomes, and metadata or references that split the shared tasks."
         page.empty("There is nothing to slice by", advice)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from classifiers.taxonomy import Mode
 from workbench import palette
-from workbench.analysis.comparison.overlap import overlap
+from workbench.analysis.comparison.overlap import overlaps
 from workbench.analysis.outcomes import Unrated, picks_by_result, unrated
 from workbench.analysis.overview import Overview, overview
 from workbench.analysis.scorecard import Scorecard, scorecard
@@ -33,7 +33,7 @@ def usual_base(selection: Selection, runs: list[str]) -> str:
     """The first of two whole runs that share a task; else empty, for no comparison."""
     if len(runs) != 2 or picks_by_result(selection.filter):
         return ""
-    return runs[0] if overlap(selection, *runs).shared else ""
+    return runs[0] if overlaps(selection, runs[0], runs[1:])[runs[1]].shared else ""
 
 
 def _as_asked(selection: Selection, present: list[str]) -> list[str]:

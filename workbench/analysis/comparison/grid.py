@@ -15,7 +15,7 @@ _GROUPS: dict[Group, str] = {
     "fixed": "new0 > base0",
     "flaky": "(new0 > 0 AND new0 < 1) OR (base0 > 0 AND base0 < 1)",
     "neither": "new0 + base0 = 0",
-    "all": "base_id IS NOT NULL AND new_id IS NOT NULL",
+    "all": "true",
 }
 
 
@@ -49,7 +49,7 @@ class TaskRow(Record, frozen=True):
 
 def group_sizes(selection: Selection, base: str, new: str) -> dict[Group, int]:
     """How many tasks each group holds. For the tasks of one run, name it twice."""
-    means = task_means([SUCCESS], base, new)
+    means = task_means([SUCCESS], base, [new])
     counts = ", ".join(f"count(*) FILTER ({condition})" for condition in _GROUPS.values())
     query = f"SELECT {counts} FROM ({means.sql})"
     row = selection.narrow(runs=(base, new)).rows(query, means.params)[0]
@@ -60,7 +60,7 @@ def task_rows(
     selection: Selection, base: str, new: str, group: Group, start: int, count: int
 ) -> list[TaskRow]:
     """A stretch of a group, largest change first, with the trials of every selected run."""
-    means = task_means([SUCCESS], base, new)
+    means = task_means([SUCCESS], base, [new])
     tasks = selection.narrow(runs=(base, new)).rows(
         f"""
         SELECT suite, task_id FROM ({means.sql}) WHERE {_GROUPS[group]}

@@ -1,12 +1,14 @@
 """What two runs have in common: their tasks, user, policy and tools."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from difflib import unified_diff
+from typing import Any
 
 from classifiers.records import Record, Trajectory
 from classifiers.text.values import show
 from workbench import wording
-from workbench.analysis.metrics.pairing import EQUAL_EVIDENCE
+from workbench.analysis.metrics.pairing import EVIDENCE, PAIRS
 from workbench.analysis.outcomes import picks_by_result
 from workbench.store.selection import Selection
 from workbench.store.subjects import first_message
@@ -51,48 +53,53 @@ def peers_by_run(selection: Selection) -> dict[str, frozenset[str]]:
     return {run: frozenset(found[run] - {run}) for run in order if run in found}
 
 
-def overlap(selection: Selection, base: str, new: str) -> Overlap:
-    """Check the two runs against each other, task by task."""
-    both, sides = selection.narrow(runs=(base, new)), {"base": base, "new": new}
-    per_side = ", ".join(
-        f"min({column}) FILTER (run = ${side}) AS {side}_{name}"
-        for name, column in _STAGING.items()
-        for side in sides
-    )
-    differs = {name: f"base_{name} <> new_{name}" for name in _STAGING}
-    differs["user_model"] = f"NOT {_same_model('base_user_model', 'new_user_model')}"
-    differing = ", ".join(f"count(*) FILTER ({condition})" for condition in differs.values())
-    shared, only_base, only_new, uneven, user_models, users, policies, tools = both.rows(
+def overlaps(selection: Selection, base: str, new: Sequence[str]) -> dict[str, Overlap]:
+    """Check each new run against the base, task by task."""
+    compared, sides = selection.narrow(runs=(base, *new)), {"base": base, "new": list(new)}
+    staging = ", ".join(f"min({column}) AS {name}" for name, column in _STAGING.items())
+    other_user = f"NOT {_same_model('b.user_model', 'n.user_model')}"
+    rows = compared.rows(
         f"""
-        SELECT count(*) FILTER (in_base AND in_new), count(*) FILTER (NOT in_new),
-               count(*) FILTER (NOT in_base), count(*) FILTER (NOT even),
-               min([base_user_model, new_user_model]) FILTER ({differs["user_model"]}),
-               {differing}
-        FROM (
-            SELECT bool_or(run = $base) AS in_base, bool_or(run = $new) AS in_new,
-                   {EQUAL_EVIDENCE} AS even, {per_side}
-            FROM trajectories GROUP BY suite, task_id
+        WITH sides AS MATERIALIZED (
+            SELECT run, suite, task_id, {EVIDENCE} AS evidence, {staging}
+            FROM trajectories GROUP BY run, suite, task_id
+        ), shared AS (
+            SELECT n.run, count(*), count_if(b.evidence <> n.evidence),
+                   count_if({other_user}), count_if(b.policy <> n.policy),
+                   count_if(b.tools <> n.tools),
+                   min([b.user_model, n.user_model]) FILTER ({other_user})
+            {PAIRS} GROUP BY n.run
         )
+        FROM (SELECT run, count(*) FROM sides GROUP BY run) LEFT JOIN shared USING (run)
         """,
         sides,
-    )[0]
-    warnings = []
-    if picks_by_result(selection.filter):
-        warnings.append(
-            "The filter picks trajectories by how they went, which biases the comparison."
-        )
-    if users:
-        warnings.append(
-            f"The user was played by different models{_on(users, shared)}: {user_models[0]} in "
-            f"{base}, {user_models[1]} in {new}. A difference may be the user's doing."
-        )
-    if policies:
-        warnings.append(
-            f"The runs were given different policies or system prompts{_on(policies, shared)}."
-        )
-    if tools:
-        warnings.append(f"The runs were offered different tools{_on(tools, shared)}.")
-    return Overlap(shared, only_base, only_new, tuple(warnings), _settings(both, sides), uneven)
+    )
+    counts: dict[str, list[Any]] = defaultdict(lambda: [0] * 7)
+    counts |= {run: [cell or 0 for cell in row] for run, *row in rows}
+    settings = _settings(compared, base)
+
+    def against(run: str) -> Overlap:
+        tasks, shared, uneven, users, policies, tools, user_models = counts[run]
+        warnings = []
+        if picks_by_result(selection.filter):
+            warnings.append(
+                "The filter picks trajectories by how they went, which biases the comparison."
+            )
+        if users:
+            warnings.append(
+                f"The user was played by different models{_on(users, shared)}: {user_models[0]} "
+                f"in {base}, {user_models[1]} in {run}. A difference may be the user's doing."
+            )
+        if policies:
+            warnings.append(
+                f"The runs were given different policies or system prompts{_on(policies, shared)}."
+            )
+        if tools:
+            warnings.append(f"The runs were offered different tools{_on(tools, shared)}.")
+        only = counts[base][0] - shared, tasks - shared
+        return Overlap(shared, *only, tuple(warnings), settings.get(run, ()), uneven)
+
+    return {run: against(run) for run in new}
 
 
 def _same_model(first: str, second: str) -> str:
@@ -141,18 +148,22 @@ def _on(tasks: int, shared: int) -> str:
     return "" if tasks == shared else f" on {tasks:,} of {wording.count(shared, 'shared task')}"
 
 
-def _settings(both: Selection, sides: dict[str, str]) -> tuple[tuple[str, str, str], ...]:
-    rows = both.rows(
+def _settings(compared: Selection, base: str) -> dict[str, tuple[tuple[str, str, str], ...]]:
+    rows = compared.rows(
         f"""
         WITH constant AS (
             SELECT run, key, min(value) AS value FROM metadata GROUP BY run, key
             HAVING min(value) = max(value)
         )
-        SELECT key, a.value, b.value FROM constant a JOIN constant b USING (key)
-        WHERE a.run = $base AND b.run = $new AND a.value <> b.value
+        SELECT b.run, list([key, a.value, b.value] ORDER BY key)[:{_MOST_SETTINGS}]
+        FROM constant a JOIN constant b USING (key)
+        WHERE a.run = ? AND a.value <> b.value
           AND NOT (contains(lower(key), 'model') AND {_same_model("a.value", "b.value")})
-        ORDER BY key LIMIT {_MOST_SETTINGS}
+        GROUP BY b.run
         """,
-        sides,
+        [base],
     )
-    return tuple((key, show(before, 40), show(after, 40)) for key, before, after in rows)
+    return {
+        run: tuple((key, show(before, 40), show(after, 40)) for key, before, after in found)
+        for run, found in rows
+    }

@@ -1,7 +1,6 @@
 """The whole comparison of runs, for the command line, the reports and the API."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any
 
 from classifiers.records import Record
@@ -15,7 +14,14 @@ from workbench.analysis.metrics.definitions import (
     mode_metrics,
 )
 from workbench.analysis.metrics.observations import BUILT_IN_DIMENSIONS, REFERENCE_CALLS
-from workbench.analysis.metrics.pairing import Shift, corrected, paired_sums, shift_of, task_means
+from workbench.analysis.metrics.pairing import (
+    Shift,
+    corrected,
+    paired_sums,
+    shift_of,
+    shifts_by_run,
+    task_means,
+)
 from workbench.measures.conventions import TWIN_KEYS
 from workbench.store.selection import Selection
 
@@ -55,22 +61,20 @@ class SliceShift(Record, frozen=True):
         return f"{self.dimension.replace('_', ' ')}: {self.value}"
 
 
-def metric_shifts(
-    selection: Selection, base: str, new: str, metrics: Sequence[Metric]
-) -> list[Shift]:
-    """One family of tests: the metrics that both runs have, unless both are at zero."""
-    both, shifts = selection.narrow(runs=(base, new)), []
-    for _, members in groupby(metrics, key=lambda metric: metric.family):
-        family = list(members)
-        means = task_means(family, base, new)
-        sums = ", ".join(paired_sums(index) for index in range(len(family)))
-        row = both.rows(f"SELECT {sums} FROM ({means.sql})", means.params)[0]
-        shifts += [shift_of(metric, each) for metric, each in zip(family, row, strict=True)]
-    return corrected([shift for shift in shifts if shift and (shift.base or shift.new)])
+def _moved(
+    selection: Selection, base: str, new: Sequence[str], metrics: Sequence[Metric]
+) -> dict[str, list[Shift]]:
+    """For each run one family of tests: the metrics that both have, unless both are at zero."""
+    return {
+        run: corrected([shift for shift in shifts if shift.base or shift.new])
+        for run, shifts in shifts_by_run(selection, base, new, metrics).items()
+    }
 
 
-def slice_shifts(selection: Selection, base: str, new: str) -> list[SliceShift]:
-    """Success on each slice of the shared tasks, clearest difference first.
+def slice_shifts(
+    selection: Selection, base: str, new: Sequence[str]
+) -> dict[str, list[SliceShift]]:
+    """By run, success on each slice of the shared tasks, clearest difference first.
 
     Only what describes the task is sliced by. A key on which the two runs ever disagree describes
     the attempt, and slicing by it would pick out each run's own bad luck.
@@ -80,27 +84,38 @@ def slice_shifts(selection: Selection, base: str, new: str) -> list[SliceShift]:
         f"SELECT trajectory_id, '{name}', {BUILT_IN_DIMENSIONS[name]} FROM trajectories"
         for name in (REFERENCE_CALLS, "suite")
     )
-    rows = selection.narrow(runs=(base, new)).rows(
+    rows = selection.narrow(runs=(base, *new)).rows(
         f"""
-        WITH tasks AS MATERIALIZED (FROM ({means.sql}) WHERE base0 + new0 IS NOT NULL),
+        WITH tasks AS MATERIALIZED (
+            SELECT *, count(*) OVER (PARTITION BY run) AS total FROM ({means.sql})
+            WHERE base0 + new0 IS NOT NULL
+        ),
         traits AS NOT MATERIALIZED (
             SELECT trajectory_id, key, value FROM metadata
             WHERE key NOT IN {(*TWIN_KEYS, *BUILT_IN_DIMENSIONS)} UNION ALL {traits}
         ), slices AS (
-            SELECT a.key, a.value, {paired_sums(0)} AS sums, count(*) AS size,
+            SELECT run, a.key, a.value, {paired_sums(0)} AS sums, count(*) AS size,
+                   any_value(total) AS total,
                    bool_and(a.value = b.value) AS agreed
             FROM tasks JOIN traits a ON a.trajectory_id = base_id
             JOIN traits b ON b.trajectory_id = new_id AND b.key = a.key
-            WHERE a.value IS NOT NULL GROUP BY a.key, a.value
+            WHERE a.value IS NOT NULL GROUP BY run, a.key, a.value
         )
-        SELECT key, value, sums FROM slices
-        QUALIFY bool_and(agreed) OVER (PARTITION BY key)
-            AND size BETWEEN {_SMALLEST_SLICE} AND (SELECT count(*) - 1 FROM tasks)
-        ORDER BY size DESC, key, value LIMIT {_MOST_SLICES}
+        SELECT run, key, value, sums FROM slices
+        QUALIFY bool_and(agreed) OVER (PARTITION BY run, key)
+            AND size BETWEEN {_SMALLEST_SLICE} AND total - 1
+        ORDER BY size DESC, key, value
         """,
         means.params,
     )
-    tested = {(key, value): s for key, value, sums in rows if (s := shift_of(SUCCESS, sums))}
+    tested: dict[str, dict[tuple[str, str], Shift]] = {run: {} for run in new}
+    for run, key, value, sums in rows:
+        if len(tested[run]) < _MOST_SLICES and (shift := shift_of(SUCCESS, sums)):
+            tested[run][key, value] = shift
+    return {run: _clearest_first(shifts) for run, shifts in tested.items()}
+
+
+def _clearest_first(tested: dict[tuple[str, str], Shift]) -> list[SliceShift]:
     pairs = zip(tested, corrected(list(tested.values())), strict=True)
     found = [SliceShift(key, value, shift) for (key, value), shift in pairs]
     return sorted(found, key=lambda one: (one.shift.test.p_value, -abs(one.shift.test.difference)))
@@ -161,49 +176,58 @@ class Comparison(Record, frozen=True):
 
 def compare_runs(selection: Selection, base: str, new_runs: Sequence[str]) -> list[Comparison]:
     """Compare each new run with the base, on the tasks that the two share."""
+    found = verdicts(selection, base, new_runs)
+    sides = selection, base, [verdict.new for verdict in found]
+    changed, idle, modes = changed_tasks(*sides), do_nothing(*sides), mode_shifts(*sides)
+    behaviour, habits, slices = behaviour_shifts(*sides), habit_notes(*sides), slice_shifts(*sides)
     return [
         Comparison(
             verdict,
-            *changed_tasks(selection, base, verdict.new),
-            do_nothing(selection, base, verdict.new),
-            mode_shifts(selection, base, verdict.new),
-            behaviour_shifts(selection, base, verdict.new),
-            habit_notes(selection, base, verdict.new),
-            slice_shifts(selection, base, verdict.new),
+            changed.get((run, True), []),
+            changed.get((run, False), []),
+            idle.get(run),
+            modes[run],
+            behaviour[run],
+            habits[run],
+            slices[run],
         )
-        for verdict in verdicts(selection, base, new_runs)
+        for run, verdict in zip(sides[2], found, strict=True)
     ]
 
 
-def mode_shifts(selection: Selection, base: str, new: str) -> list[Shift]:
-    """The failure modes of either run, largest move first."""
-    shifts = metric_shifts(selection, base, new, mode_metrics(selection.narrow(runs=(base, new))))
-    return sorted(shifts, key=lambda shift: -abs(shift.test.difference))
+def mode_shifts(selection: Selection, base: str, new: Sequence[str]) -> dict[str, list[Shift]]:
+    """By run, its failure modes and the base's, largest move first."""
+    metrics = mode_metrics(selection.narrow(runs=(base, *new)))
+    return {
+        run: sorted(shifts, key=lambda shift: -abs(shift.test.difference))
+        for run, shifts in _moved(selection, base, new, metrics).items()
+    }
 
 
-def behaviour_shifts(selection: Selection, base: str, new: str) -> list[Shift]:
-    """Habits, effort, and the measures that stand beside success."""
+def behaviour_shifts(selection: Selection, base: str, new: Sequence[str]) -> dict[str, list[Shift]]:
+    """By run: habits, effort, and the measures that stand beside success."""
     metrics = family_of("behaviour") + family_of("effort")
-    return metric_shifts(selection, base, new, metrics + [BUILT_IN[n] for n in _BESIDE_SUCCESS])
+    return _moved(selection, base, new, metrics + [BUILT_IN[n] for n in _BESIDE_SUCCESS])
 
 
-def habit_notes(selection: Selection, base: str, new: str) -> list[str]:
-    """A sentence for each habit in which the runs are far and clearly apart."""
-    notes = []
-    for shift in metric_shifts(selection, base, new, [BUILT_IN[name] for name in _HABITS]):
-        if shift.direction and abs(shift.test.difference) >= _STRIKING:
-            (less, other), (more, run) = sorted([(shift.base, base), (shift.new, new)])
-            shares = {
-                "more": phrases.figure(shift.metric, more),
-                "less": phrases.figure(shift.metric, less),
-            }
-            notes.append(_HABITS[shift.metric.id].format(run=run, other=other, **shares))
-    return notes
+def habit_notes(selection: Selection, base: str, new: Sequence[str]) -> dict[str, list[str]]:
+    """By run, a sentence for each habit in which it is far and clearly apart from the base."""
+
+    def note(run: str, shift: Shift) -> str:
+        (less, other), (more, run) = sorted([(shift.base, base), (shift.new, run)])
+        shares = {
+            "more": phrases.figure(shift.metric, more),
+            "less": phrases.figure(shift.metric, less),
+        }
+        return _HABITS[shift.metric.id].format(run=run, other=other, **shares)
+
+    return {
+        run: [note(run, s) for s in shifts if s.direction and abs(s.test.difference) >= _STRIKING]
+        for run, shifts in _moved(selection, base, new, [BUILT_IN[n] for n in _HABITS]).items()
+    }
 
 
-def do_nothing(selection: Selection, base: str, new: str) -> float | None:
-    """What an agent that did nothing would score on the shared tasks."""
-    means = task_means([BUILT_IN["do_nothing"]], base, new)
-    query = f"SELECT avg((base0 + new0) / 2) FROM ({means.sql})"
-    share: float | None = selection.narrow(runs=(base, new)).rows(query, means.params)[0][0]
-    return share
+def do_nothing(selection: Selection, base: str, new: Sequence[str]) -> dict[str, float]:
+    """By run, what an agent that did nothing would score on the shared tasks, if that is known."""
+    found = shifts_by_run(selection, base, new, [BUILT_IN["do_nothing"]])
+    return {run: (one.base + one.new) / 2 for run, shifts in found.items() for one in shifts}

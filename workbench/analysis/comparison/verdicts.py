@@ -6,10 +6,10 @@ from typing import Literal
 
 from classifiers.records import Record
 from workbench import wording
-from workbench.analysis.comparison.overlap import Overlap, overlap
+from workbench.analysis.comparison.overlap import Overlap, overlaps
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.definitions import SUCCESS
-from workbench.analysis.metrics.pairing import Shift, corrected, paired_sums, shift_of, task_means
+from workbench.analysis.metrics.pairing import Shift, corrected, shifts_by_run, task_means
 from workbench.analysis.outcomes import picks_by_result, unrated
 from workbench.analysis.statistics import ALPHA
 from workbench.errors import WorkbenchError
@@ -131,32 +131,35 @@ def verdicts(selection: Selection, base: str, new_runs: Sequence[str]) -> list[V
     _check_names(selection, base, new_runs)
     runs = list(dict.fromkeys(new_runs))
     picked, left_out = picks_by_result(selection.filter), unrated(selection)
-    tested = {} if picked else {new: s for new in runs if (s := _success(selection, base, new))}
+    tested = {} if picked else _success(selection, base, runs)
     shifts = dict(zip(tested, corrected(list(tested.values())), strict=True))
+    shared = overlaps(selection, base, runs)
 
     def verdict(new: str) -> Verdict:
         notes = (left_out[run].sentence(run) for run in (base, new) if run in left_out)
-        return Verdict(
-            base, new, overlap(selection, base, new), shifts.get(new), picked, tuple(notes)
-        )
+        return Verdict(base, new, shared[new], shifts.get(new), picked, tuple(notes))
 
     return list(map(verdict, runs))
 
 
-def changed_tasks(selection: Selection, base: str, new: str) -> tuple[list[str], list[str]]:
-    """The ids of the fixed tasks and of the broken ones: those that pass more, and less, often."""
+def changed_tasks(
+    selection: Selection, base: str, new: Sequence[str]
+) -> dict[tuple[str, bool], list[str]]:
+    """By new run, and True for the fixed: the ids of the tasks that pass more, or less, often."""
     means = task_means([SUCCESS], base, new)
-    rows = selection.narrow(runs=(base, new)).rows(
-        f"SELECT task_id, new0 > base0 FROM ({means.sql}) WHERE new0 <> base0 ORDER BY position",
+    rows = selection.narrow(runs=(base, *new)).rows(
+        f"""
+        SELECT run, new0 > base0, list(task_id ORDER BY position) FROM ({means.sql})
+        WHERE new0 <> base0 GROUP BY 1, 2
+        """,
         means.params,
     )
-    return [task for task, rose in rows if rose], [task for task, rose in rows if not rose]
+    return {(run, fixed): tasks for run, fixed, tasks in rows}
 
 
-def _success(selection: Selection, base: str, new: str) -> Shift | None:
-    means = task_means([SUCCESS], base, new)
-    query = f"SELECT {paired_sums(0)} FROM ({means.sql})"
-    return shift_of(SUCCESS, selection.narrow(runs=(base, new)).rows(query, means.params)[0][0])
+def _success(selection: Selection, base: str, new: Sequence[str]) -> dict[str, Shift]:
+    found = shifts_by_run(selection, base, new, [SUCCESS])
+    return {run: shifts[0] for run, shifts in found.items() if shifts}
 
 
 def _check_names(selection: Selection, base: str, new_runs: Sequence[str]) -> None:
@@ -198,7 +201,7 @@ def _best(selection: Selection, found: Sequence[Verdict]) -> str:
     words = f"{best} scores highest, at {scores[best]:.1%}"
     if scores[best] - scores[second] < 1e-9:
         words = f"{best} and {second} share the highest score, {scores[best]:.1%}"
-    elif lead := _success(selection, second, best):
+    elif lead := _success(selection, second, [best]).get(best):
         # Any pair could have come out on top.
         clear = lead.test.difference > 0 and lead.test.p_value * comb(len(scores), 2) < ALPHA
         how = "clearly ahead of" if clear else "too close to call against"

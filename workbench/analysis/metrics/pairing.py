@@ -1,6 +1,7 @@
 """Paired tests of any metrics between two sides that share their tasks."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -17,11 +18,14 @@ from workbench.store.selection import Selection
 _ROUNDING = 1e-9
 
 _BASES = " ".join(f"WHEN '{basis}' THEN {1 << n}" for n, basis in enumerate(get_args(Basis)))
-EQUAL_EVIDENCE = " = ".join(
-    f"bit_or(CASE basis {_BASES} END) FILTER (run = ${side} AND excluded IS NULL)"
-    for side in ("base", "new")
-)
-"""An aggregate over one task: whether both runs' verdicts rest on the same kinds of evidence."""
+EVIDENCE = f"bit_or(CASE basis {_BASES} END) FILTER (excluded IS NULL)"
+"""An aggregate over a run's attempts at a task: the kinds of evidence that their verdicts use."""
+
+PAIRS = """
+    FROM sides b JOIN sides n USING (suite, task_id)
+    WHERE b.run = $base AND n.run IN (SELECT unnest($new))
+"""
+"""From a row for each run and task, `sides`: the base run's as `b`, beside each new run's `n`."""
 
 
 class Shift(Record, frozen=True):
@@ -64,25 +68,46 @@ class Shift(Record, frozen=True):
         }
 
 
-def task_means(metrics: Sequence[Metric], base: str, new: str) -> Query:
-    """A row for each task, with each metric's mean in two runs as `base0`, `new0`, ...
+def task_means(metrics: Sequence[Metric], base: str, new: Sequence[str]) -> Query:
+    """A row for each new `run` and task that the base has too, with means `base0`, `new0`, ...
 
     A metric that comes from the findings is null where the two rest on different evidence.
     """
     observed = observations(metrics)
-    means = ", ".join(
-        f"if({EQUAL_EVIDENCE if _is_diagnosed(metric) else 'true'}, "
-        f"avg(if(run = ${side}, m{index}, NULL)), NULL) AS {side}{index}"
+    means = ", ".join(f"avg(m{index}) AS m{index}" for index in range(len(metrics)))
+    paired = ", ".join(
+        f"if({'b.evidence = n.evidence' if _is_diagnosed(metric) else 'true'}, "
+        f"{side[0]}.m{index}, NULL) AS {side}{index}"
         for index, metric in enumerate(metrics)
         for side in ("base", "new")
     )
     sql = f"""
-        SELECT suite, task_id, min(position) AS position, {means},
-               min(trajectory_id) FILTER (run = $base) AS base_id,
-               min(trajectory_id) FILTER (run = $new) AS new_id
-        FROM ({observed.sql}) GROUP BY suite, task_id
+        WITH sides AS MATERIALIZED (
+            SELECT run, suite, task_id, min(position) AS position, {EVIDENCE} AS evidence, {means},
+                   min(trajectory_id) AS id
+            FROM ({observed.sql}) GROUP BY run, suite, task_id
+        )
+        SELECT n.run, suite, task_id, least(b.position, n.position) AS position, {paired},
+               b.id AS base_id, n.id AS new_id
+        {PAIRS}
     """
-    return Query(sql, observed.params | {"base": base, "new": new})
+    return Query(sql, observed.params | {"base": base, "new": list(new)})
+
+
+def shifts_by_run(
+    selection: Selection, base: str, new: Sequence[str], metrics: Sequence[Metric]
+) -> dict[str, list[Shift]]:
+    """For each new run, how those of some metrics moved that it and the base both have."""
+    compared = selection.narrow(runs=(base, *new))
+    found: dict[str, list[Shift]] = {run: [] for run in new}
+    for _, members in groupby(metrics, key=lambda metric: metric.family):
+        family = list(members)
+        means = task_means(family, base, new)
+        sums = ", ".join(map(paired_sums, range(len(family))))
+        query = f"SELECT run, {sums} FROM ({means.sql}) GROUP BY run"
+        for run, *row in compared.rows(query, means.params):
+            found[run] += filter(None, map(shift_of, family, row))
+    return found
 
 
 def _is_diagnosed(metric: Metric) -> bool:

@@ -23,6 +23,7 @@ from workbench.wording import count, percent, shorten
 
 _ROWS = 6
 _TASKS = 10
+_RUNS = 20
 _NOTABLE_PRICE = 0.2
 
 
@@ -103,11 +104,16 @@ def _price(comparison: Comparison) -> list[str]:
 def details(material: Material) -> list[AnyBlock]:
     """The evidence for each verdict and what broke; for a pair of runs, also what else moved."""
     blocks: list[AnyBlock] = []
+    worst = sorted(material.comparisons, key=lambda one: len(one.fixed) - len(one.broken))[:_RUNS]
+    if len(worst) < len(material.comparisons):
+        blocks.append(Paragraph(f"Broken tasks are listed for the {_RUNS} worst runs.", "note"))
+    listed = {one.verdict.new for one in worst}
     for comparison in material.comparisons:
         verdict, alone = comparison.verdict, len(material.comparisons) == 1
         blocks.append(Bullets("" if alone else verdict.headline, tuple(_sentences(comparison))))
         blocks += [] if alone else [*map(Paragraph, comparison.habits), *_warnings(verdict)]
-        blocks += _tasks(material, "Broken", comparison.broken, verdict.new)
+        if verdict.new in listed:
+            blocks += _tasks(material, "Broken", comparison.broken, verdict.new)
         if alone:
             blocks += _shifts(comparison)
             blocks += _tasks(material, "Fixed", comparison.fixed, verdict.base)

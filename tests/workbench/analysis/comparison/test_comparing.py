@@ -154,3 +154,15 @@ def test_the_grid_picks_the_trials_that_show_the_change(selection):
         0,
     )
     assert counterpart(flaky.trials, flaky.right.trajectory_id) == flaky.left
+
+
+def test_runs_that_are_compared_together_get_what_each_gets_alone(tmp_path):
+    runs = {"old": run_of(*"1100110011"), "few": run_of(*"0011"), "all": run_of(*"1111111110")}
+    runs["apart"] = run_of(*"10", suite="other")
+    selection = workspace_of(tmp_path, runs).snapshot().select()
+    together = compare_runs(selection, "old", ["few", "all", "apart"])
+    assert [one.verdict.overlap.shared for one in together] == [4, 10, 0]
+    for one in together:
+        alone = compare_runs(selection, "old", [one.verdict.new])[0].to_json()
+        same = [key for key in alone if key not in ("p_corrected", "summary", "conclusion")]
+        assert [one.to_json()[key] for key in same] == [alone[key] for key in same]
