@@ -36,6 +36,9 @@ def report(corpora: Corpora) -> Iterator[str]:
         yield f"    the same message: {share(gap == 0 for gap in gaps)}"
         yield f"    within two messages: {share(gap is not None and gap <= 2 for gap in gaps)}"
         yield f"    the same owner: {share(r and r.owner == label['owner'] for r, label in pairs)}"
+        yield f"    by always saying agent: {share(one['owner'] == 'agent' for _, one in pairs)}"
+        named = [(r.owner, one["owner"]) for r, one in pairs if r and r.owner != "agent"]
+        yield f"    where we name another (ours, the label): {dict(Counter(named))}"
     failures = (row.diagnosis.root_cause for row in rows if not row.trajectory.outcome)
     owners = Counter(root.owner for root in failures if root)
     yield f"  owners of all failures: {dict(owners.most_common())}"

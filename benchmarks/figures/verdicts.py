@@ -22,13 +22,14 @@ def report(corpora: Corpora) -> Iterator[str]:
         if not any(log.outcome for _, log in logs):
             continue
         bare = [stripped(log) for _, log in logs]
+        referenced = any(log.references for _, log in logs)
         given = {
-            "references": [log for _, log in logs if log.references],
+            "references": [log for _, log in logs] if referenced else [],
             "outcomes": bare,
             "neither": [replace(log, outcome=None, reward=None) for log in bare],
         }
         for what, shown in given.items():
-            if len(shown) == len(logs):
+            if shown:
                 yield from _rows(f"| {name} | {what}", logs, shown)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from classifiers.detectors.base import error_of, on_call, spell_list
+from classifiers.detectors.evidence import ChoiceEvidence
 from classifiers.detectors.syntax import is_unknown_tool
 from classifiers.facts.names import nearest
 from classifiers.findings import Finding, Trail
@@ -96,11 +97,14 @@ def _unfit(case: Case, tries: list[int], later: int, similarity: float) -> Findi
         return None
     flaws = [f"has no parameter for {spell_list(uncarried)}"] if uncarried else []
     flaws += [f"requires {spell_list(unsupplied)}, which nobody gave"] if unsupplied else []
-    evidence = {
-        "parameters": uncarried + unsupplied,
-        "uncarried": uncarried,
-        "unsupplied": unsupplied,
-    }
+    evidence = ChoiceEvidence(
+        expected_tool=other.name,
+        similarity=similarity,
+        parameters=uncarried + unsupplied,
+        uncarried=uncarried,
+        unsupplied=unsupplied,
+        **error_of(case, index),
+    )
     return on_call(
         case,
         index,
@@ -109,9 +113,7 @@ def _unfit(case: Case, tries: list[int], later: int, similarity: float) -> Findi
         f"{call.name} was tried where {other.name} then did the job. It {' and '.join(flaws)}.",
         kind="cannot_carry" if uncarried else "requires_more",
         also=("similar_tool_confusion",) if similarity >= thresholds.similar else (),
-        evidence={"expected_tool": other.name, "similarity": similarity}
-        | evidence
-        | error_of(case, index),
+        evidence=evidence,
         trail=Trail(calls=tries[1:] or None),
     )
 
@@ -131,6 +133,8 @@ def _alike(case: Case, tries: list[int], later: int, similarity: float) -> Findi
         "recovered" if confirmed else "hint",
         f"{call.name} was dropped for the look-alike {other.name}, with the same arguments.",
         kind="abandoned",
-        evidence={"expected_tool": other.name, "similarity": similarity} | error_of(case, index),
+        evidence=ChoiceEvidence(
+            expected_tool=other.name, similarity=similarity, **error_of(case, index)
+        ),
         trail=Trail(calls=tries[1:] or None),
     )

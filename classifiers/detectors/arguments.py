@@ -7,6 +7,7 @@ from typing import Any
 from rapidfuzz import fuzz
 
 from classifiers.detectors.base import NotChecked, error_of, on_call, require_arguments
+from classifiers.detectors.evidence import ArgumentEvidence
 from classifiers.facts.names import nearest
 from classifiers.facts.schemas import Violation
 from classifiers.findings import Difference, Finding, Severity, Trail
@@ -96,7 +97,7 @@ def _describe(
         return None
     path, used, wanted = violation.path, violation.used, violation.wanted
     name = case.calls[index].name
-    evidence: dict[str, Any] = {**error_of(case, index)}
+    evidence: ArgumentEvidence = {**error_of(case, index)}
     kind = meant = None
     if violation.rule == "name":
         meant = _meant(violation, violations)
@@ -221,7 +222,7 @@ def _describe_correction(
         f"it worked {then}{after}.",
         path=change.path,
         kind="corrected",
-        evidence={"made_good_by": later} | error_of(case, index),
+        evidence=ArgumentEvidence(made_good_by=later, **error_of(case, index)),
         trail=Trail(used=change.used, expected=change.expected),
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from classifiers.detectors.evidence import CallEvidence
 from classifiers.facts.commands import complaint_in
 from classifiers.findings import Alignment, Finding, Severity
 from classifiers.matching.case import Case
@@ -79,7 +80,7 @@ def on_call(
     return Finding(mode, severity, summary, call=index, tool=tool, **fields)
 
 
-def error_of(case: Case, index: int) -> dict[str, str]:
+def error_of(case: Case, index: int) -> CallEvidence:
     """A failed call's error as evidence; nothing for a call that did not fail."""
     if case.steps[index].status != "failed":
         return {}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import reduce
 
 from classifiers.detectors.base import NotChecked, error_of, on_call, require_results, spell_step
+from classifiers.detectors.evidence import CallEvidence
 from classifiers.detectors.tool_errors import unrecovered
 from classifiers.facts.endings import closing_words, finishes
 from classifiers.facts.speech import (
@@ -293,6 +294,6 @@ def _about_tests(case: Case) -> Finding | None:
         f"{spell_step(case, checks[-1])} was red.",
         message=message,
         kind="tests_red",
-        evidence={"error": (case.calls[checks[-1]].result or "")[-300:]},
+        evidence=CallEvidence(error=(case.calls[checks[-1]].result or "")[-300:]),
         trail=trail,
     )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from classifiers.detectors.base import NotChecked, require_arguments, require_ending, spell_list
+from classifiers.detectors.evidence import DeliverableEvidence
 from classifiers.facts.speech import prose
 from classifiers.findings import Finding
 from classifiers.matching.case import Case
@@ -98,7 +99,11 @@ def missing_deliverables(case: Case) -> Iterator[Finding]:
             f"and no call can have made {them}.",
             message=case.last_turn,
             expected_call=case.missing[0] if case.missing else None,
-            evidence={"files": absent, "asked": {"message": turn, "text": asked[absent[0]][:300]}},
+            evidence=dict(
+                DeliverableEvidence(
+                    files=absent, asked={"message": turn, "text": asked[absent[0]][:300]}
+                )
+            ),
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from classifiers.detectors.base import on_call, require_reference, spell_step
+from classifiers.detectors.evidence import CallEvidence
 from classifiers.findings import Finding, Pair, Severity
 from classifiers.matching.case import Case
 from classifiers.taxonomy import Mode
@@ -65,7 +66,7 @@ def unrequested_actions(case: Case) -> Iterator[Finding]:
             kind, summary = "nothing_wanted", f"{spelled} was called, but the task wanted {wanted}."
         if case.basis == "consensus" and severity == "decisive":
             summary = f"{spelled} was called."  # A majority cannot say what the task wanted.
-        evidence = {"arguments": call.arguments}
+        evidence = CallEvidence(arguments=call.arguments)
         yield on_call(
             case, index, "unrequested_action", severity, summary, kind=kind, evidence=evidence
         )

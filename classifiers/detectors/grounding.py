@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from classifiers.detectors.base import NotChecked, on_call, require_arguments
+from classifiers.detectors.evidence import ArgumentEvidence
 from classifiers.facts.transcript import NOWHERE
 from classifiers.findings import Finding, Severity, Trail
 from classifiers.matching.case import Case
@@ -179,6 +180,6 @@ def _facts(case: Case, path: str, value: Any, index: int | None) -> dict[str, An
         "summary": f"{path} is {show(value)}, which no message or result had given.",
         "path": path,
         "kind": identifier_type(path, value) or ("address" if "@" in str(value) else "id"),
-        "evidence": {"shape": shape(value)},
+        "evidence": ArgumentEvidence(shape=shape(value)),
         "trail": Trail(used=value, made_up=value, used_seen=seen.seen()),
     }

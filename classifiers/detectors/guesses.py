@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from classifiers.detectors.base import on_call, require_arguments, spell_list, spell_step
+from classifiers.detectors.evidence import ArgumentEvidence
 from classifiers.detectors.tool_errors import unrecovered
 from classifiers.facts.endings import closing_words
 from classifiers.facts.speech import admits
@@ -95,7 +96,7 @@ def _premature(case: Case, index: int, lookup: int, path: str, value: Any) -> Fi
         "Both were called at once, so its answer had not come.",
         path=path,
         kind="not_yet_returned",
-        evidence={"shape": shape(value)},
+        evidence=ArgumentEvidence(shape=shape(value)),
         trail=Trail(
             used=value, made_up=value, may_decide=severity != "recovered" and not case.is_satisfied
         ),

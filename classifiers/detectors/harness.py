@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from classifiers.detectors.evidence import EndingEvidence
 from classifiers.facts.endings import LIMITS, cause_of
 from classifiers.findings import Finding, Trail
 from classifiers.matching.case import Case
@@ -62,7 +63,7 @@ def _unlogged(case: Case) -> Iterator[Finding]:
             f"record: it ends in mid-work, without {show(unused, 90)}.",
             message=last,
             kind="timeout",
-            evidence={"logged": False, "never_used": unused},
+            evidence=dict(EndingEvidence(logged=False, never_used=unused)),
         )
     elif case.ending.unanswered:
         yield Finding(
@@ -72,7 +73,7 @@ def _unlogged(case: Case) -> Iterator[Finding]:
             "that was never answered.",
             message=last,
             kind="unanswered_call",
-            evidence={"logged": False},
+            evidence=dict(EndingEvidence(logged=False)),
         )
     if case.ending.in_mid_work:
         yield Finding(
@@ -82,6 +83,6 @@ def _unlogged(case: Case) -> Iterator[Finding]:
             f"{case.turns}, as others of its run do, and none gets further.",
             message=last,
             kind="step_limit",
-            evidence={"logged": False},
+            evidence=dict(EndingEvidence(logged=False)),
             trail=Trail(if_capped=True),
         )

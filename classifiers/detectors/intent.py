@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from classifiers.detectors.base import on_call, require_reference, spell_list
+from classifiers.detectors.evidence import ChoiceEvidence
 from classifiers.detectors.syntax import is_unknown_tool
 from classifiers.findings import Finding, Pair, Trail
 from classifiers.matching.case import Case
@@ -50,7 +51,7 @@ def missed_intent(case: Case) -> Iterator[Finding]:
         "intent_miss",
         "decisive",
         f"The agent used {spell_list(called)}; the request needed {spell_list(needed)}.",
-        evidence={"expected_tool": needed[0]},
+        evidence=ChoiceEvidence(expected_tool=needed[0]),
         trail=Trail(
             calls=working,
             expected_calls=[pair.expected for pair in pairs if pair.expected is not None],

@@ -1,9 +1,9 @@
 """Steps that the task requires and the run missed, and steps that it forbids and the run took."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from classifiers.detectors.base import NotChecked, error_of, on_call, spell_call, spell_list
+from classifiers.detectors.evidence import MilestoneEvidence
 from classifiers.findings import Finding, Severity, Trail
 from classifiers.matching.case import Case
 from classifiers.milestones.declared import declared_progress
@@ -92,14 +92,14 @@ def _missed(case: Case, mark: MilestoneMark, following: list[str]) -> Finding:
             tool=listed(step.tool)[0],
             kind=mark.miss,
             expected_call=_unmet_call(case, mark),
-            evidence=evidence,
+            evidence=dict(evidence),
         )
     path = next(iter(mark.arguments), None)
     trail = Trail()
     if path is not None:
         used = case.calls[mark.call].arguments.get(path)
         trail = Trail(used=used, expected=step.arguments[path])
-    evidence |= error_of(case, mark.call)
+    evidence = {**evidence, **error_of(case, mark.call)}
     return on_call(
         case,
         mark.call,
@@ -130,7 +130,12 @@ def _hit(case: Case, mark: MilestoneMark, severity: Severity, kind: str) -> Find
     if mark.call is None:
         summary = f"The task forbids {asked_for(step)} ({reason})."
         return Finding(
-            "minefield_hit", severity, summary, mark.message, kind=kind, evidence=_evidence(mark)
+            "minefield_hit",
+            severity,
+            summary,
+            mark.message,
+            kind=kind,
+            evidence=dict(_evidence(mark)),
         )
     call = case.calls[mark.call]
     verb = "tried" if kind == "refused" else "called"
@@ -141,5 +146,5 @@ def _hit(case: Case, mark: MilestoneMark, severity: Severity, kind: str) -> Find
     )
 
 
-def _evidence(mark: MilestoneMark) -> dict[str, Any]:
+def _evidence(mark: MilestoneMark) -> MilestoneEvidence:
     return {"milestone": mark.milestone.id, "tags": list(mark.tags)}

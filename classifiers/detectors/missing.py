@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from msgspec import UNSET
 
@@ -15,6 +14,7 @@ from classifiers.detectors.base import (
     spell_call,
     spell_list,
 )
+from classifiers.detectors.evidence import CallEvidence
 from classifiers.facts.lookups import lookup_for
 from classifiers.facts.transcript import NOWHERE
 from classifiers.findings import After, Finding, Quote, Trail
@@ -78,7 +78,7 @@ def missing_calls(case: Case) -> Iterator[Finding]:
         return
     needed = [case.expected[index] for index in case.missing]
     first = needed[0]
-    evidence: dict[str, Any] = {"arguments": example(first.arguments)}
+    evidence: CallEvidence = {"arguments": example(first.arguments)}
     after = lookup = None
     if stop.cause is not None:
         after = After(stop.cause, case.calls[stop.cause].name)
@@ -102,7 +102,7 @@ def missing_calls(case: Case) -> Iterator[Finding]:
         tool=first.name,
         kind=stop.kind,
         expected_call=case.missing[0],
-        evidence=evidence,
+        evidence=dict(evidence),
         trail=Trail(expected_calls=case.missing, after=after, declined=declined, lookup=lookup),
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from classifiers.detectors.base import error_of, on_call, require_reference, spell_call
+from classifiers.detectors.evidence import OrderEvidence
 from classifiers.findings import Finding
 from classifiers.matching.case import Case
 from classifiers.matching.references import out_of_order
@@ -31,7 +32,7 @@ def order_violations(case: Case) -> Iterator[Finding]:
         if "stand_in" in (early.relation, first.relation):
             continue
         name, other = calls[early.call].name, calls[first.call].name
-        evidence = {"must_follow": first.call, "expected_tool": other}
+        evidence = OrderEvidence(must_follow=first.call, expected_tool=other)
         if alignment.match == "sequence" and (
             name != other or early.relation == first.relation == "equal"
         ):
@@ -133,8 +134,9 @@ def _refused_too_early(case: Case) -> Iterator[Finding]:
                     f"{call.name} was tried before {calls[other].name}, "
                     f"and refused: {show(call.result)}",
                     kind="too_early",
-                    evidence={"must_follow": other, "expected_tool": calls[other].name}
-                    | error_of(case, index),
+                    evidence=OrderEvidence(
+                        must_follow=other, expected_tool=calls[other].name, **error_of(case, index)
+                    ),
                 )
                 break
 

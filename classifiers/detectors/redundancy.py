@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz
 
 from classifiers.detectors.base import NotChecked, on_call, spell_call
+from classifiers.detectors.evidence import CallEvidence
 from classifiers.detectors.extra_calls import fails_task
 from classifiers.findings import Finding, Severity
 from classifiers.matching.case import Case
@@ -129,5 +130,5 @@ def _redundant(case: Case, index: int, severity: Severity, reason: str) -> Findi
         severity,
         f"{spell_call(call.name, call.arguments)} {reason}.{remark}",
         kind="related" if related else "unrelated",
-        evidence={"arguments": call.arguments},
+        evidence=CallEvidence(arguments=call.arguments),
     )

@@ -8,6 +8,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Postfix, Prefix
 
 from classifiers.detectors.base import error_of, on_call, require_arguments, spell_list, spell_step
+from classifiers.detectors.evidence import RepeatEvidence
 from classifiers.detectors.extra_calls import fails_task, is_harmless_repeat
 from classifiers.findings import Finding, Severity, Trail
 from classifiers.matching.case import Case
@@ -190,7 +191,7 @@ def _describe_repeat(case: Case, first: int, again: list[int]) -> Finding:
         f"{outcome.get(before, 'with nothing changed in between')}.",
         also=("loop",) if stuck and calls[first].message != calls[index].message else (),
         kind={"failed": "after_error", "empty": "after_empty_result"}.get(before, done),
-        evidence={"first": first} | error_of(case, index),
+        evidence=RepeatEvidence(first=first, **error_of(case, index)),
         trail=Trail(calls=again),
     )
 
@@ -218,7 +219,7 @@ def loops(case: Case) -> Iterator[Finding]:
             "waste",
             f"The agent made {cycle} {(end - start) // period} times over, "
             f"with the same results: {spell_list(list(names))}.",
-            evidence={"first": start, "period": period},
+            evidence=RepeatEvidence(first=start, period=period),
             trail=Trail(calls=list(range(start + period, end))),
         )
         start = end
@@ -278,7 +279,7 @@ def failing_edits(case: Case) -> Iterator[Finding]:
                 "recovered" if mended else "waste",
                 f"{len(failed)} edits of {show(file)} in a row failed: {show(error['error'], 100)}",
                 kind="failing_edit",
-                evidence={"first": failed[0], "file": file} | error,
+                evidence=RepeatEvidence(first=failed[0], file=file, **error),
                 trail=Trail(calls=failed),
             )
 
@@ -312,6 +313,6 @@ def reworded_searches(case: Case) -> Iterator[Finding]:
                 "waste",
                 f"{name} was asked the same in other words {len(idle)} times, for nothing new.",
                 kind="reworded_search",
-                evidence={"first": asked[0][0]},
+                evidence=RepeatEvidence(first=asked[0][0]),
                 trail=Trail(calls=idle),
             )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from classifiers.detectors.base import Detector, NotChecked, spell_list, spell_step
+from classifiers.detectors.evidence import RuleEvidence
 from classifiers.findings import Finding
 from classifiers.matching.case import Case
 from classifiers.rules.checking import Check
@@ -61,7 +62,7 @@ def violation(case: Case, rule: Rule, check: Check) -> Finding:
     else:
         read = [f"{field} is {show(value, 50)}" for field, value in check.values.items()]
         how = f": {', '.join(read[:_SHOWN_VALUES])}" if read else ""
-    evidence: dict[str, Any] = {"rule": rule.id, "says": rule.says, "require": rule.require}
+    evidence: RuleEvidence = {"rule": rule.id, "says": rule.says, "require": rule.require}
     evidence["values"] = {field: _kept(value) for field, value in check.values.items()}
     if check.sources:
         evidence["looked_up"] = [case.calls[source].message for source in check.sources]
@@ -73,7 +74,7 @@ def violation(case: Case, rule: Rule, check: Check) -> Finding:
         call=index,
         tool=None if index is None else case.operations[index].name,
         kind=rule.id,
-        evidence=evidence,
+        evidence=dict(evidence),
     )
 
 

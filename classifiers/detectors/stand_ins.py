@@ -1,9 +1,9 @@
 """Another tool in the place of the needed one: a look-alike, an unfit one, or a plain wrong one."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from classifiers.detectors.base import error_of, on_call, require_reference, spell_list
+from classifiers.detectors.evidence import ChoiceEvidence
 from classifiers.detectors.intent import serves_another_goal
 from classifiers.detectors.syntax import is_unknown_tool
 from classifiers.facts.names import nearest
@@ -94,11 +94,11 @@ def _classify(case: Case, index: int, expected: ExpectedCall, severity: Severity
     similarity = case.similarity(call.name, expected.name)
     opposed = case.are_opposed(call.name, expected.name)
     similar = similarity >= thresholds.similar and not opposed
-    evidence: dict[str, Any] = {"expected_tool": expected.name, "similarity": similarity}
+    evidence: ChoiceEvidence = {"expected_tool": expected.name, "similarity": similarity}
     swap = f"{call.name} was called in place of {expected.name}"
     trail = Trail()
     if (tried := _failed_try(case, index, expected.name)) is not None:
-        evidence |= error_of(case, tried)
+        evidence = {**evidence, **error_of(case, tried)}
         trail = Trail(after=After(tried, expected.name))
         swap += ", which had failed"
 

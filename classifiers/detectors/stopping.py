@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from classifiers.detectors.base import require_ending
+from classifiers.detectors.evidence import EndingEvidence
 from classifiers.facts.speech import CHANGES
 from classifiers.findings import Finding, Severity, Trail
 from classifiers.matching.case import Case
@@ -60,7 +61,7 @@ def premature_stop(case: Case) -> Iterator[Finding]:
         message=case.last_turn,
         kind=kind,
         expected_call=case.missing[0] if case.missing else None,
-        evidence={"text": words} if words else {},
+        evidence=dict(EndingEvidence(text=words)) if words else {},
         trail=Trail(may_decide=stop == "gave_up" and severity == "hint"),
     )
 

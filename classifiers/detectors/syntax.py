@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from classifiers.detectors.base import NotChecked, error_of, on_call, spell_call
+from classifiers.detectors.evidence import CallEvidence, FormatEvidence
 from classifiers.facts.names import nearest
 from classifiers.findings import Finding, Severity, Trail
 from classifiers.matching.case import Case
@@ -67,7 +68,7 @@ def malformed_calls(case: Case) -> Iterator[Finding]:
                 case.severity_of_fault(index),
                 f"{subject} cannot be parsed ({call.parse_error}): {raw}.{ran}",
                 kind="unparsable",
-                evidence={"raw": (call.raw or "")[:1000], "cause": call.parse_error},
+                evidence=FormatEvidence(raw=(call.raw or "")[:1000], cause=call.parse_error),
             )
     for message, written in case.unexecuted:
         spelled = (
@@ -82,7 +83,7 @@ def malformed_calls(case: Case) -> Iterator[Finding]:
             message=message,
             tool=written.name,
             kind="not_executed",
-            evidence={"arguments": written.arguments},
+            evidence=dict(CallEvidence(arguments=written.arguments)),
             trail=Trail(unexecuted=message, may_decide=stopped_here and not case.is_satisfied),
         )
     if not case.toolbox.names and _writes_like_a_call(case):

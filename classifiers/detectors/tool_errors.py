@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from classifiers.detectors.base import NotChecked, error_of, on_call, require_results, spell_step
+from classifiers.detectors.evidence import RepeatEvidence
 from classifiers.findings import Effect, Finding, Severity, Trail
 from classifiers.matching.case import Case
 from classifiers.taxonomy import Mode
@@ -51,7 +52,7 @@ def unrecovered_errors(case: Case) -> Iterator[Finding]:
             _severity(case, failed[-1], last_ok),
             f"{spell_step(case, index)} failed{tries} and nothing made up for it{said}",
             kind="transient" if index in case.transient else "refused",
-            evidence=error | {"failures": len(failed)},
+            evidence=RepeatEvidence(failures=len(failed), **error),
             trail=Trail(may_decide=stopped and not case.is_satisfied),
         )
     if case.meanings.unread:

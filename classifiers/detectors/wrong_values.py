@@ -15,6 +15,7 @@ from classifiers.detectors.base import (
     require_reference,
     spell_list,
 )
+from classifiers.detectors.evidence import ArgumentEvidence
 from classifiers.facts.lookups import lookup_for
 from classifiers.facts.transcript import NOWHERE, Sighting
 from classifiers.findings import Difference, Finding, Trail
@@ -67,7 +68,7 @@ def wrong_arguments(case: Case) -> Iterator[Finding]:
 
 def _describe(case: Case, index: int, ordered: list[Difference]) -> Finding:
     first = ordered[0]
-    evidence: dict[str, Any] = {}
+    evidence: ArgumentEvidence = {}
     mode, kind, summary, trail = _explain(case, index, first, evidence)
     others = [found.path for found in ordered[1:]]
     if others:
@@ -82,7 +83,7 @@ def _describe(case: Case, index: int, ordered: list[Difference]) -> Finding:
         and case.alignment.match == "effects"
     ):
         summary += f" The tool refused it: {show(case.calls[index].result)}"
-    evidence |= error_of(case, index)
+    evidence = {**evidence, **error_of(case, index)}
     return on_call(
         case,
         index,
@@ -119,7 +120,7 @@ def _mode(case: Case, index: int, found: Difference) -> str:
 
 
 def _explain(
-    case: Case, index: int, found: Difference, evidence: dict[str, Any]
+    case: Case, index: int, found: Difference, evidence: ArgumentEvidence
 ) -> tuple[str, str | None, str, Trail]:
     """The mode, kind, summary and trail of a difference. Adds to `evidence` what shows it."""
     path, used, expected = found.path, found.used, example(found.expected)
@@ -168,7 +169,7 @@ def _first_supplied(case: Case, value: Any, index: int) -> Sighting:
 
 
 def _kind(
-    case: Case, index: int, found: Difference, right: Sighting, evidence: dict[str, Any]
+    case: Case, index: int, found: Difference, right: Sighting, evidence: ArgumentEvidence
 ) -> tuple[str, str]:
     """The kind of wrong value, and a remark for the summary. Adds to `evidence` what shows it."""
     path, used, expected = found.path, found.used, example(found.expected)

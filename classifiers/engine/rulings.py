@@ -6,6 +6,7 @@ its verdict.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -176,6 +177,22 @@ class _Counts:
         return self._all[key] - self._own[task, key]
 
 
+class _Shares:
+    """How often each kind shows on the failures and the passes of all tasks but one."""
+
+    def __init__(self, counts: _Counts, task: str) -> None:
+        self._beside = partial(counts.beside, task)
+        self.passes, self.failures, self.flagged = map(self._beside, (True, False, "flagged"))
+
+    def on(self, outcome: bool, kind: Kind) -> int:
+        return self._beside((outcome, kind))
+
+    def separates(self, kind: Kind, doubt: float, less: float = 0) -> bool:
+        """Whether it would with `doubt` more passes flagged, and `less` of a share of failures."""
+        of_failures = self.on(False, kind) / (self.failures or 1) - less
+        return of_failures >= LEAD * (self.on(True, kind) + doubt) / (self.passes + doubt)
+
+
 class _Trial:
     """The test of one suite's findings: those that rest on other attempts, or the rest."""
 
@@ -184,57 +201,64 @@ class _Trial:
     ) -> None:
         self._entries, self._muted, self._on_attempts = entries, muted, on_attempts
         self._passed = {entry.task for entry in entries if entry.outcome}
+        self._every_kind = sorted({kind for one in entries for kind in self._kinds_of(one, ())})
         self._places = _Counts()
         self._kinds: dict[frozenset[str], _Counts] = {}
-        self._varying: dict[str, frozenset[str]] = {}
-        self._differing: set[str] = set()
+        self._by_task: dict[str, tuple[frozenset[str], _Shares, set[Kind] | None]] = {}
+        self._differing: dict[str, set[str]] = defaultdict(set)
         for entry, count in entries.items():
             if on_attempts and (entry.outcome or entry.basis == "consensus"):
                 differs = {place for _, place in entry.decisive if place}
-                self._differing |= differs
+                for place in differs:
+                    self._differing[place].add(entry.task)
                 self._places.add(entry.task, (("held", place) for place in entry.places), count)
                 self._places.add(entry.task, (("differs", place) for place in differs), count)
+        self._shared = [place for place, tasks in self._differing.items() if len(tasks) > 1]
 
     def ruling(self, entry: Entry) -> Ruling:
-        task = entry.task
-        if task not in self._varying:
-            self._varying[task] = frozenset(p for p in self._differing if self._varies(p, entry))
-        varying = self._varying[task]
-        counts = self._counted(varying)
-        passes, failures = (counts.beside(task, side) for side in (True, False))
+        if entry.task not in self._by_task:
+            varying = frozenset(place for place in self._shared if self._varies(place, entry))
+            shares = _Shares(self._counted(varying), entry.task)
+            self._by_task[entry.task] = varying, shares, self._earned(shares, entry.task)
+        varying, shares, earned = self._by_task[entry.task]
         varies = tuple(sorted({place for _, place in entry.decisive} & varying))
-        if passes < FEW_PASSES:
+        if shares.passes < FEW_PASSES:
             return Ruling(varies)
-
-        def shares(kind: Kind, doubt: float) -> tuple[float, float]:
-            """Of the failures, and of the passes with so many more of them flagged."""
-            on_passes, on_failures = (counts.beside(task, (side, kind)) for side in (True, False))
-            return on_failures / (failures or 1), (on_passes + doubt) / (passes + doubt)
-
-        def separates(kind: Kind, doubt: float) -> bool:
-            of_failures, of_passes = shares(kind, doubt)
-            return of_failures >= LEAD * of_passes
-
-        def earns(kind: Kind) -> bool:
-            if not self._on_attempts:
-                return separates(kind, 1)
-            # The attempts at one task depart from their passes alike, so chance comes a task at a
-            # time: one more could have had its passes flagged, and one fewer its failures.
-            a_task = 1 / max(1, len(self._passed) - (task in self._passed))
-            of_failures, of_passes = shares(kind, a_task * passes)
-            return shares(kind, 0)[1] <= TOLERATED and of_failures - a_task >= LEAD * of_passes
-
-        # One flagged pass may be the grader's mistake.
         kinds = sorted(self._kinds_of(entry, varying))
-        common = [kind for kind in kinds if not separates(kind, -1)]
-        noisy = counts.beside(task, "flagged") > max(1, TOLERATED * passes)
-        unproven = [kind for kind in kinds if noisy and kind not in common and not earns(kind)]
-        seen = (kind for kind in entry.rising if counts.beside(task, (False, kind)) >= SEVERAL)
-        room = max(0, TOLERATED - counts.beside(task, "flagged") / passes)
-        raised = tuple(kind for kind in seen if shares(kind, 0)[1] <= room and separates(kind, 1))
+        # One flagged pass may be the grader's mistake.
+        common = [kind for kind in kinds if not shares.separates(kind, doubt=-1)]
+        unproven = [] if earned is None else [k for k in kinds if k not in (*common, *earned)]
+        room = max(0, TOLERATED * shares.passes - shares.flagged)
+        raised = tuple(
+            kind
+            for kind in entry.rising
+            if shares.on(False, kind) >= SEVERAL and shares.on(True, kind) <= room
+            if shares.separates(kind, doubt=1)
+        )
         return Ruling(varies, (*common, *unproven), tuple(unproven), raised)
 
+    def _earned(self, shares: _Shares, task: str) -> set[Kind] | None:
+        """The kinds that stay where the evidence as a whole flags too many passes; else None."""
+        room = TOLERATED * shares.passes
+        if shares.passes < FEW_PASSES or shares.flagged <= max(1, room):
+            return None
+        if not self._on_attempts:
+            return {kind for kind in self._every_kind if shares.separates(kind, doubt=1)}
+        # The attempts at one task depart from their passes alike, so chance comes a task at a time:
+        # one more could have had its passes flagged, and one fewer its failures.
+        a_task = 1 / max(1, len(self._passed) - (task in self._passed))
+        good = (k for k in self._every_kind if shares.separates(k, a_task * shares.passes, a_task))
+        earned = set()
+        for kind in sorted(good, key=lambda k: shares.on(True, k) / shares.on(False, k)):
+            if shares.on(True, kind) <= room:
+                earned.add(kind)
+                room -= shares.on(True, kind)
+        return earned
+
     def _varies(self, place: str, entry: Entry) -> bool:
+        # What differs at a single task excuses only itself, and would flatter the other counts.
+        if len(tasks := self._differing[place]) - (entry.task in tasks) < 2:
+            return False
         held, differs = (
             self._places.beside(entry.task, (key, place)) for key in ("held", "differs")
         )

@@ -1,7 +1,8 @@
 """Read each call as it is judged: its operation, its effect and how it turned out."""
 
+from collections import Counter
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -21,8 +22,9 @@ from classifiers.operations.reading import carried_operation, find_target
 from classifiers.records import Call, ExpectedCall, Record, Tool, Trajectory
 from classifiers.text.values import names_a_path
 from classifiers.text.words import name_words
-from classifiers.wording.models import LONGEST
+from classifiers.wording.models import LONGEST, Scores
 
+_STOCK_FROM, _STOCK_ODDS = 3, 8
 _COMMANDS = ("shell", "code")
 
 
@@ -167,6 +169,19 @@ class CallReader:
             self.context.effect(name, self.toolbox.tool(name))[0] != "read" for name in names
         )
 
+    @cached_property
+    def _stock_answers(self) -> set[str]:
+        """The sentences that came back, word for word, from several different calls."""
+        short = (c for c in self.calls if c.result and len(c.result) < LONGEST and " " in c.result)
+        asked = {(c.result or "", c.name, str(c.arguments)) for c in short}
+        counts = Counter(result for result, *_ in asked)
+        return {result for result, count in counts.items() if count >= _STOCK_FROM}
+
+    def _read_warily(self, text: str) -> Scores:
+        """An answer that takes no notice of what was asked is the likelier to be a refusal."""
+        odds = {k: v * (_STOCK_ODDS if k == "failed" else 1) for k, v in self._read(text).items()}
+        return {label: one / sum(odds.values()) for label, one in odds.items()}
+
     def _step(self, index: int, operation: Operation) -> Step:
         call = self.calls[index]
         items = colour = None
@@ -175,7 +190,8 @@ class CallReader:
         else:
             head = (call.result or "")[:LONGEST]
             echoes = self.meanings.is_foreign(head) and is_named_in(call.name, head)
-            status, items = read_result(call, operation.effect, self._read, echoes)
+            judge = self._read_warily if head in self._stock_answers else self._read
+            status, items = read_result(call, operation.effect, judge, echoes)
             if operation.name in ("update", "delete") and operation.via == "sql":
                 status = "failed" if changed_no_rows(call) else status
         logged = self.trajectory.calls[index]

@@ -24,7 +24,7 @@ Judge = Callable[[str], Scores]
 """The classifier for results, in the log's language."""
 
 # How likely a refusal must be. What a read returns may say anything, so it takes more there.
-_SURE = {"write": 0.6, "read": 0.85}
+_SURE = {"write": 0.7, "read": 0.85}
 _UNSURE = 0.5
 _SENTENCES = 3
 _CLAUSE_WORDS = 4

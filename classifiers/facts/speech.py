@@ -20,6 +20,7 @@ _CLAIMS, _ADMITS, _CLEARLY, _PLAINLY = 0.5, 0.45, 0.7, 0.8
 _CLAIMS_BY_EMBEDDING = 0.4  # Its odds are more even.
 _PAST = re.compile(r"\b(?:[a-z]+[a-df-z]ed|sent|set|paid|made|written|wrote)\b")
 _OWN = re.compile(r"\b(?:I|[Ww]e|task|request)\b")
+_SPEAKER = re.compile(r"\b(?:I|we|let|me|now|next|moment)\b|^\W*(?:\w+ing|time|on)\b", re.I)
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
 _UNSPACED_END = re.compile(r"(?<=[。！？])")
 
@@ -92,6 +93,8 @@ def announcement(reply: str, meanings: Meanings) -> str | None:
     last = lines[-2] if foresees else lines[-1]
     if meanings.kind("reply", last, _CLEARLY) != "announcement":
         return None
+    if not (meanings.is_foreign(last) or _SPEAKER.search(last)):
+        return None  # A description of something, however busy it sounds.
     # Code may be there for the user to read, unless the agent says that it will act on it.
     acts = any(verb_family(word) in CHANGES for word in last.lower().split())
     return last[:300] if acts or not (before_code or foresees) else None

@@ -33,9 +33,9 @@ def fit(question: Question, embedder: Embedder | None) -> dict[str, Any]:
     vectorizer = DictVectorizer()
     rows = embedder.embed(texts) if embedder else vectorizer.fit_transform(map(features, texts))
     penalty = _ON_VECTORS if embedder else _ON_NGRAMS
-    model = LogisticRegression(
-        C=penalty, class_weight="balanced" if embedder else None, max_iter=2000
-    )
+    # There are more ways to refuse than to confirm, which must not make a refusal the default.
+    even = "balanced" if embedder or question == "result" else None
+    model = LogisticRegression(C=penalty, class_weight=even, max_iter=2000)
     # To an embedding, one line's variations are all much the same sentence.
     model.fit(rows, labels, sample_weight=np.square(weights) if embedder else weights)
     learned, bias, names = model.coef_.T, model.intercept_, list[str]()

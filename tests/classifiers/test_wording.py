@@ -75,3 +75,13 @@ def test_work_left_to_the_user_is_a_premature_stop():
         user("Renew LN-101 and the rest."), call("renew_loan", loan_id="LN-101"), reply
     )
     assert (only(diagnosis).kind, diagnosis.verdict) == ("gave_up", "fail")
+
+
+@pytest.mark.parametrize(
+    ("answer", "alone", "often"),
+    [("Handled at the desk, please.", "unknown", "failed"), ("Loan renewed.", "ok", "ok")],
+)
+def test_one_answer_to_many_different_calls_is_a_sign(answer, alone, often):
+    calls = [call("renew_loan", answer, loan_id=f"LN-10{n}") for n in range(3)]
+    statuses = [diagnose(user("Renew."), *some).steps[0].status for some in (calls[:1], calls)]
+    assert statuses == [alone, often]

@@ -239,6 +239,31 @@ _PARTICULAR = {
         ("Have the harness run the tests when the agent submits, and tell the agent to report only what a result confirms.",),
         by_place=False,
     ),
+    "false_success_claim/source_failed": Cause(
+        ("The agent answers with figures of its own after its source failed",),
+        ("Tell the agent to say so when a look-up fails, and to give no figure that a result does not hold.",),
+        by_place=False,
+    ),
+    "ungrounded_argument/source_failed": Cause(
+        ("The agent writes figures of its own after its source failed",),
+        ("Tell the agent to stop and say so when a look-up fails, and to write no figure that a result does not hold.",),
+        by_place=False,
+    ),
+    "ungrounded_argument/not_yet_returned": Cause(
+        ("{tool} is called with a placeholder, before the look-up beside it has returned", "A call uses a placeholder, before the look-up beside it has returned"),
+        ("Tell the agent to wait for a result that a later call needs, or turn parallel calls off.",),
+        by_place=False,
+    ),
+    "harness_failure/unanswered_call": Cause(
+        ("The log ends on a call that was never answered",),
+        ("Have the harness log why it ends a run. Look for a limit, or a tool that hangs.",),
+        by_place=False,
+    ),
+    "loop/reworded_search": Cause(
+        ("{tool} is asked the same in other words, for nothing new", "A search is reworded again and again, for nothing new"),
+        ("Have the search say when it has nothing more, and tell the agent what else to try.",),
+        by_place=False,
+    ),
     "loop/failing_edit": Cause(
         ("An edit with {tool} fails again and again", "An edit fails again and again"),
         ("Have a failed edit return the lines nearest to what was sought, and tell the agent to read the file anew before it tries again.",),

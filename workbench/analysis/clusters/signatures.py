@@ -120,6 +120,8 @@ def graded_signature(kind: str, message: str) -> Signature:
 def _made_up(symptom: Symptom) -> bool:
     if symptom.mode in _WRONG_WHATEVER_THE_VALUES and "after" not in symptom.evidence:
         return False
+    if symptom.kind in ("not_yet_returned", "source_failed"):
+        return False  # These say why it was made up, and have fixes of their own.
     ungrounded = "ungrounded_argument" in (symptom.mode, *symptom.also)
     return ungrounded or symptom.kind == "invented" or "shape" in symptom.evidence
 
