@@ -24,6 +24,9 @@ LEAD = 3
 SEVERAL = 3
 """It takes so many trajectories to show a cap, and so many failures to raise a kind."""
 
+_TWICE = 2
+"""A place varies only if it differs at so many other tasks."""
+
 REASONS = {
     "varies": "Attempts differ in this as a matter of course, so it decides nothing.",
     "common": "On the other tasks this does not tell failures from passes, so it decides nothing.",
@@ -213,12 +216,14 @@ class _Trial:
                     self._differing[place].add(entry.task)
                 self._places.add(entry.task, (("held", place) for place in entry.places), count)
                 self._places.add(entry.task, (("differs", place) for place in differs), count)
-        self._shared = [place for place, tasks in self._differing.items() if len(tasks) > 1]
+        self._shared = [place for place, tasks in self._differing.items() if len(tasks) >= _TWICE]
 
     def ruling(self, entry: Entry) -> Ruling:
         if entry.task not in self._by_task:
             varying = frozenset(place for place in self._shared if self._varies(place, entry))
-            shares = _Shares(self._counted(varying), entry.task)
+            # Each of the other tasks is ruled on without itself too, and is counted so.
+            widely = frozenset(one for one in varying if self._tasks_beside(one, entry) > _TWICE)
+            shares = _Shares(self._counted(widely), entry.task)
             self._by_task[entry.task] = varying, shares, self._earned(shares, entry.task)
         varying, shares, earned = self._by_task[entry.task]
         varies = tuple(sorted({place for _, place in entry.decisive} & varying))
@@ -255,9 +260,11 @@ class _Trial:
                 room -= shares.on(True, kind)
         return earned
 
+    def _tasks_beside(self, place: str, entry: Entry) -> int:
+        return len(self._differing[place]) - (entry.task in self._differing[place])
+
     def _varies(self, place: str, entry: Entry) -> bool:
-        # What differs at a single task excuses only itself, and would flatter the other counts.
-        if len(tasks := self._differing[place]) - (entry.task in tasks) < 2:
+        if self._tasks_beside(place, entry) < _TWICE:
             return False
         held, differs = (
             self._places.beside(entry.task, (key, place)) for key in ("held", "differs")
