@@ -47,16 +47,20 @@ def cluster_address(cluster: Cluster | None) -> str:
 
 def cluster_color(cluster: Cluster) -> str:
     """The colour of its commonest mode."""
-    return palette.cluster_color(cluster.mode, cluster.grader)
+    return palette.cluster_color(cluster.mode, cluster.grader, cluster.read)
 
 
 def _badge(cluster: Cluster) -> object:
+    if cluster.read:
+        return markup.badge("Reading", cluster_color(cluster), "A person or a model read them.")
     if cluster.grader:
         return modes.grader_badge(cluster.grader)
     return modes.badge(cluster.mode) if cluster.mode else "–"
 
 
 def _legend_name(cluster: Cluster) -> str:
+    if cluster.read:
+        return "Reading"
     if cluster.grader:
         return GRADERS[cluster.grader].label
     return modes.label(cluster.mode) if cluster.mode else "Unexplained"
@@ -110,7 +114,7 @@ def _row(rank: int, cluster: Cluster, clustering: Clustering) -> tuple[object, .
     others = markup.styled(f"+{len(cluster.modes) - 1}", "muted") if cluster.modes[1:] else ""
     worst = max(cluster.runs, key=lambda run: run.size)
     return (
-        markup.styled(rank, "muted"),
+        markup.styled("–" if cluster.remainder else rank, "muted"),
         markup.link(cluster.name, address),
         markup.styled(markup.join([_badge(cluster), others]), "nowrap"),
         markup.link(f"{cluster.size:,}", address),
@@ -193,13 +197,14 @@ def _figure(discs: Sequence[Disc]) -> go.Figure:
     numbers = [
         {"x": disc.x, "y": disc.y + disc.radius, "text": str(rank), "showarrow": False, "yshift": 5}
         for rank, disc in enumerate(discs[:_NUMBERED], 1)
+        if not disc.cluster.remainder
     ]
     return chart.update_layout(annotations=numbers)
 
 
 def _symbol(cluster: Cluster) -> str:
     """Rings for the unexplained, whose grey is near that of a harness failure."""
-    return "circle" if cluster.mode or cluster.grader else "circle-open"
+    return "circle-open" if cluster.remainder else "circle"
 
 
 def _span(extents: Sequence[tuple[float, float]]) -> tuple[float, float]:
@@ -249,8 +254,12 @@ def _rename(cluster: Cluster) -> None:
 def _figures(cluster: Cluster, clustering: Clustering, address: str) -> None:
     share = f"{percent(cluster.size / clustering.failures)} of all {clustering.failures:,}"
     gain = clustering.gain(cluster)
+    if cluster.read:
+        share = (
+            f"of the {sum(one.size for one in clustering.clusters if one.read):,} that were read"
+        )
     alone = f"{cluster.alone:,} have no other decisive fault"
-    if cluster.cause == "unexplained":
+    if cluster.remainder:
         alone = "no cause is known"
     markup.tiles(
         [
@@ -276,7 +285,9 @@ def _examples(cluster: Cluster, where: Filter) -> None:
     for one in cluster.examples:
         title = f"{one.task_id} · {session.run_label(one.run)}"
         link = markup.link(title, links.trajectory(one.trajectory_id, where))
-        markup.show(link, markup.block(shorten(one.summary, 320), "muted small"))
+        markup.show(
+            link, markup.block(shorten(one.summary, 900 if cluster.read else 320), "muted small")
+        )
 
 
 def _runs(cluster: Cluster, where: Filter) -> None:

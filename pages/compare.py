@@ -14,6 +14,7 @@ from workbench.analysis.comparison.verdicts import Verdict, standings, verdicts
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.definitions import SUCCESS
 from workbench.reports.sections.comparison import tiles
+from workbench.reports.sections.readings import by_run
 from workbench.store.selection import Selection
 from workbench.ui import blocks, choices, figures, links, markup, page, session, text
 from workbench.ui.figures import show_differences
@@ -184,10 +185,12 @@ def main() -> None:
     show_verdict(compared, verdict)
 
     if verdict.overlap.shared:
+        read = by_run(blocks.material(compared)) if compared.snapshot.overlay.readings else []
         page.tabs(
             {
                 "Tasks": lambda: show_grid(compared, base, verdict.new),
                 "Failure modes": lambda: tabs.show_modes(compared, base, verdict.new),
+                "Readings": (lambda: blocks.show(read)) if read else None,
                 "Behaviour": lambda: tabs.show_behaviour(compared, base, verdict.new),
                 "Slices": lambda: tabs.show_slices(compared, base, verdict.new),
                 "Judge": lambda: show_scores(compared, base),

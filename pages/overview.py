@@ -1,5 +1,7 @@
 """How did each run do, why did it fail, and what should I fix first?"""
 
+import shlex
+
 import streamlit as st
 from markupsafe import Markup
 
@@ -8,7 +10,7 @@ from pages.overview_parts.over_time import show_timeline
 from pages.overview_parts.patterns import show_causes
 from workbench.analysis.timeline import timeline
 from workbench.reports.document import AnyBlock
-from workbench.reports.sections import findings, opening, own_score, problems
+from workbench.reports.sections import findings, opening, own_score, problems, readings
 from workbench.review.journal import revision
 from workbench.store.selection import Selection
 from workbench.ui import blocks, links, markup, page, session
@@ -23,6 +25,17 @@ def show_fix_first(selection: Selection) -> None:
     page.section("Fix first")
     with st.container(key="fix-first", gap="xsmall"):
         blocks.show(answer)
+    if offer := session.cached(_offer, selection):
+        with st.container(border=True, key="read-next", gap="xsmall"):
+            blocks.show(offer)
+            server = shlex.join(["workbench", "mcp", "--workspace", str(selection.workspace.path)])
+            st.code(f"claude mcp add workbench -- {server}", language=None, wrap_lines=True)
+            others = "For Codex, write codex for claude. Any other MCP client runs what follows --."
+            markup.show(markup.styled(others, "muted small"))
+
+
+def _offer(selection: Selection) -> list[AnyBlock]:
+    return readings.offer(blocks.material(selection))
 
 
 def _fix_first(selection: Selection, _revision: str) -> list[AnyBlock]:

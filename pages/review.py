@@ -18,6 +18,7 @@ from workbench.store.selection import Selection
 from workbench.store.stored import Stored
 from workbench.ui import charts, links, markup, modes, page, session
 from workbench.ui.page import reporting
+from workbench.ui.readings import reading_form, show_readings
 from workbench.ui.reviewing import changing, finding_words, review_panel, undo_button
 from workbench.ui.trajectory.conversation import show_conversation
 from workbench.ui.trajectory.verdict import show_summary
@@ -71,13 +72,19 @@ def show_queue(selection: Selection, at: Position) -> None:
     question = question_for(selection, raw)
     evidence, controls = st.container(key="review-queue").columns([2, 1], gap="medium")
     with evidence:
+        show_readings(stored)
         show_summary(stored)
         show_conversation(stored)
     with controls:
         with st.container(border=True, key="review-question", gap="small"):
             markup.show(*_wording(raw, question))
             _answers(raw, question, at)
-        review_panel(stored, asked=next(iter(question.left), None))
+        # Where there is a finding to judge, its controls come first.
+        places = st.container(), st.container()
+        with places[bool(question.size)]:
+            reading_form(stored)
+        with places[not question.size]:
+            review_panel(stored, asked=next(iter(question.left), None))
 
 
 def _show_end(selection: Selection, at: Position) -> None:
@@ -206,7 +213,9 @@ def show_reviews(selection: Selection) -> None:
     """List the selection's reviews, and the workspace's reviews that have lost their finding."""
     orphans = find_orphans(selection.snapshot)
     lost = {(one.entry.subject.trajectory_id, one.entry.key): one.gone for one in orphans}
-    entries = Journal(selection.workspace).entries("finding", "missed", "root_cause", "note", "tag")
+    entries = Journal(selection.workspace).entries(
+        "finding", "missed", "root_cause", "note", "tag", "reading"
+    )
     ids = [entry.subject.trajectory_id for entry in entries]
     here = present(selection, ids) | present(selection.narrow(raw=True), ids)
     shown = [
@@ -250,7 +259,8 @@ def show_transfer() -> None:
     out, back = st.columns(2, gap="large")
     with out:
         page.section(
-            "Export", "All reviews, notes, tags, cluster names and saved views. Secrets are masked."
+            "Export",
+            "Reviews, readings, notes, tags, cluster names and saved views. Secrets are masked.",
         )
         st.download_button(
             "Download reviews",

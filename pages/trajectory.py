@@ -23,6 +23,7 @@ from workbench.store.stored import Stored
 from workbench.terms import STOPS
 from workbench.ui import links, markup, page, session
 from workbench.ui.lanes import lanes_link
+from workbench.ui.readings import reading_form, show_readings
 from workbench.ui.reviewing import review_panel, right_way_button
 from workbench.ui.trajectory.conversation import show_conversation
 from workbench.ui.trajectory.verdict import drawn_patch, show_summary
@@ -156,11 +157,14 @@ def show_similar(trajectory_id: str) -> None:
 
 def show_judgements(stored: Stored) -> None:
     """Draw each judgement with its reason and the messages that it cites."""
-    judgements = Judgements(session.workspace()).of(stored.id)
+    stored_ones = Judgements(session.workspace()).of(stored.id)
+    judgements = [j for j in stored_ones if not (j.rubric == ROOT_CAUSE.id and j.opinion)]
     if judgements:
         page.section("A model's judgement", CAVEAT)
         rows = [_row(judgement, len(stored.trajectory.messages)) for judgement in judgements]
         markup.table(("Rubric", "Answer", "The model's reason"), rows)
+    elif stored_ones:
+        markup.show("The judge's root cause is among the readings above.")
     else:
         task = Filter(runs=(stored.run,), tasks=(stored.trajectory.task_id,))
         start = markup.link("Judge this task", links.url("judge", task))
@@ -206,6 +210,7 @@ def main() -> None:
     """Draw the page."""
     stored = current()
     show_title(stored)
+    show_readings(stored)
     show_summary(stored)
 
     def conversation() -> None:
@@ -215,6 +220,7 @@ def main() -> None:
         with side:
             lanes_link(stored)
             right_way_button(stored)
+            reading_form(stored)
             show_details(stored)
 
     log, spans = stored.trajectory, waterfall(stored)

@@ -7,17 +7,29 @@ from contextlib import ExitStack
 from typing import Any, TypedDict, Unpack
 from weakref import finalize
 
+import msgspec
 import pandas as pd
 
+from classifiers.findings import Owner
+from workbench.analysis import outline
+from workbench.analysis.reading_queue import unread
+from workbench.analysis.tools.usage import tool_use
 from workbench.analysis.warming import warm
 from workbench.config import DEFAULT_WORKSPACE
+from workbench.errors import WorkbenchError
 from workbench.importers.base.options import ImportOptions
 from workbench.jsonlines import to_json
+from workbench.masking import mask, may_hold_secrets, secrets_in
 from workbench.pipeline import importing
 from workbench.pipeline.progress import silent
 from workbench.pipeline.refreshing import refresh
 from workbench.pipeline.report import ImportReport
 from workbench.pipeline.scratch import scratch_workspace
+from workbench.review.entries import Reading, Source
+from workbench.review.lookup import load_raw
+from workbench.review.readings import add_reading
+from workbench.store.filters import FACETS, Filter
+from workbench.store.readings import EXPLAINED
 from workbench.store.selection import Selection
 from workbench.store.workspace import Workspace
 from workbench.trust import allow_code as allow_code
@@ -66,6 +78,11 @@ class Results:
         return self._rows_of("calls", "call")
 
     @property
+    def readings(self) -> pd.DataFrame:
+        """A row for each reading, rejected ones included."""
+        return self._rows_of("readings", "source")
+
+    @property
     def bad_records(self) -> pd.DataFrame:
         """The records that were set aside, each with its file, line and cause."""
         records = self._selection.snapshot.import_log().bad_records
@@ -81,6 +98,10 @@ class Results:
         changes = {
             name: _field(getattr(known, name, None), value) for name, value in fields.items()
         }
+        try:
+            msgspec.convert(changes, Filter)
+        except msgspec.ValidationError as error:
+            raise WorkbenchError(f"That is no filter: {error}.") from None
         return Results(self._selection.narrow(**changes).checked())
 
     def sql(
@@ -120,12 +141,76 @@ class Results:
                 found.owner,
                 found.fix,
                 list(found.members),
+                found.remainder,
             )
             for found in find_clusters(self._selection, detail).clusters
         ]
         return pd.DataFrame(
-            rows, columns=["name", "size", "mode", "owner", "fix", "trajectory_ids"]
+            rows, columns=["name", "size", "mode", "owner", "fix", "trajectory_ids", "remainder"]
         )
+
+    def tools(self) -> pd.DataFrame:
+        """A row for each tool, the most troublesome first."""
+        rows = [msgspec.structs.asdict(use) for use in tool_use(self._selection)]
+        return pd.DataFrame(rows)
+
+    def page(self, offset: int, limit: int, ids: Sequence[str] | None = None) -> pd.DataFrame:
+        """Some rows of `trajectories`: in the order of import, or those with `ids`, in order."""
+        query = "SELECT run, * EXCLUDE (run, run_id) FROM trajectories {} LIMIT $n OFFSET $skip"
+        params: dict[str, Any] = {"n": limit, "skip": offset}
+        if ids is None:
+            return self.sql(query.format("ORDER BY position"), params)
+        place = "list_position($ids::TEXT[], trajectory_id)"
+        chosen = query.format(f"WHERE {place} > 0 ORDER BY {place}")
+        return self.sql(chosen, params | {"ids": list(ids)})
+
+    def explained(self) -> pd.DataFrame:
+        """A row for each run: its failures that a finding, reading, grader or nothing explains."""
+        counts = ", ".join(
+            f"count(*) FILTER (why = '{why}') AS \"{why}\"" for why in FACETS["explained"].choices
+        )
+        return self.sql(
+            f"""SELECT run, count(*) AS trajectories, count(why) AS failures, {counts}
+                FROM (SELECT *, if(excluded IS NULL, {EXPLAINED}, NULL) AS why FROM trajectories)
+                GROUP BY run ORDER BY min(position)"""
+        )
+
+    def unread(self) -> list[str]:
+        """Ids of the failures that await a reading, in a fixed random order spread over tasks."""
+        return unread(self._selection)
+
+    def outline(self, trajectory_id: str, start: int | None = None) -> str:
+        """One trajectory in under 4,000 tokens, with its secrets masked."""
+        return outline.outline(self._selection.snapshot, trajectory_id, start)
+
+    def messages(
+        self, trajectory_id: str, start: int, end: int | None = None, offset: int = 0
+    ) -> str:
+        """Its messages from `start` to `end` in full, masked, as far as one reply may hold."""
+        return outline.messages(self._selection.snapshot, trajectory_id, start, end, offset)
+
+    def add_reading(
+        self,
+        trajectory_id: str,
+        *,
+        cause: str,
+        message: int,
+        quote: str,
+        by: str,
+        owner: Owner = "agent",
+        fix: str = "",
+        person: bool = False,
+    ) -> None:
+        """Record why an attempt failed, if the quote stands in that message. `load` then has it."""
+        source: Source = "person" if person else "assistant"
+        stored = self._selection.snapshot.load(trajectory_id)
+        reading = Reading(cause, int(message), quote, owner, fix, by, source)
+        add_reading(self._selection.workspace, stored, reading)
+
+    def masked(self, value: Any, trajectory_ids: Iterable[str]) -> Any:
+        """A JSON value without secrets: its own, and those of the trajectories that it quotes."""
+        logs = (one.trajectory for one in load_raw(self._selection.snapshot, set(trajectory_ids)))
+        return mask(value, [s for log in logs if may_hold_secrets(log) for s in secrets_in(log)])
 
     def _rows_of(self, view: str, order: str) -> pd.DataFrame:
         return self.sql(
@@ -185,6 +270,8 @@ def _field(present: Any, value: Any) -> Any:
     """A filter's field from the looser forms that a notebook would use."""
     if isinstance(value, Mapping):
         return tuple((key, one) for key, values in value.items() for one in _values(values))
+    if isinstance(value, tuple) and all(isinstance(one, tuple) for one in value):
+        return value
     return _values(value) if isinstance(present, tuple) else value
 
 

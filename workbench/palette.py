@@ -50,6 +50,8 @@ def series_color(index: int) -> str:
     return SERIES[index % len(SERIES)]
 
 
-def cluster_color(mode: str | None, grader: str | None) -> str:
-    """The colour of a cluster's commonest mode, or else of its grader's kind."""
+def cluster_color(mode: str | None, grader: str | None, read: bool = False) -> str:
+    """The colour of a cluster's commonest mode, or else of readings or its grader's kind."""
+    if read:
+        return ACCENT
     return mode_color(mode) if mode else GRADERS.get(grader or "", NEUTRAL)

@@ -89,6 +89,9 @@ def show_root_causes(summary: Overview) -> None:
         bars.append(
             charts.ChartBar(label, sum(rest.values()), failures, address, palette.FAINT, names)
         )
+    if read := summary.total("read"):
+        address = links.explore(outcome="fail", explained=("reading",))
+        bars.append(charts.ChartBar("By a reading", read, failures, address, palette.ACCENT))
     if unexplained := summary.total("unexplained"):
         address = links.explore(**modes.unexplained())
         bars.append(charts.ChartBar("Unexplained", unexplained, failures, address, palette.FAINT))

@@ -13,7 +13,9 @@ EVERY_ANSWER = {
     "correct": "yes",
     "answer": "yes",
     "owner": "agent",
-    "fault_type": "used_wrong_tool_argument",
+    "quote": "send_parcel",
+    "cause": "Sent the parcel to another town than the one asked for",
+    "fix": "Have it repeat the address before it sends.",
     **dict.fromkeys(
         ("task_completion", "tool_use", "result_reading", "efficiency", "groundedness"), 2
     ),

@@ -21,8 +21,9 @@ def everything(selection: Selection) -> Selection:
 
 
 def as_reviewed(selection: Selection) -> Selection:
-    """`everything`, under the cache key of the raw workspace while no review changes a finding."""
-    raw = selection.filter.raw or not selection.snapshot.overlay.corrections
+    """`everything`, under the cache key of the raw workspace while nobody has had a say."""
+    overlay = selection.snapshot.overlay
+    raw = selection.filter.raw or not (overlay.corrections or overlay.readings)
     return selection.snapshot.select(Filter(raw=raw))
 
 

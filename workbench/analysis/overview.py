@@ -10,25 +10,26 @@ from classifiers.records import Record
 from workbench.analysis.disk_cache import cached_on_disk
 from workbench.analysis.outcomes import Outcomes, on_same_tasks, outcomes, picks_by_result
 from workbench.analysis.statistics import TaskSums, rate_interval
+from workbench.store.readings import EXPLAINED
 from workbench.store.selection import Selection
 from workbench.terms import BASES, NO_FAULT_FOUND
 from workbench.wording import count, listing, percent
 
 # One pass over the trajectories, small enough to be regrouped for each of the figures.
-_TALLY = """
+_TALLY = f"""
     SELECT run, modes, not_checked, crashed, root_mode, root_kind, root_owner, verdict,
            failed AND excluded IS NULL AS failed, if(excluded IS NULL, outcome, NULL) AS outcome,
-           stop, basis, grader_kind,
+           stop, basis, grader_kind, explained,
            count_if(NOT t.outcome AND excluded IS NULL)::BIGINT AS scored_failures,
            min(position) AS position, count(*) AS size,
            count(reference_calls) AS with_reference, count(excluded) AS excluded,
            count_if(finding_count > 0)::BIGINT AS with_findings,
            sum(call_count)::BIGINT AS made, sum(error_count)::BIGINT AS errors
-    FROM trajectories t GROUP BY ALL
+    FROM (SELECT *, {EXPLAINED} AS explained FROM trajectories) t GROUP BY ALL
 """
 _GRADED = """
     SELECT run, grader_kind, sum(size) FROM tally
-    WHERE NOT outcome AND verdict = 'pass' AND grader_kind IS NOT NULL GROUP BY ALL ORDER BY ALL
+    WHERE failed AND explained = 'grader' GROUP BY ALL ORDER BY ALL
 """
 
 
@@ -50,7 +51,9 @@ class RunSummary(Record, frozen=True):
     flagged: int
     """Those with a decisive finding."""
     unexplained: int
-    """Logged failures with neither a decisive finding nor a grader's evidence."""
+    """Logged failures that no decisive finding, reading or grader's evidence explains."""
+    read: int
+    """Logged failures that a reading explains."""
     graded: int
     """Logged failures that only the grader's evidence explains."""
     broken: int
@@ -156,6 +159,8 @@ class Overview(Record, frozen=True):
     """What the grader said, where it left evidence."""
     graded: tuple[tuple[str, str, int], ...] = ()
     """The failures that only a grader explains: the run, the grader's kind and their number."""
+    has_readings: bool = False
+    """Whether the workspace has any."""
 
     @property
     def has_rate(self) -> bool:
@@ -190,7 +195,7 @@ class Overview(Record, frozen=True):
 
     def conditions(self, mode: str | None = None, grader: str | None = None) -> dict[str, Any]:
         """The filter for the failures that a mode explains, or a grader's kind, or nothing."""
-        return cause_conditions(mode, grader, bool(self.graders))
+        return cause_conditions(mode, grader, bool(self.graders), self.has_readings)
 
     def total(self, field: str) -> int:
         """One count of `RunSummary`, summed over the runs."""
@@ -249,6 +254,7 @@ def overview(selection: Selection) -> Overview:
         bases=_parts(selection, tally, "basis"),
         graders=_parts(selection, tally, "grader_kind"),
         graded=tuple(selection.rows(_GRADED, tables=tally)),
+        has_readings=bool(selection.snapshot.overlay.readings) and not selection.filter.raw,
     )
 
 
@@ -264,8 +270,9 @@ def _run_summaries(selection: Selection, tally: dict[str, pa.Table]) -> tuple[Ru
     counts = selection.rows(
         """
         SELECT run, sum(size), sum(if(failed, size, 0)), sum(if(verdict = 'fail', size, 0)),
-               sum(if(NOT outcome AND verdict = 'pass' AND grader_kind IS NULL, size, 0)),
-               sum(if(NOT outcome AND verdict = 'pass' AND grader_kind IS NOT NULL, size, 0)),
+               sum(if(failed AND explained = 'nothing', size, 0)),
+               sum(if(NOT outcome AND explained = 'reading', size, 0)),
+               sum(if(failed AND explained = 'grader', size, 0)),
                sum(if(grader_kind = 'grader_broke', scored_failures, 0)),
                sum(if(outcome AND verdict = 'fail', size, 0)),
                sum(with_reference), sum(excluded), sum(with_findings), sum(made), sum(errors)
@@ -296,12 +303,15 @@ def _run_summaries(selection: Selection, tally: dict[str, pa.Table]) -> tuple[Ru
     )
 
 
-def cause_conditions(mode: str | None, grader: str | None, graded: bool) -> dict[str, Any]:
-    """`Overview.conditions`, given whether any trajectory has a grader's evidence."""
+def cause_conditions(
+    mode: str | None, grader: str | None, graded: bool, read: bool
+) -> dict[str, Any]:
+    """`Overview.conditions`, given whether there is any grader's evidence, and any reading."""
+    unread = {"explained": ("finding" if mode else "grader" if grader else "nothing",)}
     if mode:
-        return {"failed": True, "root_only": True, "modes": (mode,)}
+        return {"failed": True, "root_only": True, "modes": (mode,), **(unread if read else {})}
     kinds = {"graders": (grader or "none",)} if graded else {}
-    return {"outcome": "fail", "verdict": "pass", **kinds}
+    return {"outcome": "fail", "verdict": "pass", **kinds, **(unread if read else {})}
 
 
 def unchecked_set(selection: Selection, reason: str) -> str:
@@ -318,7 +328,8 @@ def _causes(selection: Selection, tally: dict[str, pa.Table]) -> tuple[CauseCoun
     rows = selection.rows(
         """
         SELECT run, root_mode, root_kind, root_owner, sum(size) FROM tally
-        WHERE failed AND root_mode IS NOT NULL GROUP BY ALL ORDER BY ALL
+        WHERE failed AND root_mode IS NOT NULL AND explained <> 'reading'
+        GROUP BY ALL ORDER BY ALL
         """,
         tables=tally,
     )

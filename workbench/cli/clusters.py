@@ -67,7 +67,7 @@ def _print(selection: "Selection", clustering: "Clustering", workspace: Path) ->
     shown = list(enumerate(clustering.clusters[:_SHOWN], 1))
     rows = [
         (
-            rank,
+            "–" if one.remainder else rank,
             one.name,
             one.owner,
             f"{one.size:,}",
@@ -82,7 +82,7 @@ def _print(selection: "Selection", clustering: "Clustering", workspace: Path) ->
         print(f"and {count(rest, 'smaller cluster')}; --json lists them all.")
     print("\nWhat to try")
     for rank, one in shown[:_FIXES_SHOWN]:
-        print(f"{rank}. {plain(one.fix)}")
+        print(f"{'The rest' if one.remainder else rank}. {plain(one.fix)}")
         for example in one.examples[:1]:
             run = run_labels(selection.snapshot.runs)[example.run]
             flags = ["--trial", str(example.trial)] * bool(example.trial)

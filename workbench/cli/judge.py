@@ -148,7 +148,9 @@ def _print_scores(selection: "Selection", as_json: bool) -> None:
     summary = summarise(selection)
     if as_json:
         return print_json(summary)
-    if not summary.scores:
+    if summary.readings:
+        err.print(f"Readings by the judge: {summary.readings:,}. `workbench readings` lists them.")
+    elif not summary.scores:
         err.print("No model has judged these trajectories.")
     for table in summary.tables():
         print(f"\n{table.title}\n{table.note}")

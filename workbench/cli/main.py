@@ -16,6 +16,7 @@ from workbench.cli import (
     judge,
     listening,
     metrics,
+    readings,
     report,
     reviews,
     runs,
@@ -37,6 +38,8 @@ COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
     "report": report.report,
     "reviews": reviews.app,
     "judge": judge.judge,
+    "readings": readings.app,
+    "mcp": readings.mcp,
     "allow": allowing.allow,
 }
 

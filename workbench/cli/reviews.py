@@ -54,7 +54,7 @@ def export(
     ] = False,
     workspace: LateWorkspace = None,
 ) -> None:
-    """Write all reviews, notes, tags, cluster names and saved views to a file."""
+    """Write all reviews, readings, notes, tags, cluster names and saved views to a file."""
     from workbench.cli.terminal import err, plain
     from workbench.review.transfer import export_reviews
     from workbench.store.durable import replacing

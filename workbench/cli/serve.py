@@ -52,6 +52,7 @@ def serve(
     """Import the paths, if any, and open the workbench in a browser."""
     from workbench.cli.importing import run_import
     from workbench.cli.terminal import err
+    from workbench.review.samples import add_sample_readings
     from workbench.store.workspace import Workspace
     from workbench.ui import launching
     from workbench.ui.locations import SAMPLES
@@ -62,6 +63,7 @@ def serve(
     _ = opened.context  # Any question about its Python files is asked while the terminal is free.
     if samples:
         run_import(opened, [str(SAMPLES)], ImportOptions())
+        add_sample_readings(opened)
     if watch:
         follow_beside(opened, paths or (), options, idle_seconds, keep_days)
     elif paths:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from classifiers import MODES
 from classifiers.records import Record
 from workbench.analysis.statistics import Interval, wilson
 from workbench.judge.cases import Judged, Known, load_facts
@@ -16,22 +15,10 @@ from workbench.review.journal import Journal
 from workbench.store.selection import Selection
 
 Pair = tuple[Hashable, Hashable]
-Reading = Callable[[Opinion, Known], Pair | None]
+Views = Callable[[Opinion, Known], Pair | None]
 """Gives the judge's view and the other side's, or None where either has none."""
 
 OUTCOMES = "logged outcomes"
-
-# τ-bench has no owner for a faulty reference: its "environment" is anything else.
-_OWNERS = {"agent": "agent", "user": "user", "environment": "environment", "task": "environment"}
-_FAMILY_FAULTS = {
-    "tool_choice": "called_wrong_tool",
-    "overreach": "called_wrong_tool",
-    "argument": "used_wrong_tool_argument",
-    "omission": "goal_partially_completed",
-}
-_FAULT_TYPES = {
-    m.id: _FAMILY_FAULTS[m.family] for m in MODES.values() if m.family in _FAMILY_FAULTS
-}
 
 
 class Agreement(Record, frozen=True):
@@ -100,35 +87,31 @@ def _sides(selection: Selection, ids: set[str]) -> _Sides:
 
 def _comparisons(
     cases: list[Judged], sides: _Sides
-) -> Iterator[tuple[str, str, Reading, dict[str, Known]]]:
+) -> Iterator[tuple[str, str, Views, dict[str, Known]]]:
     rubric = cases[0].judgement.definition
     for field in (field for field in rubric.fields if field.passing is not None):
         subject = f"{field.label} ≥ {field.passing}" if field.top else f"{field.label} = yes"
         yield subject, OUTCOMES, partial(_outcome, field), sides.detected
         yield subject, "reviews", partial(_verdict, field), sides.reviewed
     if rubric.id == ROOT_CAUSE.id:
-        for subject, reading in (
-            ("Owner", _owner),
-            ("Fault type", _fault),
-            ("First message", _place),
-        ):
-            yield subject, "our root causes", reading, sides.detected
-            yield subject, "reviews", reading, sides.reviewed_roots
+        for subject, views in (("Owner", _owner), ("First message", _place)):
+            yield subject, "our root causes", views, sides.detected
+            yield subject, "reviews", views, sides.reviewed_roots
 
 
 def _compare(
-    cases: list[Judged], subject: str, against: str, reading: Reading, side: dict[str, Known]
+    cases: list[Judged], subject: str, against: str, views: Views, side: dict[str, Known]
 ) -> Agreement:
     pairs = {
         facts.trajectory_id: pair
         for judgement, facts in cases
         if judgement.opinion
         and facts.trajectory_id in side
-        and (pair := reading(judgement.opinion, side[facts.trajectory_id]))
+        and (pair := views(judgement.opinion, side[facts.trajectory_id]))
     }
     differing = tuple(key for key, (judge, other) in pairs.items() if judge != other)
     # Message numbers are no common set of categories, so chance has no meaning for them.
-    kappa = None if reading is _place else _kappa(list(pairs.values()))
+    kappa = None if views is _place else _kappa(list(pairs.values()))
     return Agreement(subject, against, cases[0].judgement.source, len(pairs), differing, kappa)
 
 
@@ -146,15 +129,8 @@ def _verdict(field: RubricField, opinion: Opinion, facts: Known) -> Pair:
 
 
 def _owner(opinion: Opinion, facts: Known) -> Pair | None:
-    ours = _OWNERS.get(facts.root_owner or "")
-    return (opinion.values["owner"], ours) if ours else None
-
-
-def _fault(opinion: Opinion, facts: Known) -> Pair | None:
-    """τ-bench types only the agent's faults."""
-    if not opinion.values["owner"] == facts.root_owner == "agent":
-        return None
-    return opinion.values["fault_type"], _FAULT_TYPES.get(facts.root_mode or "", "other")
+    known = facts.root_owner not in (None, "undetermined")
+    return (opinion.values["owner"], facts.root_owner) if known else None
 
 
 def _place(opinion: Opinion, facts: Known) -> Pair | None:

@@ -20,7 +20,6 @@ class Known(NamedTuple):
     outcome: bool | None
     verdict: str
     root_finding_id: str | None
-    root_mode: str | None
     root_owner: str | None
     root_message: int | None
     root_origin: int | None

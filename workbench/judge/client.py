@@ -29,6 +29,12 @@ _ABOUT_THE_FORMAT = re.compile(
     r"|(?:unknown|unrecogni[sz]ed|unexpected|extra) (?:\w+ )?(?:field|input|param|argument|key)",
     re.IGNORECASE,
 )
+SHORTEN = "the request is too long for the model, so lower --max-chars or --max-tokens"
+# No tokenizer gets more than this from ordinary text. Ollama cuts a prompt to half its context or
+# less, and no context is so small as to cut a short one.
+_MOST_CHARACTERS_A_TOKEN = 7
+_NEVER_CUT = 6_000
+_FILLER = re.compile(r"(.{1,20}?)\1{2,}", re.DOTALL)
 _TOO_LONG = re.compile(r"context|too (?:long|large)|at most|exceed", re.IGNORECASE)
 
 
@@ -49,6 +55,20 @@ class Completion(NamedTuple):
 def _count(usage: Any, key: str) -> int | None:
     found = usage.get(key) if isinstance(usage, dict) else None
     return found if isinstance(found, int) else None
+
+
+def _advised(problem: str, status: int = 200) -> str:
+    """A refusal, with the remedy if it is one for length."""
+    about_length = _TOO_LONG.search(problem) and not re.search(
+        r"\brate|quota|deadline", problem, re.I
+    )
+    return f"{problem}; {SHORTEN}" if status == 413 or about_length else problem
+
+
+def _was_cut(prompt: Prompt, counted: int) -> bool:
+    """Whether a server counted far fewer tokens than were sent. Repeats take next to none."""
+    size = len(_FILLER.sub(r"\1", prompt.system + prompt.user))
+    return size > max(_NEVER_CUT, counted * _MOST_CHARACTERS_A_TOKEN)
 
 
 def _asked_delay(headers: Mapping[str, str]) -> float:
@@ -150,7 +170,13 @@ class Client:
             self._refused.add(refused)
             return self._send(prompt)
         self._reached = True
-        return self._completion(response.text, limited=bool(settings.keys() & _LIMITS))
+        reply = self._completion(response.text, limited=bool(settings.keys() & _LIMITS))
+        if reply.input_tokens and _was_cut(prompt, reply.input_tokens):
+            return reply._replace(
+                problem="the server read only part of the prompt; raise its context (for Ollama, "
+                "OLLAMA_CONTEXT_LENGTH) or lower --max-chars, and add --retry"
+            )
+        return reply
 
     def _settings(self, prompt: Prompt) -> dict[str, Any]:
         """For each setting, the best form that the server has not refused."""
@@ -184,6 +210,11 @@ class Client:
         """Read the body by hand: the library does not check it, and servers send odd ones."""
         try:
             decoded = json.loads(body)
+            if (error := decoded.get("error")) and not decoded.get("choices"):
+                said = error.get("message", error) if isinstance(error, dict) else error
+                raise NoReplyError(
+                    _advised(f"the server answered with an error: {self._quote(said)}")
+                )
             choice = decoded["choices"][0]
             content, refusal = (choice["message"].get(key) for key in ("content", "refusal"))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -226,14 +257,17 @@ class Client:
         self._reached = True
         status = error.status_code
         detail = error.body.get("message") if isinstance(error.body, dict) else None
-        said = " ".join(self._redact(str(detail or error.message)).split())[:_DETAIL_LENGTH]
-        problem = f"HTTP {status}: {mask_text(said).rstrip('.')}"
+        problem = f"HTTP {status}: {self._quote(detail or error.message)}"
         if fatal := self._fatal(status, error.code, problem):
             self.stop()
             raise WorkbenchError(f"{self._endpoint.host} {fatal}.") from None
         if status in (408, 409, 429) or status >= 500:
             return problem
-        raise NoReplyError(problem) from None
+        raise NoReplyError(_advised(problem, status)) from None
+
+    def _quote(self, said: object) -> str:
+        line = " ".join(self._redact(str(said)).split())[:_DETAIL_LENGTH]
+        return mask_text(line).rstrip(".")
 
     def _fatal(self, status: int, code: str | None, problem: str) -> str | None:
         if status in (401, 403):

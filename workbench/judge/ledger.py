@@ -7,7 +7,8 @@ import msgspec
 
 from classifiers.records import Record
 from workbench.judge.replies import Opinion
-from workbench.judge.rubrics import QUESTION, RUBRICS, Rubric, ask
+from workbench.judge.rubrics import QUESTION, ROOT_CAUSE, RUBRICS, Rubric, ask
+from workbench.review.entries import Reading
 from workbench.store.folder import Folder
 
 Status = Literal["judged", "unusable", "no_reply"]
@@ -83,6 +84,18 @@ class Judgement(Record, frozen=True):
     def is_outgrown(self, messages: int) -> bool:
         """Whether a conversation of this length has gone on since it was judged."""
         return self.seen is not None and self.seen < messages
+
+    @property
+    def reading(self) -> Reading | None:
+        """What a reply to the root-cause rubric comes to. This record is only its receipt."""
+        if self.opinion is None or (self.rubric, self.version) != (
+            ROOT_CAUSE.id,
+            ROOT_CAUSE.version,
+        ):
+            return None
+        said: dict[str, Any] = self.opinion.values
+        message = next(iter(self.opinion.messages), None)
+        return Reading(**said, message=message, by=self.model, source="judge")
 
     @property
     def source(self) -> str:

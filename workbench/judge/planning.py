@@ -16,6 +16,7 @@ from workbench.store.stored import Stored
 from workbench.wording import count
 
 _TOKENS_PER_REPLY = 120
+_FEWEST_PAIRED_TASKS = 10
 _APPLIES = {
     None: "true",
     "failure": "failed",
@@ -30,8 +31,7 @@ class JudgeRequest(NamedTuple):
 
     need: Literal["send", "share", "done", "unusable", "inapplicable"]
     """`share`: an identical request, made before or in this job, has the answer."""
-    trajectory_id: str
-    message_count: int
+    stored: Stored
     rubric: Rubric
     prompt: Prompt | None = None
     """Set for `send` and `share`."""
@@ -110,9 +110,9 @@ def items(selection: Selection, job: JudgeJob) -> Iterator[JudgeRequest]:
         corrected = stored.id in selection.snapshot.overlay.corrections
         detected = selection.snapshot.load(stored.id, raw=True) if corrected else stored
         for rubric in job.rubrics:
-            subject = (stored.id, len(stored.trajectory.messages), rubric)
+            subject, size = (stored, rubric), len(stored.trajectory.messages)
             before = earlier.get((rubric.id, rubric.question, rubric.version, job.model))
-            if before and _stands(before, job) and not before.is_outgrown(subject[1]):
+            if before and _stands(before, job) and not before.is_outgrown(size):
                 yield JudgeRequest("done" if before.opinion else "unusable", *subject)
             elif not _applies(rubric, stored):
                 yield JudgeRequest("inapplicable", *subject)
@@ -150,13 +150,21 @@ def _applies(rubric: Rubric, stored: Stored) -> bool:
 
 
 def _sampled(selection: Selection, job: JudgeJob) -> Selection:
-    """Draw by a hash of task and trial, so that runs get the same tasks and a job can resume."""
+    """Draw by hashes, so that a job can resume, and from every task before a second from any.
+
+    Runs get the same tasks, so that they can be compared, unless they are so many that a few tasks
+    would fill the sample.
+    """
     if job.sample is None:
         return selection
     wanted = " OR ".join(_APPLIES[rubric.needs] for rubric in job.rubrics)
+    [(runs,)] = selection.rows(f"SELECT count(DISTINCT run) FROM trajectories WHERE {wanted}")
+    paired = runs <= 2 or job.sample >= runs * _FEWEST_PAIRED_TASKS
     rows = selection.rows(
         f"""SELECT trajectory_id FROM trajectories WHERE {wanted}
-            ORDER BY md5(concat_ws(' ', suite, task_id, trial)), trajectory_id LIMIT ?""",
+            ORDER BY row_number() OVER (
+                PARTITION BY suite, task_id{", run" * paired} ORDER BY md5(trajectory_id)
+            ), md5(concat_ws(' ', suite, task_id)), trajectory_id LIMIT ?""",
         [job.sample],
     )
     return selection.narrow(ids=selection.workspace.save_ids([row[0] for row in rows]))

@@ -97,6 +97,8 @@ def _reply_form(rubric: Rubric) -> str:
 
 
 def _allowed(field: RubricField) -> str:
+    if field.longest:
+        return f"text of at most {field.longest} characters"
     words = " or ".join(f'"{choice}"' for choice in field.choices)
     return words or f"a whole number from 0 to {field.top}"
 

@@ -37,6 +37,9 @@ def reply_schema(rubric: Rubric, message_count: int) -> dict[str, Any]:
         index = {"type": "integer", "minimum": 0, "maximum": message_count - 1}
         properties["messages"] = {"type": "array", "items": index, "maxItems": _MOST_CITED}
     for field in rubric.fields:
+        if field.longest:
+            properties[field.name] = {"type": "string", "maxLength": field.longest}
+            continue
         properties[field.name] = (
             {"type": "string", "enum": list(field.choices)}
             if field.top is None
@@ -84,15 +87,20 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
 
 def _opinion(found: dict[str, Any], rubric: Rubric, message_count: int) -> Opinion:
     values = {field.name: _value(field, found.get(field.name)) for field in rubric.fields}
-    reason, listed = found.get("reason"), found.get("messages")
+    reason, listed = found.get("reason"), found.get("messages", found.get("message"))
     reason = reason.encode(errors="replace").decode() if isinstance(reason, str) else ""
     if not isinstance(listed, list):
         listed = [] if listed is None else [listed]
-    cited = [_citation(item, message_count) for item in (*listed, *_CITATION.findall(reason))]
+    cited = [_citation(item, message_count) for item in listed]
+    # Prose may speak of any number, as in "error message 404", so it adds links and no more.
+    cited += [at for at in map(int, _CITATION.findall(reason)) if at < message_count]
     return Opinion(values, reason.strip()[:_REASON_LENGTH], tuple(dict.fromkeys(cited)))
 
 
 def _value(field: RubricField, given: Any) -> int | str:
+    if field.longest:
+        # Whether a text may be empty is for the reading's own checks to say.
+        return given.encode(errors="replace").decode() if isinstance(given, str) else ""
     if given is None:
         raise UnusableReplyError(f"the reply gave no {field.name}")
     if field.top is not None:

@@ -22,6 +22,9 @@ MATCH_NOTE = (
 )
 
 
+_READ = "SELECT count(DISTINCT trajectory_id) FROM readings WHERE source = 'judge'"
+
+
 class AnswerMatch(Record, frozen=True):
     """Answer accuracy by normalised match, for a run whose answers no model has judged."""
 
@@ -57,13 +60,21 @@ class JudgeSummary(Record, frozen=True):
     """The fallback for answer accuracy."""
     outgrown: int = 0
     """Judged trajectories that have more messages now."""
+    readings: int = 0
+    """Failures that it has written a reading of."""
 
     def sentence(self) -> str:
         """How much was judged, and how far to trust it."""
         judged = {i for s in self.scores for r in s.runs for ids in r.given.values() for i in ids}
+        read = (
+            f"It has written readings of {count(self.readings, 'failure')}; Overview groups them."
+        )
+        if self.readings and not judged:
+            return read.replace("It", "The judge", 1)
         if not judged:
             return "No model has judged these trajectories. Everything else works without one."
         opening = f"A model has judged {count(len(judged), 'trajectory')} here."
+        opening += f" {read}" * bool(self.readings)
         opening += f" {self.outgrown:,} went on afterwards; judge again to update." * bool(
             self.outgrown
         )
@@ -134,7 +145,10 @@ def summarise(selection: Selection, base: str | None = None) -> JudgeSummary:
     """Sum up the stored judgements. With `base`, test the other runs against that one."""
     series = load_series(selection)
     scores = tuple(
-        score_of(cases, field) for cases in series for field in cases[0].judgement.definition.fields
+        score_of(cases, field)
+        for cases in series
+        for field in cases[0].judgement.definition.fields
+        if field.scale
     )
     judged = {r.run for s in scores if s.rubric == "answer" for r in s.runs if r.judged}
     return JudgeSummary(
@@ -150,6 +164,7 @@ def summarise(selection: Selection, base: str | None = None) -> JudgeSummary:
                 if c.judgement.is_outgrown(c.facts.message_count)
             }
         ),
+        selection.rows(_READ)[0][0],
     )
 
 
@@ -165,8 +180,6 @@ def _answer_matches(selection: Selection) -> list[AnswerMatch]:
 def _result(score: Score, run: RunScore) -> str:
     if not run.judged:
         return "not judged"
-    if score.scale is None:
-        return ", ".join(f"{value} {len(ids):,}" for value, ids in run.given.items())
     if score.scale == 1:
         return f"{score.show(run.mean)} yes{_range(run.interval, '.0%')}"
     return f"{score.show(run.mean)} of {score.scale}{_range(run.interval, '.2f')}"

@@ -1,10 +1,12 @@
 """What the judge is asked. Raise a rubric's version with any change to its wording."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
+from classifiers.findings import Owner
 from classifiers.records import Record
 from workbench.errors import WorkbenchError
+from workbench.review.quotes import LONGEST
 
 Exhibit = Literal[
     "tools", "expectations", "findings", "grader", "passing_attempt", "answers", "transcript"
@@ -27,6 +29,8 @@ class RubricField(Record, frozen=True):
     """For anything else, the words to choose from."""
     passing: int | None = None
     """The lowest score that reads as "the task was done", where the field says that at all."""
+    longest: int | None = None
+    """For free text, the most characters."""
 
     @property
     def scale(self) -> int | None:
@@ -112,35 +116,44 @@ groundedness.""",
     ),
 )
 
+HOW_TO_READ = """How to read a failure:
+- message. Name the earliest message with a mistake that was never put right and that led to the \
+failure: had it been right, the run would likely have succeeded. That is where the wrong fact, \
+choice, code or plan first appears, and not where it is repeated or where the final answer states \
+it. A guess or made-up data put in the place of a look-up is a mistake where it is first made. If \
+the run never got something that it needed, name the attempt that went astray. Pass over slips \
+that were mended or made no difference.
+- Blame the message that acted, and not the result that came back from it. Among several agents, \
+blame the one that gave an order only if the order was itself wrong; if a sound order was carried \
+out badly, name the message that carried it out. Work left undone belongs to the message that \
+moved on or ended without it.
+- quote. Copy a short, unbroken phrase from that message, word for word.
+- cause. One sentence of at most 15 words on what went wrong, without this task's names or \
+values, so that it fits other tasks that failed in the same way: "Booked the first option listed \
+instead of the cheapest". Name the mechanism; "gave a wrong answer" explains nothing.
+- owner. "agent": its own mistake. "user": the user misled it or left too soon. "environment": a \
+tool or the harness was at fault. "task": the expected answer or the check is wrong, or the \
+request is ambiguous. "undetermined": the log does not show whose fault it was.
+- fix. One sentence on what the agent's builders should change."""
+"""What the judge and a coding assistant are both told."""
+
 ROOT_CAUSE = Rubric(
     "root-cause",
-    2,
-    "Root-cause opinion",
-    """This run failed. Find the first fault that led to the failure, and cite the message where \
-it happened before any other. The findings come from automatic rules: weigh them as evidence, but \
-they may be mistaken or miss the real cause, such as a broken policy or a misread result. \
-If they are quoted, "grader" says which checks the run failed, and "passing_attempt" lists the \
-calls of the most similar attempt that succeeded, which need not be the only right way.
-owner. "user": the user brought about an action that their own instructions do not support. \
-"agent": the agent took a wrong action, or a right one with wrong arguments, or left work undone. \
-"environment": anything else, such as a faulty tool, harness or task.
-fault_type, for the agent's faults. "called_wrong_tool": it made a call that it should not have. \
-"used_wrong_tool_argument": the tool was right and an argument was not. \
-"goal_partially_completed": it left some of the request undone. "other": none of these, or the \
-fault is not the agent's.""",
+    3,
+    "Root cause, as a reading",
+    f"""This run failed. Find its cause, and cite the message where it went wrong before any \
+other. The findings come from automatic rules: weigh them as evidence, but they may be mistaken \
+or miss the real cause, such as a broken policy or a misread result. If they are quoted, "grader" \
+says which checks the run failed, and "passing_attempt" lists the calls of the most similar \
+attempt that succeeded, which need not be the only right way.
+
+{HOW_TO_READ}""",
     ("expectations", "findings", "grader", "passing_attempt", "transcript"),
     (
-        RubricField("owner", "Owner", choices=("agent", "user", "environment")),
-        RubricField(
-            "fault_type",
-            "Fault type",
-            choices=(
-                "called_wrong_tool",
-                "used_wrong_tool_argument",
-                "goal_partially_completed",
-                "other",
-            ),
-        ),
+        RubricField("quote", "Quote", longest=LONGEST["quote"]),
+        RubricField("cause", "Cause", longest=LONGEST["cause"]),
+        RubricField("owner", "Owner", choices=get_args(Owner)),
+        RubricField("fix", "Fix", longest=LONGEST["fix"]),
     ),
     needs="failure",
 )

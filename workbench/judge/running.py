@@ -3,21 +3,23 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import msgspec
 from filelock import FileLock, Timeout
 
 from classifiers.records import Record
 from workbench.errors import WorkbenchError
-from workbench.judge.client import Client, Completion, NoReplyError
+from workbench.judge.client import SHORTEN, Client, Completion, NoReplyError
 from workbench.judge.job import Endpoint, JudgeJob
 from workbench.judge.ledger import Judgement, Judgements
 from workbench.judge.planning import JudgeRequest, items
 from workbench.judge.prompts import Prompt
 from workbench.judge.replies import UnusableReplyError, read_reply
+from workbench.review.readings import add_reading, checked
 from workbench.store.folder import Folder
 from workbench.store.selection import Selection
+from workbench.store.stored import Stored
 
 _PATIENCE = 5
 """After this many requests in a row get no reply, the endpoint is taken to be down."""
@@ -52,8 +54,9 @@ class JobResult(Record, frozen=True):
             others = ["other causes"] * (len(self.problems) > _NAMED_PROBLEMS)
             missed = self.unusable + self.no_reply
             parts.append(f"Not judged: {missed:,}. Why: {'; '.join(causes + others)}.")
-        if self.no_reply:
-            parts.append(f"Start again to retry the {self.no_reply:,} that failed.")
+        too_long = sum(size for problem, size in self.problems if problem.endswith(SHORTEN))
+        if passing := self.no_reply - too_long:
+            parts.append(f"Start again to retry the {passing:,} that failed.")
         if self.input_tokens:
             parts.append(f"Tokens used: {self.input_tokens:,} in, {self.output_tokens:,} out.")
         return " ".join(parts)
@@ -73,20 +76,19 @@ def run_job(
     first, since they will be charged for. `waiting` is told how many they are. `retrying` is
     told which request is being tried again and why, and an empty text once none is.
     """
-    ledger = Judgements(selection.workspace)
     sharing: list[tuple[str, str]] = []
     with _only_job(selection.workspace), closing(Client(endpoint, job.model)) as client:
-        sender = _Sender(client, ledger, job.model, endpoint, progress, retrying)
+        sender = _Sender(client, selection.workspace, job.model, endpoint, progress, retrying)
         try:
             for item in items(selection, job):
                 if item.prompt and item.need == "send":
                     sender.submit(item, item.prompt)
                 elif item.prompt:
-                    sharing.append((item.trajectory_id, item.prompt.key))
+                    sharing.append((item.stored.id, item.prompt.key))
             sender.drain()
         finally:
             sender.stop(waiting)
-        _share(ledger, job.model, sharing)
+        _share(selection, job.model, sharing)
     return JobResult(**sender.counts, problems=tuple(sender.problems.most_common()))
 
 
@@ -96,13 +98,13 @@ class _Sender:
     def __init__(
         self,
         client: Client,
-        ledger: Judgements,
+        workspace: Folder,
         model: str,
         endpoint: Endpoint,
         progress: Callable[[int], None],
         retrying: Callable[[str], None],
     ) -> None:
-        self._client, self._ledger, self._model = client, ledger, model
+        self._client, self._workspace, self._model = client, workspace, model
         self._endpoint, self._progress, self._retrying = endpoint, progress, retrying
         self._pool = ThreadPoolExecutor(endpoint.concurrency, thread_name_prefix="judge")
         self._under_way: set[Future[Sent | None]] = set()
@@ -131,9 +133,13 @@ class _Sender:
 
     def _judge(self, item: JudgeRequest, prompt: Prompt) -> Sent | None:
         rubric, completion = item.rubric, None
-        subject = (item.trajectory_id, rubric.id, rubric.question, rubric.version, self._model)
+        subject = (item.stored.id, rubric.id, rubric.question, rubric.version, self._model)
         blank = Judgement(
-            *subject, prompt.key, "no_reply", shortened=prompt.shortened, seen=item.message_count
+            *subject,
+            prompt.key,
+            "no_reply",
+            shortened=prompt.shortened,
+            seen=len(item.stored.trajectory.messages),
         )
         try:
             completion = self._client.complete(prompt)
@@ -142,7 +148,8 @@ class _Sender:
             judgement = _read(blank, completion, item)
         except NoReplyError as error:
             judgement = msgspec.structs.replace(blank, problem=str(error))
-        self._ledger.record(judgement)
+        _keep_reading(self._workspace, item.stored, judgement)
+        Judgements(self._workspace).record(judgement)
         return item, judgement, completion
 
     def _count(
@@ -159,9 +166,10 @@ class _Sender:
         # Requests that fail every time must not bar the way to the rest at each new start.
         self._silent_streak += not item.tried
         if self._silent_streak >= _PATIENCE:
+            advice = "" if judgement.problem.endswith(SHORTEN) else "; start again to resume"
             raise WorkbenchError(
                 f"Stopped after {_PATIENCE} requests in a row failed at "
-                f"{self._endpoint.host} ({judgement.problem}); start again to resume."
+                f"{self._endpoint.host} ({judgement.problem}){advice}."
             )
 
 
@@ -169,22 +177,36 @@ def _read(blank: Judgement, reply: Completion, item: JudgeRequest) -> Judgement:
     problem = reply.problem
     if not problem:
         try:
-            opinion = read_reply(reply.text, item.rubric, item.message_count)
+            opinion = read_reply(reply.text, item.rubric, len(item.stored.trajectory.messages))
+            judged = msgspec.structs.replace(blank, status="judged", opinion=opinion)
+            if reading := judged.reading:
+                checked(item.stored, reading)
         except UnusableReplyError as error:
             problem = str(error)
+        except WorkbenchError as error:
+            problem = f"its reading was refused: {str(error).partition('. ')[0].rstrip('.')}"
         else:
-            return msgspec.structs.replace(blank, status="judged", opinion=opinion)
+            return judged
     kept = reply.text[:_REPLY_KEPT]
     return msgspec.structs.replace(blank, status="unusable", problem=problem, reply=kept)
 
 
-def _share(ledger: Judgements, model: str, sharing: list[tuple[str, str]]) -> None:
+def _keep_reading(workspace: Folder, stored: Stored, judgement: Judgement) -> None:
+    if reading := judgement.reading:
+        add_reading(workspace, stored, reading)
+
+
+def _share(selection: Selection, model: str, sharing: list[tuple[str, str]]) -> None:
     """Give each trajectory the best answer that its identical request got."""
-    copies = []
+    ledger, copies = Judgements(selection.workspace), []
     for trajectory_id, request in sharing:
         newest_first = ledger.answering(request, model)[::-1]
         best = max(newest_first, key=lambda j: (j.status == "judged", j.status == "unusable"))
         copies.append(msgspec.structs.replace(best, trajectory_id=trajectory_id))
+        if best.reading:
+            # A quote may fail here if the logs differ in a part that was cut from the request.
+            with suppress(WorkbenchError):
+                _keep_reading(selection.workspace, selection.snapshot.load(trajectory_id), best)
     if copies:
         ledger.record(*copies)
 

@@ -32,7 +32,7 @@ class RunScore(Record, frozen=True):
     shortened: int
     """How many were judged on a shortened log."""
     mean: float | None
-    """The mean score, or the share of yes; None for a choice such as the owner."""
+    """The mean score, or the share of yes; None if nothing was judged."""
     interval: Interval | None
     """Its 95% interval, with tasks as the independent units."""
 
@@ -52,7 +52,7 @@ class Score(Record, frozen=True):
     source: str
     """The judge and the rubric's version."""
     scale: int | None
-    """The highest score: 1 for yes or no, None for any other choice."""
+    """The highest score: 1 for yes or no."""
     runs: tuple[RunScore, ...]
     """By name."""
 
@@ -124,13 +124,14 @@ def _run_score(run: str, cases: list[Judged], field: RubricField) -> RunScore:
 
 
 def _average(cases: list[Judged], field: RubricField) -> tuple[float | None, Interval | None]:
-    if field.scale is None:
-        return None, None
     sums = TaskSums.of((sum(scores), len(scores)) for scores in _by_task(cases, field).values())
     if field.scale == 1:
         return sums.mean, rate_interval(sums)
     interval = mean_interval(sums)
-    return sums.mean, interval and (max(interval[0], 0.0), min(interval[1], float(field.scale)))
+    return sums.mean, interval and (
+        max(interval[0], 0.0),
+        min(interval[1], float(field.scale or 0)),
+    )
 
 
 def _by_run(cases: list[Judged]) -> dict[str, list[Judged]]:

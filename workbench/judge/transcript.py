@@ -52,8 +52,9 @@ def _entries(trajectory: Trajectory) -> list[dict[str, Any]]:
         entries.append({"agent_instructions": trajectory.setup.instructions})
     for index, message in enumerate(trajectory.messages):
         parts = {"text": message.content, "calls": made[index], "results": answered[index]}
+        named = {"agent": message.agent} if message.agent else {}
         said = {key: value for key, value in parts.items() if value}
-        entries.append({"message": index, "role": message.role, **said})
+        entries.append({"message": index, "role": message.role, **named, **said})
     if trajectory.error:
         entries.append({"run_cut_short_by": trajectory.error})
     if not trajectory.executed:

@@ -19,6 +19,7 @@ from workbench.pipeline.diagnosing import DERIVED, ShardJob, diagnose_shard, obs
 from workbench.pipeline.pooling import Pooled, pool_attempts
 from workbench.pipeline.progress import Progress, silent
 from workbench.pipeline.workers import Workers, until_embedded, workers_for
+from workbench.review.readings import adopt_opinions
 from workbench.review.right_ways import right_ways
 from workbench.store.ids import key_of
 from workbench.store.manifest import Shard, read_manifest
@@ -38,10 +39,12 @@ def refresh(workspace: Workspace, progress: Progress | None = None) -> int:
     current = [one + decision_version(context) for one in _fingerprints(context)]
     manifest = read_manifest(workspace.path)
     settled = manifest.pooled and manifest.right_ways == right_ways(workspace.path)
-    if not manifest.shards or (settled and all(s.analysis in current for s in manifest.shards)):
-        return 0
-    with transaction(workspace.path, lambda: report(WAITING, 0, 0)) as draft:
-        return diagnose_draft(draft, context, report)
+    done = 0
+    if manifest.shards and not (settled and all(s.analysis in current for s in manifest.shards)):
+        with transaction(workspace.path, lambda: report(WAITING, 0, 0)) as draft:
+            done = diagnose_draft(draft, context, report)
+    adopt_opinions(workspace)
+    return done
 
 
 def diagnose_draft(

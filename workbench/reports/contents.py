@@ -18,6 +18,7 @@ from workbench.reports.sections import (
     opening,
     own_score,
     problems,
+    readings,
     results,
 )
 from workbench.reports.text import Text
@@ -71,8 +72,10 @@ def _document(material: Material) -> Document:
     # A comparison takes the top, so how much failed then opens the list of what to fix.
     failed: list[AnyBlock] = [Paragraph(opening.headline(material))] if compared else []
     sections = {
-        "Comparison": comparison.details(material),
+        "Comparison": comparison.details(material)
+        + (readings.by_run(material) if compared else []),
         "Fix first": failed + problems.fix_first(material),
+        "Readings": readings.readings(material),
         "Results": results.charts(material),
         "All findings": findings.all_findings(material),
         "Rules": results.rules(material),

@@ -1,4 +1,4 @@
-"""The things that a person can say about a trajectory."""
+"""The things that a person, or another reader, can say about a trajectory."""
 
 from typing import Literal
 
@@ -8,6 +8,7 @@ from classifiers.records import Record
 from workbench.store.stored import Stored
 
 Decision = Literal["confirmed", "rejected"]
+Source = Literal["person", "judge", "assistant", "sample"]
 
 
 class Subject(Record, frozen=True):
@@ -91,8 +92,44 @@ class RightWay(Record, frozen=True, tag_field="kind", tag="right_way"):
     """The attempt did its task the right way, and the others are to be held against it."""
 
 
-Remark = Decided | Missed | MovedRoot | ReviewNote | Tag | Done | RightWay
-Kind = Literal["finding", "missed", "root_cause", "note", "tag", "done", "right_way"]
+class Reading(Record, frozen=True, tag_field="kind", tag="reading"):
+    """Why an attempt failed, as a person or a model read it. It never changes a verdict."""
+
+    cause: str
+    """One sentence, in words that would fit another task that failed in the same way."""
+    message: int | None
+    """Index of the message where it went wrong. Only a judge's answer of format 2 may lack it."""
+    quote: str
+    """Words that stand in that message."""
+    owner: Owner
+    """Whose fault it was."""
+    fix: str
+    """What to try; may be empty."""
+    by: str
+    """The reader's name, such as a model's."""
+    source: Source
+    """The kind of reader."""
+    rejected: bool = False
+    """Whether a reviewer has rejected it."""
+
+    @property
+    def key(self) -> str:
+        """A trajectory has one reading from each reader."""
+        return f"{self.source}:{self.by}"
+
+    @property
+    def reader(self) -> str:
+        """Who read it, in words."""
+        return reader_of(self.source, self.by)
+
+
+def reader_of(source: str, by: str) -> str:
+    """A reader's name with its kind."""
+    return f"{by} ({'synthetic' if source == 'sample' else source})"
+
+
+Remark = Decided | Missed | MovedRoot | ReviewNote | Tag | Done | RightWay | Reading
+Kind = Literal["finding", "missed", "root_cause", "note", "tag", "done", "right_way", "reading"]
 
 
 class Review(Record, frozen=True):
@@ -131,4 +168,8 @@ class Review(Record, frozen=True):
                 return f"Tag: {self.key}"
             case RightWay():
                 return "Marked as the right way"
+            case Reading(cause=cause, message=message, rejected=rejected) as reading:
+                where = "" if message is None else f", message {message}"
+                what = "Rejected reading" if rejected else "Reading"
+                return f"{what} by {reading.reader}{where}: {cause}"
         return "Reviewed"

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 _TABLES = (
     """CREATE TABLE IF NOT EXISTS reviews (
         trajectory_id TEXT NOT NULL,
-        kind TEXT NOT NULL,     -- finding, missed, root_cause, note, tag, done or right_way
-        key TEXT NOT NULL,      -- the finding's id, the note's id, the tag; else ''
+        kind TEXT NOT NULL,     -- finding, missed, root_cause, note, tag, done, right_way, reading
+        key TEXT NOT NULL,      -- the finding's id, the note's id, the tag, the reader; else ''
         value TEXT NOT NULL,    -- a JSON object
         run TEXT NOT NULL,      -- this and the next three outlive the trajectory
         task_id TEXT NOT NULL,
@@ -53,6 +53,17 @@ _VIEWS = (
         SELECT trajectory_id, json_extract(value, '$.finding_id') AS finding_id,
             json_extract(value, '$.origin') AS origin, json_extract(value, '$.owner') AS owner
         FROM reviews WHERE kind = 'root_cause'""",
+    """CREATE VIEW IF NOT EXISTS readings AS
+        SELECT *, NOT rejected AND row_number() OVER (
+            PARTITION BY trajectory_id ORDER BY rejected, source <> 'person', updated DESC
+        ) = 1 AS leads FROM (
+            SELECT trajectory_id, updated, json_extract(value, '$.source') AS source,
+                json_extract(value, '$.by') AS "by", json_extract(value, '$.cause') AS cause,
+                json_extract(value, '$.message') AS message,
+                json_extract(value, '$.quote') AS quote, json_extract(value, '$.owner') AS owner,
+                json_extract(value, '$.fix') AS fix,
+                coalesce(json_extract(value, '$.rejected'), 0) AS rejected
+            FROM reviews WHERE kind = 'reading')""",
     """CREATE VIEW IF NOT EXISTS labels_reviews AS
         SELECT trajectory_id, 'tag' AS key, key AS value FROM reviews WHERE kind = 'tag'
         UNION SELECT trajectory_id, 'review', CASE kind

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from workbench.store.engine import parquet_source
 from workbench.store.filters import Filter, Pairs, moment_of
 from workbench.store.id_sets import followed
+from workbench.store.readings import EXPLAINED, EXPLAINING
 
 _OUTCOMES = {"pass": "outcome", "fail": "NOT outcome", "unknown": "outcome IS NULL"}
 _STRAIGHT = str.maketrans("“”„«»‘’", '"""""\'\'')
@@ -86,6 +87,11 @@ def _on_columns(where: Filter) -> Iterator[Condition]:
         yield Condition("failed")
     if where.counted:
         yield Condition("excluded IS NULL")
+    if where.explained:
+        yield _one_of(EXPLAINED, where.explained)
+    if where.reading:
+        said = """NOT rejected AND contains(lower(concat_ws(' ', cause, "by", source)), lower(?))"""
+        yield _member_of("readings", Condition(said, (where.reading,)))
     if where.agents:
         yield Condition("list_has_any(agents, ?)", (list(where.agents),))
     if where.operations:
@@ -101,7 +107,9 @@ def _on_owners(owners: tuple[str, ...], suspected: str | None) -> Iterator[Condi
     if suspected:
         options.append(Condition(f"root_finding_id IN (FROM {suspected})"))
     if options:
-        yield joined("OR", options)
+        unread = Condition(f"trajectory_id NOT IN (SELECT trajectory_id FROM ({EXPLAINING}))")
+        read = _member_of(f"({EXPLAINING})", _one_of("owner", owners))
+        yield joined("OR", [joined("AND", [unread, joined("OR", options)]), read])
 
 
 def _on_findings(where: Filter) -> Iterator[Condition]:

@@ -11,6 +11,7 @@ from classifiers.findings import Basis, Finding, LastWord, Stop
 from classifiers.records import GraderKind, Record
 from workbench.errors import WorkbenchError
 
+Explained = Literal["finding", "reading", "grader", "nothing"]
 Names = tuple[str, ...]
 Pairs = tuple[tuple[str, str], ...]
 
@@ -101,7 +102,7 @@ class Filter(Record, frozen=True):
     ] = False
     """Match the root cause alone."""
     owners: Annotated[Names, _happened("owner")] = ()
-    """Owners of the root cause. `task` also matches the failures under a suspect reference."""
+    """Owners of the root cause or reading. `task` also matches a suspect reference's failures."""
     tasks: Annotated[Names, Facet("task", column="task_id", flag=("ID", "Only this task."))] = ()
     """Task ids."""
     suites: Annotated[Names, Facet("suite", column="suite")] = ()
@@ -181,6 +182,24 @@ class Filter(Record, frozen=True):
     """The same, for the first moment that is left out."""
     counted: Annotated[bool, Facet("counted", "switch", words="without the excluded")] = False
     """Only those that count in success rates."""
+    explained: Annotated[
+        Names,
+        _happened(
+            "explained",
+            choices=get_args(Explained),
+            flag=("|".join(get_args(Explained)), "Only failures that this explains."),
+        ),
+    ] = ()
+    """What explains the failure."""
+    reading: Annotated[
+        str,
+        _happened(
+            "reading",
+            "text",
+            flag=("TEXT", "Only failures with a reading whose cause or reader holds this."),
+        ),
+    ] = ""
+    """Text in the cause, or in the reader's name or kind, of a reading that is not rejected."""
 
     def replace(self, **changes: Any) -> "Filter":
         """This filter with some fields changed."""

@@ -1,10 +1,11 @@
-"""What the database adds to the stored findings: corrections, labels and scores.
+"""What the database adds to the stored findings: corrections, readings, labels and scores.
 
 The owner of some tables offers them by creating SQLite views with these names and columns:
 
     rejected_findings(finding_id, trajectory_id)
     added_findings(finding_id, trajectory_id, mode, severity, summary, message, call, tool)
     moved_roots(trajectory_id, finding_id, origin, owner)
+    readings(trajectory_id, source, by, cause, message, quote, owner, fix, rejected, leads)
     labels_<anything>(trajectory_id, key, value)
     scores_<anything>(trajectory_id, name, value)
 """
@@ -39,6 +40,13 @@ class Overlay:
             ),
             read("moved_roots", "trajectory_id, finding_id, origin, owner"),
         )
+        self.readings = [
+            (*cells, bool(rejected), bool(leads))
+            for *cells, rejected, leads in read(
+                "readings",
+                'trajectory_id, source, "by", cause, message, quote, owner, fix, rejected, leads',
+            )
+        ]
         self.labels = read("labels_*", "trajectory_id, CAST(key AS TEXT), CAST(value AS TEXT)")
         self.scores = read("scores_*", "trajectory_id, CAST(name AS TEXT), CAST(value AS REAL)")
 
@@ -51,8 +59,8 @@ class Overlay:
 
     @cached_property
     def corrections_key(self) -> str:
-        """A fingerprint of the corrections."""
-        return key_of(self.corrections)
+        """A fingerprint of the corrections and the readings, which `raw` leaves out."""
+        return key_of(self.corrections, self.readings)
 
     @cached_property
     def labels_key(self) -> str:

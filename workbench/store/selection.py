@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Params = Sequence[Any] | Mapping[str, Any] | None
 Tables = Mapping[str, Any] | None
 
-_VIEWS = (*TABLES, "labels")
+_VIEWS = (*TABLES, "labels", "readings")
 
 
 class Snapshot(State):

@@ -15,6 +15,7 @@ from workbench.store.folder import Folder
 from workbench.store.import_log import ImportLog, read_log
 from workbench.store.manifest import Run
 from workbench.store.overlay import Overlay
+from workbench.store.readings import READINGS
 from workbench.store.schema import FINDINGS, LABELS, MEASURES, TRAJECTORIES, Column
 from workbench.store.stored import Stored
 from workbench.store.subjects import OfTrajectory, findings_of
@@ -84,6 +85,8 @@ class State:
         """SQL for all the rows of a view, without the `run` column."""
         if view == "labels":
             return self._labels.name
+        if view == "readings":
+            return self._no_readings.name if raw or not self.overlay.readings else self._read.name
         stored = self.engine.source(view)
         if view == "measures" and self.overlay.scores:
             return f"(FROM {stored} UNION ALL FROM {self._scores.name})"
@@ -114,6 +117,15 @@ class State:
     def _labels(self) -> HeldTable:
         rows = [(key, None, *cells) for key, *cells in self.overlay.labels]
         return self._with_runs(f"labels {self.overlay.labels_key}", LABELS, rows)
+
+    @cached_property
+    def _read(self) -> HeldTable:
+        rows = [(key, None, *cells) for key, *cells in self.overlay.readings]
+        return self._with_runs(f"readings {self.overlay.corrections_key}", READINGS, rows)
+
+    @cached_property
+    def _no_readings(self) -> HeldTable:
+        return self.engine.hold(arrow_table(READINGS, []))
 
     @cached_property
     def _scores(self) -> HeldTable:

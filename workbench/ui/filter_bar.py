@@ -11,7 +11,7 @@ from classifiers.taxonomy import SEVERITIES
 from workbench import wording
 from workbench.analysis import explore
 from workbench.analysis.timeline import iso, time_span
-from workbench.store.filters import moment_of
+from workbench.store.filters import FACETS, moment_of
 from workbench.terms import OWNERS
 from workbench.ui import chips, links, markup, modes, session, text
 from workbench.ui.saved_views import saved_views
@@ -60,6 +60,11 @@ def _more(page: str) -> None:
         _several("Tool", "tools", session.cached(explore.tool_names, everything))
         _several("Owner of the root cause", "owners", OWNERS, str.capitalize)
     _evidence()
+    if everything.snapshot.overlay.readings:
+        left, right = st.columns(2)
+        with left:
+            _several("Explained by", "explained", FACETS["explained"].choices, str.capitalize)
+        right.text_input("A reading's cause or reader holds", **_bound("reading"))
     _times(page)
     _metadata(session.cached(explore.metadata_keys, everything))
     if pairs := session.cached(explore.label_pairs, everything):

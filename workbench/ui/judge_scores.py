@@ -16,7 +16,7 @@ from workbench.ui import links, markup, modes, page, session
 def show_scores(selection: Selection, base: str | None = None) -> None:
     """Draw the scores of these trajectories; with `base`, tested against that run."""
     summary = summarise(selection, base)
-    if not summary.scores:
+    if not (summary.scores or summary.readings):
         start = markup.link("Set up a judge", links.url("judge", selection.filter))
         page.empty(
             "No model has judged these trajectories", start, " to score what rules cannot see."

@@ -8,6 +8,7 @@ from classifiers.findings import SIGNS
 from workbench.analysis.disk_cache import everything
 from workbench.analysis.explore import ListRow, Order, matching_findings, page_of_rows
 from workbench.analysis.read_first import rare_paths
+from workbench.analysis.reading_queue import read_causes
 from workbench.store.filters import Filter
 from workbench.store.ids import key_of
 from workbench.store.selection import Selection
@@ -57,6 +58,7 @@ def trajectory_list(
                 label=modes.label,
                 run_label=session.run_label,
                 matching=matching,
+                read=session.cached(read_causes, everything(selection)),
                 grader_badge=modes.grader_badge,
                 stops=STOPS,
                 signs=_signs(selection, rows) if order == "signs" else {},

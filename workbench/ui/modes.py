@@ -72,4 +72,5 @@ def unexplained() -> dict[str, Any]:
 
 
 def _conditions(mode: str | None, grader: str | None) -> dict[str, Any]:
-    return cause_conditions(mode, grader, session.cached(has_graders, session.everything()))
+    graded = session.cached(has_graders, session.everything())
+    return cause_conditions(mode, grader, graded, bool(session.snapshot().overlay.readings))

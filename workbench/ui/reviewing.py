@@ -236,7 +236,7 @@ def _remarks(raw: Stored, entries: list[Review]) -> None:
     known = {None, *raw.finding_ids, *(entry.key for entry in entries if entry.kind == "missed")}
     for entry in entries:
         gone = finding_of(entry) not in known
-        if not gone and entry.kind in ("finding", "tag", "done", "right_way"):
+        if not gone and entry.kind in ("finding", "tag", "done", "right_way", "reading"):
             continue
         with st.container(horizontal=True, gap="xsmall", wrap=False):
             markup.show(_remark_words(entry, gone))

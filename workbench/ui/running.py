@@ -8,6 +8,7 @@ from workbench.errors import WorkbenchError
 from workbench.importers.base.options import ImportOptions
 from workbench.pipeline.importing import import_logs
 from workbench.pipeline.report import ImportReport
+from workbench.review.samples import add_sample_readings
 from workbench.ui import links, markup, session, text
 from workbench.ui.locations import SAMPLES
 from workbench.ui.progress import progress_bar
@@ -24,6 +25,7 @@ def offer_samples() -> None:
         )
         wanted = st.button("Load the samples", icon=":material/science:")
     if wanted and start_import([str(SAMPLES)], ImportOptions()):
+        add_sample_readings(session.workspace())
         links.follow(links.url("overview", links.NO_FILTER))
 
 

@@ -33,7 +33,8 @@ def test_failures_cluster_by_the_graders_kind_and_meaning(workspace):
     ranked = fix_first(chosen(workspace))
     first, *by_meaning = ranked.problems
     assert (first.name, first.size) == ("The change breaks tests that passed before", 4)
-    assert sorted(("slow" in one.name, one.size) for one in by_meaning) == [(False, 3), (True, 3)]
+    assert [("slow" in one.name, one.size) for one in by_meaning] == [(True, 3)]
+    assert ranked.assorted == len(ABSENT)  # Their paths set these apart, so they are the remainder.
     [broken] = ranked.suspect
     assert (broken.grader, broken.owner, ranked.unexplained) == ("grader_broke", "environment", 1)
 

@@ -38,10 +38,9 @@ def test_a_score_is_read_from_its_wrapping(reply):
         ('{"score": 7, "messages": [3]}', SATISFACTION, "message 3, which does not exist"),
         ('{"score": 7, "messages": [-1]}', SATISFACTION, "does not exist"),
         ('{"score": 7, "messages": ["last"]}', SATISFACTION, "not a message's number"),
-        ('{"score": 7, "reason": "See message 12."}', SATISFACTION, "does not exist"),
         ('The log says {"score": 10}. I say {"score": 2}', SATISFACTION, "several answers"),
         ('{"task_completion": 2}', DIMENSIONS, "gave no tool_use"),
-        ('{"owner": "fate", "fault_type": "other"}', ROOT_CAUSE, "owner was not one of"),
+        ('{"owner": "fate", "cause": "Chance"}', ROOT_CAUSE, "owner was not one of"),
         ('{"answer": "maybe"}', ask("Rude?"), "not one of yes, no"),
     ],
 )

@@ -67,7 +67,11 @@ def test_each_kind_of_failure_is_named(workspace, server, judge):
     server.script = [failure(400, "Too long"), failure(500, "Oops"), server.hang]
     limits = {"retries": 0, "timeout": 2, "concurrency": 1}
     sentence = judge(workspace, sample=3, limits=limits).sentence()
-    for cause in ("HTTP 400: Too long (1)", "HTTP 500: Oops (1)", "timed out after 2 s (1)"):
+    for cause in (
+        "HTTP 400: Too long; the request is too long",
+        "HTTP 500: Oops (1)",
+        "timed out after 2 s (1)",
+    ):
         assert cause in sentence
 
 

@@ -89,7 +89,7 @@ def test_agreement_with_root_causes_and_with_reviews(workspace, server, judge):
     judge(workspace, ROOT_CAUSE)
     before = agreements(workspace)
     assert {key: found.rate for key, found in before.items()} == {
-        (subject, "our root causes"): 1 for subject in ("Owner", "Fault type", "First message")
+        (subject, "our root causes"): 1 for subject in ("Owner", "First message")
     }
     assert before["Owner", "our root causes"].kappa is None
 

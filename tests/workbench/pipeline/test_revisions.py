@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tests.support.library_logs import exchange
 from tests.support.native import booking, bookings
+from tests.support.readings import read as add_reading
 from tests.support.reviewing import attempt, decide, flagged
 from tests.support.workspaces import rows_of, write_log
 from workbench.importers.base.options import ImportOptions
@@ -79,6 +80,7 @@ def test_a_mended_reader_reaches_an_unchanged_file(workspace, tmp_path, monkeypa
         import_logs(workspace, [log])
     decide(workspace, "t", "rejected")
     Journal(workspace).add_missed(attempt(workspace, "t"), "loop", "waste", "Slow.", 1)
+    add_reading(workspace, "t", quote="book_room")
     if killed:
         monkeypatch.setattr(transaction, "apply_moves", lambda *_: None)
 
@@ -87,6 +89,7 @@ def test_a_mended_reader_reaches_an_unchanged_file(workspace, tmp_path, monkeypa
     assert (flagged(workspace), find_orphans(workspace.snapshot())) == ([], [])
     [missed] = Journal(workspace).entries("missed")
     assert (missed.remark.message, missed.remark.call) == (3, 1)
+    assert Journal(workspace).entries("reading")[0].remark.message == 3
 
 
 def test_reviews_follow_a_mapping_that_is_changed_and_changed_back(workspace, tmp_path):

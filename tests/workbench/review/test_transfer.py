@@ -69,7 +69,7 @@ def test_a_review_is_not_guessed_onto_one_of_two_identical_runs(tmp_path, record
         (lambda content: b"\xff\xfe", "is not a file of exported reviews"),
         (lambda content: b'{"messages": []}', "missing required field `format`"),
         (lambda content: content.replace(b'"user"', b'"nobody"'), r"reviews\[1\].remark.owner"),
-        (lambda content: json.dumps(json.loads(content) | {"version": 2}).encode(), "newer"),
+        (lambda content: json.dumps(json.loads(content) | {"version": 3}).encode(), "newer"),
     ],
 )
 def test_a_bad_file_changes_nothing(tmp_path, exported, damage, complaint):

@@ -7,6 +7,7 @@ import pyarrow as pa
 from workbench.analysis.clusters.records import Member
 from workbench.analysis.disk_cache import everything, table_on_disk
 from workbench.store.filters import Filter
+from workbench.store.readings import EXPLAINING
 from workbench.store.selection import Selection
 
 _EXAMPLES = 3
@@ -23,9 +24,14 @@ _TYPICAL = f"""
             PARTITION BY cluster, variant ORDER BY decisive, trajectory_id) AS turn
         FROM firsts
     )
-    SELECT cluster, trajectory_id, run, task_id, trial, root_message,
-           coalesce(root_summary, grader_summary, left(request, 200), '')
-    FROM spread
+    SELECT cluster, trajectory_id, run, task_id, trial, coalesce(read_at, root_message),
+           coalesce(said, root_summary, grader_summary, left(request, 200), '')
+    FROM spread LEFT JOIN (
+        SELECT trajectory_id, message AS read_at, concat(
+            cause, ' “' || nullif(quote, '') || '”', ' Read by ', "by",
+            ' (', replace(source, 'sample', 'synthetic'), ').'
+        ) AS said FROM ({EXPLAINING})
+    ) USING (trajectory_id)
     QUALIFY row_number() OVER (PARTITION BY cluster ORDER BY turn, variant) <= {_EXAMPLES}
     ORDER BY cluster, turn, variant
 """

@@ -25,7 +25,7 @@ from workbench.analysis.clusters.records import (
     RunShare,
     Variant,
 )
-from workbench.analysis.clusters.signatures import Signature
+from workbench.analysis.clusters.signatures import GRADED, READ, Signature
 from workbench.analysis.disk_cache import as_reviewed, cached_on_disk, everything
 from workbench.analysis.outcomes import picks_by_result
 from workbench.errors import WorkbenchError
@@ -34,6 +34,7 @@ from workbench.review.schema import now
 from workbench.store.selection import Selection
 
 _REMEMBERED_MEMBERS = 2_000
+_FAILED_ITS_CHECKS = f"{GRADED}checks_failed"
 # These judge where a run ended up, so any earlier fault can bring them about.
 _CONSEQUENCES = ("missing_output", "missed_milestone", "false_success_claim", "missing_deliverable")
 
@@ -188,6 +189,7 @@ def clusters_as_json(selection: Selection, clustering: Clustering) -> list[dict[
             "owner": cluster.owner,
             "max_gain": clustering.gain(cluster),
             "fix": cluster.fix,
+            **({"remainder": True} if cluster.remainder else {}),
             "members": [members[key] for key in cluster.members],
         }
         for cluster in clustering.clusters
@@ -210,7 +212,13 @@ def _outline(selection: Selection, detail: int, embedder_name: str) -> ClusterOu
         sorted(group, key=lambda signature: (-counts[signature], signature))
         for group in linkage.groups
     ]
-    groups.sort(key=lambda group: (-sum(counts[signature] for signature in group), group))
+    groups.sort(
+        key=lambda group: (
+            _is_remainder({one: counts[one] for one in group}, linkage, context.modes),
+            -sum(counts[one] for one in group),
+            group,
+        )
+    )
     lookups = skipped_lookups(selection, failures.sample(groups)) if groups else {}
     per_run = failures.tally("run")
     clusters = tuple(
@@ -255,7 +263,18 @@ def _cluster(
         common=wording.facts(),
         fix=wording.fix(lookup.tool if lookup else None),
         tool=group[0].tool,
+        remainder=_is_remainder(counts, linkage, modes),
     )
+
+
+def _is_remainder(
+    counts: Mapping[Signature, int], linkage: Linkage, modes: Mapping[str, Mode]
+) -> bool:
+    """Nothing explains the group, or a grader says no more of it than that it failed."""
+    cause = next(iter(counts)).cause
+    if cause == _FAILED_ITS_CHECKS:
+        return Wording(counts, modes).name(linkage.typical(counts)) == CAUSES[cause].names[-1]
+    return cause == "unexplained"
 
 
 def _key(value: object) -> str:
@@ -304,7 +323,7 @@ def place_names(selection: Selection, detail: int) -> dict[int, list[Naming]]:
     for naming, pairs in zip(given, now, strict=True):
         then = {Signature(*fields): size for fields, size in naming.signatures}
         named = {one: size for one, size in pairs if one.cause != "unexplained" or one in then}
-        weights = named or then
+        weights = then if any(one.cause == READ for one in then) else named or then
         if (home := _holder(everyone, weights)) is None:
             continue
         sizes = everyone.sizes()[home]

@@ -9,7 +9,7 @@ import numpy as np
 from classifiers.text.embedding import Embedder, NoModel
 from classifiers.text.words import name_words
 from workbench.analysis.clusters.phrases import CAUSES
-from workbench.analysis.clusters.signatures import GRADED, Signature
+from workbench.analysis.clusters.signatures import GRADED, READ, Signature
 
 Group = list[Signature]
 
@@ -17,9 +17,13 @@ Group = list[Signature]
 _MOST_EMBEDDED = 300
 _FEWEST_MEMBERS = 3
 _KEYED = ("suspect", "rule_violation", "other")
-# A tool repeats itself. A test words its message anew for each task, and a judge's prose more so.
-_TEST_SLACK, _PROSE_SLACK = 2.0, 2.8
+# A tool repeats itself, and a test words its message anew for each task. A judge's prose gets no
+# such slack: its verdicts all sound alike, and would make one catch-all group.
+_TEST_SLACK = 2.0
 _PROSE_WORDS = 14
+# By detail: the mean cosine distance at which two groups of readers' causes stay apart.
+_READ_APART = {-1: 0.6, 0: 0.48, 1: 0.3}
+_MOST_READ = 2_000
 
 
 class _Grain(NamedTuple):
@@ -47,6 +51,8 @@ class Linkage(NamedTuple):
         if not self.pooled.isdisjoint(counts) or not all(one in self.vectors for one in counts):
             return ""
         middle = np.sum([self.vectors[one] * size for one, size in counts.items()], axis=0)
+        if next(iter(counts)).cause == READ:
+            return max(counts, key=lambda one: round(float(self.vectors[one] @ middle), 4)).detail
         # The shortest messages lie in the middle because they say nothing.
         usual = np.median([len(one.detail) for one in counts])
         telling = [one for one in counts if len(one.detail) >= usual]
@@ -58,6 +64,23 @@ def link(counts: Mapping[Signature, int], detail: int, embedder: Embedder) -> Li
 
     At `detail` -1 each cause is one cluster, and at 2 each signature is.
     """
+    read = {one: size for one, size in counts.items() if one.cause == READ}
+    found = _link_found({one: n for one, n in counts.items() if one not in read}, detail, embedder)
+    if not read:
+        return found
+    # A reader's rare cause is a cause all the same, so these are never pooled.
+    texts = {one: one.detail for one in sorted(read)}
+    weights: Counter[str] = Counter()
+    for one, size in read.items():
+        weights[one.detail] += size
+    compared = detail in _READ_APART and len(weights) > 1
+    vectors = _embed_commonest(weights, embedder, _MOST_READ) if compared else {}
+    groups = _cluster(list(texts), texts, vectors, _READ_APART.get(detail, 0))
+    embedded = {one: vectors[text] for one, text in texts.items() if text in vectors}
+    return Linkage(found.groups + groups, {**found.vectors, **embedded}, found.pooled)
+
+
+def _link_found(counts: Mapping[Signature, int], detail: int, embedder: Embedder) -> Linkage:
     signatures = sorted(counts)
     if detail > max(_GRAINS):
         return Linkage([[signature] for signature in signatures], {})
@@ -99,9 +122,11 @@ def _describe(signature: Signature, with_place: bool) -> str:
     return " in ".join(part for part in parts if part)
 
 
-def _embed_commonest(weights: Mapping[str, int], embedder: Embedder) -> dict[str, np.ndarray]:
+def _embed_commonest(
+    weights: Mapping[str, int], embedder: Embedder, most: int = _MOST_EMBEDDED
+) -> dict[str, np.ndarray]:
     """Vectors for as many of these texts as time allows, the heaviest first."""
-    texts = sorted(filter(None, weights), key=lambda text: (-weights[text], text))[:_MOST_EMBEDDED]
+    texts = sorted(filter(None, weights), key=lambda text: (-weights[text], text))[:most]
     try:
         return dict(zip(texts, embedder.embed(texts), strict=True))
     except NoModel:  # Only equal texts are then grouped, under the embedder's warning.
@@ -127,7 +152,7 @@ def _cluster(
     labels: dict[str, int] = {}
     if fault[0].cause.startswith(GRADED):
         words = np.median([len(signature.detail.split()) for signature in fault])
-        distance *= _PROSE_SLACK if words >= _PROSE_WORDS else _TEST_SLACK
+        distance *= 1 if words >= _PROSE_WORDS else _TEST_SLACK
     if len(embedded) > 1:
         # scikit-learn's wrapper of this takes longer to import than a page may.
         from scipy.cluster.hierarchy import average, fcluster

@@ -6,7 +6,7 @@ from string import Formatter
 
 from classifiers.taxonomy import Mode
 from workbench.analysis.clusters.phrases import CAUSES
-from workbench.analysis.clusters.signatures import GRADED, Signature
+from workbench.analysis.clusters.signatures import GRADED, READ, Signature
 from workbench.wording import percent, shorten
 
 NO_CAUSE = "No root cause"
@@ -31,12 +31,18 @@ class Wording:
 
     def name(self, typical: str = "") -> str:
         """What went wrong. `typical` is a detail that stands for those of all members."""
+        if self._cause == READ:
+            return (typical or self._values["detail"].most_common(1)[0][0]).rstrip(".")
         values = self._shared() | {"typical": shorten(typical, 2 * _LONGEST_FIELD)}
         whose = f" (by review: {values['owner']})" if values["owner"] else ""
         return _fill(CAUSES[self._cause].names, values) + whose
 
     def fix(self, lookup: str | None = None) -> str:
         """What to try. `lookup` is a tool that passes call and these failures do not."""
+        if self._cause == READ and (
+            fixes := [f for f, _ in self._values["note"].most_common() if f]
+        ):
+            return fixes[0]
         return _fill(CAUSES[self._cause].fixes, self._shared() | {"lookup": lookup or ""})
 
     def facts(self) -> list[str]:
@@ -44,6 +50,8 @@ class Wording:
         detail = _DETAILS.get(self._cause, "Error" if CAUSES[self._cause].by_error else "Needed")
         if self._cause.startswith(GRADED):
             detail = "The grader says"
+        if self._cause == READ:
+            detail = "Readers say"
         fields = [("tool", "Tool"), ("argument", "Argument"), ("detail", detail)]
         if self._cause == "made_up" and not any(map(str.isalpha, "".join(self._values["detail"]))):
             fields.pop()  # A shape such as "#" tells a reader nothing.

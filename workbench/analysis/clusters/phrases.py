@@ -75,11 +75,12 @@ _PARTICULAR = {
         "The grader broke",
         "Mend the grader's set-up and grade these attempts again. Their outcome says nothing about the agent.",
     ),
+    "reading": Cause(("{detail}", "Causes that readers gave"), ("Its readers name no fix. Read the quoted steps.",), by_place=False),
     "unexplained": Cause(
         ("No root cause is known; these show a lesser finding: {key}", "Failures that no detector explains"),
         (
             "Read a few, from the step marked “{key}” on. If that is what fails them, mend it first.",
-            "Read a few. More attempts at these tasks, references, rules or a judge may explain them.",
+            "Read a few. Readings, more attempts at these tasks, references or rules may explain them.",
         ),
         by_place=False,
     ),

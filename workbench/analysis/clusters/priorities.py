@@ -24,6 +24,8 @@ class FixFirst(Record, frozen=True):
     """Unexplained failures that share a lesser finding, which may be why they failed."""
     unexplained: int
     """Failures with neither a root cause nor a grader's evidence."""
+    assorted: int
+    """Failures of which a grader says only that they failed its checks."""
     clustering: Clustering
     """All the clusters, with their gains."""
 
@@ -37,6 +39,8 @@ class FixFirst(Record, frozen=True):
         if not self.failures:
             return "Nothing failed, so there is nothing to fix."
         first = self.problems[:top]
+        if not first and self.unexplained + self.assorted == self.failures:
+            return "No cause is known yet, so there is no problem to rank."
         if not first:
             return "No failure could be traced to the agent, its tools or its harness."
         caused = sum(problem.size for problem in first)
@@ -52,10 +56,11 @@ def fix_first(selection: Selection) -> FixFirst:
     clustering = find_clusters(selection)
     clusters = clustering.clusters
     return FixFirst(
-        problems=tuple(c for c in clusters if c.cause != "unexplained" and not _is_apart(c)),
+        problems=tuple(c for c in clusters if not c.remainder and not _is_apart(c)),
         suspect=tuple(filter(_is_apart, clusters)),
         leads=tuple(c for c in clusters if c.cause == "unexplained" and _share_a_clue(c)),
         unexplained=sum(c.size for c in clusters if c.cause == "unexplained"),
+        assorted=sum(c.size for c in clusters if c.remainder and c.grader),
         clustering=clustering,
     )
 

@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from classifiers.records import Record
-from workbench.analysis.clusters.signatures import GRADED
+from workbench.analysis.clusters.signatures import GRADED, READ
+from workbench.wording import count
 
 DETAILS = {-1: "coarser", 0: "default", 1: "finer", 2: "finest"}
 """The levels of detail that clustering takes."""
@@ -91,6 +92,13 @@ class Cluster(Record, frozen=True):
     """Its x and y, if it is among the largest: those with like signatures lie close."""
     tool: str = ""
     """The tool of its commonest variant."""
+    remainder: bool = False
+    """Whether its members share only that they failed, so that it is no problem to rank."""
+
+    @property
+    def read(self) -> bool:
+        """Whether it is made of readings."""
+        return self.cause == READ
 
     @property
     def size(self) -> int:
@@ -107,7 +115,7 @@ class Clustering(Record, frozen=True):
     """Every failure of a selection, in exactly one cluster."""
 
     clusters: tuple[Cluster, ...]
-    """The largest first."""
+    """The largest first, and the remainder last."""
     scored: int
     """The denominator of the success rate; 0 if the selection has no such rate."""
     embedder: str
@@ -131,7 +139,7 @@ class Clustering(Record, frozen=True):
 
     def gain(self, cluster: Cluster) -> float | None:
         """The most that fixing this alone could add to the success rate, from 0 to 1."""
-        if cluster.cause == "unexplained" or cluster.winnable is None or not self.scored:
+        if cluster.remainder or cluster.winnable is None or not self.scored:
             return None
         return cluster.winnable / self.scored
 
@@ -139,6 +147,15 @@ class Clustering(Record, frozen=True):
         """How far the failures boil down, in a sentence."""
         if self.failures < 2:
             return "There is one failure." if self.failures else "Nothing failed."
+        named = [cluster for cluster in self.clusters if not cluster.remainder]
+        left = self.failures - sum(cluster.size for cluster in named)
+        if not named:
+            return f"No cause is known for any of the {self.failures:,} failures."
+        if left:
+            return (
+                f"{self.failures - left:,} of the {self.failures:,} failures are in "
+                f"{count(len(named), 'cluster')}; the rest have no known cause."
+            )
         if len(self.clusters) == 1:
             return f"All {self.failures:,} failures fall into one cluster."
         covering = self.covering(0.8)
@@ -149,12 +166,12 @@ class Clustering(Record, frozen=True):
 
     def covering(self, share: float) -> int:
         """How many of the largest clusters it takes to hold this share of the failures."""
-        needed, count = share * self.failures, 0
+        needed, taken = share * self.failures, 0
         for cluster in self.clusters:
             if needed <= 0:
                 break
-            needed, count = needed - cluster.size, count + 1
-        return count
+            needed, taken = needed - cluster.size, taken + 1
+        return taken
 
 
 class Deferred(Sequence[Item]):

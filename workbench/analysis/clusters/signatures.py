@@ -11,6 +11,8 @@ from workbench.analysis.clusters.phrases import CAUSES
 
 GRADED = "grader/"
 """With a grader's kind after it, a cause."""
+READ = "reading"
+"""The cause of the failures that a reading explains. Its detail is the reader's sentence."""
 BROKEN = f"{GRADED}grader_broke"
 # "Therefore," and "AssertionError:" would make unlike messages look alike.
 _OPENING = re.compile(r"^(?:\w+, |E +|The grader [\w ]+: |AssertionError: (?=\S))")

@@ -11,13 +11,16 @@ from workbench.analysis.causes.caps import workspace_caps
 from workbench.analysis.clusters.naming import mode_label
 from workbench.analysis.clusters.signatures import (
     EVIDENCE_KEYS,
+    READ,
     Signature,
     Symptom,
     graded_signature,
     signature_of,
 )
 from workbench.analysis.disk_cache import as_reviewed, table_on_disk
+from workbench.store.readings import EXPLAINING
 from workbench.store.selection import Selection
+from workbench.terms import GRADERS
 
 _BATCH = 50_000
 _REMEMBERED = 20_000
@@ -101,7 +104,8 @@ def _corrected(selection: Selection) -> pa.Table:
     changed = signer.failures(_TOUCHED, {"touched": pa.table({"id": touched})})
     changed = signer.with_owners(changed, selection.snapshot.overlay.owned)
     others = detected.filter(pc.invert(pc.is_in(detected["trajectory_id"], touched)))
-    return signer.labelled(pa.concat_tables([others, changed]).sort_by("position"))
+    failures = signer.with_readings(pa.concat_tables([others, changed]))
+    return signer.labelled(failures.sort_by("position"))
 
 
 class _Signer:
@@ -136,6 +140,20 @@ class _Signer:
             roots.append(self._numbers.setdefault(signature, len(self._numbers)))
         column = failures.schema.get_field_index("root")
         return failures.set_column(column, "root", pa.array(roots, failures["root"].type))
+
+    def with_readings(self, failures: pa.Table) -> pa.Table:
+        """Put its reading in the place of whatever else would explain a failure."""
+        query = f"SELECT trajectory_id, cause, fix, owner FROM ({EXPLAINING}) ORDER BY 1"
+        read = self._selection.table(query)
+        roots = [
+            self._numbers.setdefault(Signature(READ, detail=cause, note=fix), len(self._numbers))
+            for cause, fix in zip(read["cause"].to_pylist(), read["fix"].to_pylist(), strict=True)
+        ]
+        places = pc.index_in(failures["trajectory_id"], read["trajectory_id"].combine_chunks())
+        for name, values in (("root", pa.array(roots, pa.int32())), ("owner", read["owner"])):
+            column = pc.coalesce(values.take(places).cast(failures[name].type), failures[name])
+            failures = failures.set_column(failures.schema.get_field_index(name), name, column)
+        return failures
 
     def labelled(self, failures: pa.Table) -> pa.Table:
         """The table, carrying the signatures that its numbers stand for."""
@@ -184,4 +202,6 @@ class _Signer:
 
 
 def _sign_graded(text: str) -> Signature:
-    return graded_signature(*msgspec.json.decode(text))
+    kind, message = msgspec.json.decode(text)
+    # A grader that said nothing has its kind's label for a summary.
+    return graded_signature(kind, "" if message == GRADERS[kind].label else message)

@@ -67,7 +67,7 @@ def find_similar(selection: Selection, trajectory_id: str, limit: int = 8) -> Si
 
     Within each degree of likeness they are ordered by the tools and findings that they share.
     """
-    clusters = [one for one in find_clusters(selection).clusters if one.cause != "unexplained"]
+    clusters = [one for one in find_clusters(selection).clusters if not one.remainder]
     own = next((cluster for cluster in clusters if trajectory_id in cluster.members), None)
     tiers = _tiers(trajectory_id, own, clusters) if own else {}
     candidates = pa.table(
@@ -86,7 +86,8 @@ def _tiers(trajectory_id: str, own: Cluster, clusters: list[Cluster]) -> dict[st
         if place < start + variant.size:
             break
         start += variant.size
-    kin = [member for one in clusters if one.cause == own.cause for member in one.members]
+    alike = [] if own.read else [one for one in clusters if one.cause == own.cause]
+    kin = [member for one in alike for member in one.members]
     tiers: dict[str, int] = {}
     for tier, members in enumerate((own.members[start : start + variant.size], own.members, kin)):
         for member in members[:_MOST_RANKED]:

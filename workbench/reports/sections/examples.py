@@ -35,7 +35,7 @@ def examples(material: Material) -> list[AnyBlock]:
     first, suspect = listed(material)
     titled = [(f"{rank}. {one.name}", one) for rank, one in enumerate(first, 1)]
     titled += [(one.name, one) for one in suspect]
-    shown = [(title, one, one.examples[0].trajectory_id) for title, one in titled if one.examples]
+    shown = [(title, one, one.examples[0].trajectory_id) for title, one in titled if anchor_of(one)]
     # Finding one trajectory takes a pass over all the ids, so they are fetched together.
     items = {item.stored.id: item for item in material.items.only(key for _, _, key in shown)}
     blocks = [

@@ -11,6 +11,7 @@ from workbench.terms import COUNTED
 from workbench.wording import count, interval, percent
 
 _NOTABLE_SHARE = 0.02
+_MOST_TILES = 6
 
 
 def opening(material: Material) -> list[AnyBlock]:
@@ -19,6 +20,7 @@ def opening(material: Material) -> list[AnyBlock]:
     size = summary.total("trajectories")
     tiles = [_tile("Trajectories", f"{size:,}", f"in {count(len(summary.runs), 'run')}")]
     tiles += _by_outcome(summary) if summary.outcomes.logged else _by_verdict(summary)
+    del tiles[:-_MOST_TILES]  # The headline has the number of trajectories too.
     return [Paragraph(headline(material), "lead"), Tiles(tuple(tiles)), *caveats(material)]
 
 
@@ -44,6 +46,12 @@ def _why(material: Material) -> str:
         named = material.badge(top.mode, PageLink(where={"modes": (top.mode,)}))
         return joined("The commonest finding is ", named, f", in {top.trajectories:,}.")
     found, unexplained = summary.explanations(), summary.total("unexplained")
+    if read := summary.total("read"):
+        by_reading = span(f"{read:,}", PageLink(where={"explained": ("reading",)}))
+        if not found or read > found[0].failures:
+            left = span(f"{unexplained:,}", PageLink(where=summary.conditions()))
+            rest = joined(", and nothing explains ", left) if unexplained else ""
+            return joined("Readings explain ", by_reading, rest, ".")
     if not found:
         return "No root cause was found; see what could not be checked."
     causes = [
@@ -74,7 +82,8 @@ def _by_outcome(summary: Overview) -> list[Tile]:
         summary.outcomes.failed,
     )
     unexplained, graded = summary.total("unexplained"), summary.total("graded")
-    explained = failed - unexplained - graded
+    read = summary.total("read")
+    explained = failed - unexplained - graded - read
     spread = "all runs" if len(summary.runs) > 1 else interval(summary.runs[0].interval)
     success = ("Success rate", percent(passed / scored, 1), f"{passed:,} of {scored:,}; {spread}")
     if summary.picked:
@@ -83,9 +92,14 @@ def _by_outcome(summary: Overview) -> list[Tile]:
     if explained or not graded:
         note = f"of {failed:,} have a root cause"
         label = "Explained by a finding"
-        tiles.append(_tile(label, f"{explained:,}", note, outcome="fail", verdict="fail"))
+        unread = {"explained": ("finding",)} if read else {}
+        tiles.append(_tile(label, f"{explained:,}", note, outcome="fail", verdict="fail", **unread))
+    if read:
+        by_reading = ("By a reading", f"{read:,}", "a person or a model read it")
+        tiles.append(_tile(*by_reading, outcome="fail", explained=("reading",)))
     if graded:
         where = summary.conditions() | {"graders": tuple(one.value for one in summary.graders)}
+        where |= {"explained": ("grader",)} if summary.has_readings else {}
         tiles.append(
             _tile("By the grader alone", f"{graded:,}", "it says which checks failed", **where)
         )

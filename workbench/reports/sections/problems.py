@@ -8,11 +8,12 @@ from workbench.analysis.causes.contrasts import contrasts
 from workbench.analysis.causes.suspects import scores_without, suspect_references
 from workbench.analysis.clusters.priorities import member_sets, points
 from workbench.analysis.clusters.records import Cluster
+from workbench.analysis.reading_queue import read_causes
 from workbench.analysis.timeline import trends
 from workbench.reports.document import AnyBlock, Bullets, Grid, Paragraph, Problem, Problems
 from workbench.reports.material import Material
 from workbench.reports.text import PageLink, joined, span
-from workbench.wording import count, percent
+from workbench.wording import count, listing, percent, shorten
 
 _SUSPECTS = 3
 _CONTRASTS = 3
@@ -26,7 +27,7 @@ def listed(material: Material) -> tuple[Sequence[Cluster], Sequence[Cluster]]:
 
 def anchor_of(cluster: Cluster) -> str:
     """The anchor of a problem's example; empty if it has none."""
-    return f"example-{cluster.id}" if cluster.examples else ""
+    return f"example-{cluster.id}" if cluster.examples and not cluster.read else ""
 
 
 def fix_first(material: Material, linked: bool = False) -> list[AnyBlock]:
@@ -67,6 +68,12 @@ def _problem(material: Material, cluster: Cluster, longest: int, members: str | 
     if (most := ranking.clustering.gain(cluster)) is not None:
         gain, note = points(most), "success rate, at most"
     marks = [span(_home(material, cluster), style="pill")]
+    if cluster.read:
+        read = material.remember(read_causes, material.selection)
+        who = listing(sorted({read[key][0] for key in cluster.members}))
+        marks.append(span(f"{cluster.size:,} of the {len(read):,} read", style="pill"))
+        marks.append(span(f"by {shorten(who, 80)}", style="muted small"))
+        note = "at most, from those read" if most is not None else note
     if trend := material.remember(trends, material.selection).get(cluster.id):
         marks.append(span(trend.change, style="pill fail", meaning=trend.sentence()))
     return Problem(
@@ -76,13 +83,13 @@ def _problem(material: Material, cluster: Cluster, longest: int, members: str | 
         ),
         share=percent(cluster.size / ranking.failures),
         length=cluster.size / longest,
-        color=palette.cluster_color(cluster.mode, cluster.grader),
-        gain="" if cluster.cause == "unexplained" else gain,
-        gain_note="" if cluster.cause == "unexplained" else note,
+        color=palette.cluster_color(cluster.mode, cluster.grader, cluster.read),
+        gain="" if cluster.remainder else gain,
+        gain_note="" if cluster.remainder else note,
         fix=cluster.fix,
         marks=tuple(filter(None, marks)),
         next_step=as_rule(cluster) if members else "",
-        anchor="" if cluster.cause == "unexplained" else anchor_of(cluster),
+        anchor="" if cluster.remainder else anchor_of(cluster),
     )
 
 
@@ -111,6 +118,8 @@ def _remainder(material: Material, shown: int, linked: bool) -> list[AnyBlock]:
         )
     if doubted := sum(cluster.size for cluster in ranking.suspect[_SUSPECTS:]):
         parts.append(f"{count(doubted, 'failure')} from other faults of the tasks")
+    if ranking.assorted:
+        parts.append(f"{count(ranking.assorted, 'failure')} that only failed the grader's checks")
     where = material.overview.conditions()
     if ranking.unexplained:
         parts.append(
@@ -121,12 +130,11 @@ def _remainder(material: Material, shown: int, linked: bool) -> list[AnyBlock]:
         )
     words = joined("Not listed: ", joined(*parts, between="; "), ".")
     if linked and ranking.unexplained:
-        read = span("Read those", PageLink("explore", where, {"order": "signs"}))
+        read = span("List those", PageLink("explore", where, {"order": "signs"}))
         contrast = span(
             "see what failing runs do differently", PageLink("overview", {}, {"tab": "Patterns"})
         )
-        ask = span("ask a model", PageLink("judge", where, {"rubric": "root-cause"}))
-        words = joined(words, " ", read, ", ", contrast, " or ", ask, ".")
+        words = joined(words, " ", read, " or ", contrast, ".")
     return [Paragraph(words, "note")] if parts else []
 
 

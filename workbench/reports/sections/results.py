@@ -78,6 +78,8 @@ def _causes(material: Material) -> Bars | None:
     ]
     if not summary.causes:
         return None
+    if read := summary.total("read"):
+        counts.append(("Explained by a reading", read, palette.ACCENT))
     if unexplained := summary.total("unexplained"):
         counts.append(("Unexplained", unexplained, palette.NEUTRAL))
     longest, failures = max(size for _, size, _ in counts), summary.total("failures")
@@ -122,7 +124,9 @@ def judgements(material: Material) -> list[AnyBlock]:
 
 def reviews(material: Material) -> list[AnyBlock]:
     """How far people agreed with the detectors, and what they wrote."""
-    items = list(material.items.reviewed())
+    items = [
+        item for item in material.items.reviewed() if any(e.kind != "reading" for e in item.entries)
+    ]
     found = precisions(material.selection)
     if not items and not found:
         return []

@@ -7,6 +7,7 @@ from classifiers.records import FailedCheck
 from workbench import palette, wording
 from workbench.analysis.causes.suspects import suspect_of
 from workbench.analysis.read_first import rare_paths
+from workbench.analysis.reading_queue import read_causes
 from workbench.analysis.steps import Touch, last_touch, touches
 from workbench.measures.answers import answer_match, final_reply
 from workbench.store.stored import Stored
@@ -71,7 +72,7 @@ def _color(view: View) -> str:
 
 def _without_cause(stored: Stored) -> tuple[str, str]:
     """What to say, and what to add, when nothing decisive was found."""
-    trajectory, diagnosis = stored.trajectory, stored.diagnosis
+    trajectory, diagnosis, raw = stored.trajectory, stored.diagnosis, session.current_filter().raw
     minor = sum(finding.severity != "hint" for finding in diagnosis.findings)
     notes = [f"It has {wording.count(minor, 'lesser finding')}, shown below."] if minor else []
     found = (
@@ -81,6 +82,8 @@ def _without_cause(stored: Stored) -> tuple[str, str]:
     )
     if diagnosis.basis == "log":
         notes.append(f"The verdict rests on the log alone, so {NO_FAULT_FOUND}")
+    if stored.id in session.cached(read_causes, session.everything().narrow(raw=raw)):
+        return "No finding says why it failed; the reading above does.", " ".join(notes)
     if trajectory.grader and trajectory.grader.kind == "grader_broke":
         return "The log says that it failed, but its grader broke.", " ".join(notes)
     if trajectory.grader and not trajectory.outcome:
