@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from classifiers.detectors.base import NotChecked, require_arguments, require_ending, spell_list
 from classifiers.detectors.evidence import DeliverableEvidence
@@ -114,9 +115,12 @@ def _works_with_files(case: Case) -> bool:
     ):
         return True
     names = (*case.toolbox.names, *(call.name for call in case.calls))
-    return any(
-        re.search("file|bash|shell|terminal|^(?:read|write|edit)$", name, re.I) for name in names
-    )
+    return any(map(_names_a_file_tool, names))
+
+
+@lru_cache(maxsize=4096)
+def _names_a_file_tool(name: str) -> bool:
+    return re.search("file|bash|shell|terminal|^(?:read|write|edit)$", name, re.I) is not None
 
 
 def _asked_for(case: Case, request: str) -> Iterator[tuple[str, str]]:

@@ -172,6 +172,8 @@ class CallReader:
     @cached_property
     def _stock_answers(self) -> set[str]:
         """The sentences that came back, word for word, from several different calls."""
+        if len(self.calls) < _STOCK_FROM:
+            return set()
         short = (c for c in self.calls if c.result and len(c.result) < LONGEST and " " in c.result)
         asked = {(c.result or "", c.name, str(c.arguments)) for c in short}
         counts = Counter(result for result, *_ in asked)
