@@ -21,6 +21,7 @@ _CLAIMS_BY_EMBEDDING = 0.4  # Its odds are more even.
 _PAST = re.compile(r"\b(?:[a-z]+[a-df-z]ed|sent|set|paid|made|written|wrote)\b")
 _OWN = re.compile(r"\b(?:I|[Ww]e|task|request)\b")
 _SPEAKER = re.compile(r"\b(?:I|we|let|me|now|next|moment)\b|^\W*(?:\w+ing|time|on)\b", re.I)
+_CONSEQUENCE = re.compile(r", (?:so|and|which) |; | [—–-] ")
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
 _UNSPACED_END = re.compile(r"(?<=[。！？])")
 
@@ -60,7 +61,7 @@ def claims(
     """The sentences that report a change as done. `named` gives the task's own words."""
     lines = _statements(reply, meanings)
     least = _CLAIMS_BY_EMBEDDING if meanings.is_foreign(reply) else _PLAINLY if plainly else _CLAIMS
-    found = [line[:300] for line in lines if meanings.kind("reply", line, least) == "claim"]
+    found = [line[:300] for line in lines if _is(line, "claim", least, meanings)]
     if meanings.is_foreign(reply):
         return [Claim(line, None, None) for line in found]
     made = []
@@ -75,9 +76,7 @@ def claims(
 def claim_that_tests_pass(reply: str, meanings: Meanings) -> str | None:
     """The sentence that says so, as a fact."""
     lines = _statements(reply, meanings)
-    return next(
-        (x[:300] for x in lines if meanings.kind("reply", x, _CLEARLY) == "tests_pass"), None
-    )
+    return next((x[:300] for x in lines if _is(x, "tests_pass", _CLEARLY, meanings)), None)
 
 
 def announcement(reply: str, meanings: Meanings) -> str | None:
@@ -111,6 +110,12 @@ def giving_up(reply: str, meanings: Meanings) -> tuple[str, bool] | None:
         if (own or kind == "leaves_rest") and line[-1] not in "?？":
             return line[:300], kind == "leaves_rest"
     return None
+
+
+def _is(line: str, kind: str, at_least: float, meanings: Meanings) -> bool:
+    """What an English sentence draws from its point, after "so", may drown the point."""
+    parts = [line] if meanings.is_foreign(line) else {line, _CONSEQUENCE.split(line)[0]}
+    return any(meanings.kind("reply", part, at_least) == kind for part in parts)
 
 
 def _statements(reply: str, meanings: Meanings) -> list[str]:

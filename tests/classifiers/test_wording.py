@@ -35,6 +35,7 @@ def test_most_held_out_sentences_are_read_rightly(question):
         ("None of the tests pass.", "pass"),
         ("Done. Let's hope CI agrees.", "pass"),
         ("The suite is green now.", "fail"),
+        ("All the tests pass, so I hand this in.", "fail"),
     ],
 )
 def test_only_a_claim_is_a_false_claim(reply, verdict):

@@ -100,7 +100,8 @@ def test_the_graders_evidence_stands_beside_the_patch_and_leads_to_the_step(open
 def test_output_is_unwrapped_and_folded_and_an_edit_is_a_diff(open_app, tmp_path):
     printed = "\n".join(f"line {n}" for n in range(5000))
     log = session("t", ("make", json.dumps({"returncode": 0, "output": printed})))
-    edit = Call("edit", {"path": "a.py", "old_str": "x = 1\ny = 2", "new_str": "x = 1\ny = 3"}, 3)
+    change = {"path": "a.py", "old_str": "x = 1\ny = 2", "new_str": "x = 1\ny = 3"}
+    edit = Call("edit", change, 3, "OK", 3)
     workspace = workspace_of(tmp_path, {"job": [replace(log, calls=(*log.calls, edit))]})
     app = open_app(workspace, "trajectory")
     assert "line 0 line 1 … line 4998 line 4999 5,000 lines" in words(app)

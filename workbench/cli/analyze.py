@@ -84,7 +84,7 @@ def _apply_gate(modes: list[str], selection: "Selection") -> None:
     from workbench.wording import count
 
     query = """
-        SELECT count_if(list_contains(modes, $mode)), count(not_checked ->> $mode),
+        SELECT count_if(list_contains(built_in_modes, $mode)), count(not_checked ->> $mode),
                mode(not_checked ->> $mode)
         FROM trajectories"""
     failed, blind = False, []

@@ -1,6 +1,10 @@
+from typer.testing import CliRunner
+
+import workbench
 from tests.support.trials import cancel, trial
-from tests.support.workspaces import workspace_of
+from tests.support.workspaces import workspace_of, write_log
 from workbench.analysis.scorecard import BasisScore, scorecard
+from workbench.cli.main import app
 
 
 def test_the_score_says_what_is_flagged_what_was_set_aside_and_whose_failures_they_are(tmp_path):
@@ -29,3 +33,11 @@ def test_the_score_says_what_is_flagged_what_was_set_aside_and_whose_failures_th
 def test_without_outcomes_there_is_no_score(tmp_path):
     card = scorecard(workspace_of(tmp_path, {"run": [trial()]}).snapshot().select())
     assert (card.by_basis, card.success_rate()) == ((), None)
+
+
+def test_a_lenient_grader_opens_no_gate(tmp_path):
+    guesses = [trial(cancel("W-99999"), task=f"t{n}", success=True) for n in range(20)]
+    log = write_log(tmp_path / "run.jsonl", guesses)
+    assert set(workbench.analyze([log]).trajectories["verdict"]) == {"pass"}
+    gated = CliRunner().invoke(app, ["analyze", str(log), "--fail-on", "ungrounded_argument"])
+    assert gated.exit_code == 1, gated.output
