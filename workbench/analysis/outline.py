@@ -2,8 +2,10 @@
 
 Neither shows metadata, which may hold the very labels that a reader is to be checked against.
 Sizes are in bytes of UTF-8, which follow tokens far better than characters do across scripts.
+Digits and punctuation take more tokens still, so they count twice against a budget.
 """
 
+import string
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,12 +23,13 @@ from workbench.store.stored import Stored
 from workbench.store.subjects import first_message
 from workbench.wording import count
 
-OUTLINE_BYTES = 8_500
+OUTLINE_BYTES = 9_000
 MESSAGES_BYTES = 24_000
 
 _HEAD_BYTES = 3_600
 _NARROWEST, _WIDEST = 56, 1_200
 _LISTED = 5
+_DENSE = (string.digits + string.punctuation).encode()
 _OUTCOMES = {True: "passed", False: "failed", None: "no outcome logged"}
 
 
@@ -69,7 +72,14 @@ def outline(snapshot: Snapshot, trajectory_id: str, start: int | None = None) ->
         first, rest = ends(bisect_right(range(1, len(lines)), room, key=size))
         at, until = steps[first][0], steps[:rest][-1][0]
         lines[first:rest] = [f"… messages {at} to {until} are left out: ask again with start={at}"]
-    return "\n".join([*head, "", "Steps, by message number; … marks a cut:", *lines])
+    return "\n".join(
+        [
+            *head,
+            "",
+            "Steps: [message] speaker: calls // text -> [message] result. … marks a cut.",
+            *lines,
+        ]
+    )
 
 
 def messages(
@@ -149,12 +159,19 @@ def _fitted(texts: Sequence[str], room: int) -> list[str]:
 def _steps(stored: Stored) -> list[tuple[int, str, str, str]]:
     """A message with the results of its calls: its index, a label, what it said, what came back."""
     log, failed = stored.trajectory, defaultdict[int, bool](bool)
-    texts, carriers = message_texts(log), defaultdict(list)
+    texts, carriers, made = message_texts(log), defaultdict(list), defaultdict(list)
     for call, step in zip(log.calls, stored.diagnosis.steps, strict=False):
         failed[call.message] |= step.status == "failed"
+        made[call.message].append(call_text(call))
         at = call.result_message
         if at is not None and at != call.message and log.messages[at].role == "tool":
             carriers[call.message].append(at)
+    for at, calls in made.items():
+        # A cut spares the start of a line, so the tool's name stands there.
+        rest = texts[at]
+        for written in calls:
+            rest = rest.replace(written, "", 1)
+        texts[at] = " ".join(calls) + f" // {rest}" * bool(rest.strip())
     folded = {at for some in carriers.values() for at in some}
     return [
         (
@@ -185,4 +202,5 @@ def _lines(steps: Sequence[tuple[int, str, str, str]], width: int) -> list[str]:
 
 
 def _size(lines: Sequence[str]) -> int:
-    return sum(len(line.encode()) + 1 for line in lines)
+    text = "\n".join(lines).encode()
+    return 2 * len(text) - len(text.translate(None, _DENSE))

@@ -129,8 +129,8 @@ out badly, name the message that carried it out. Work left undone belongs to the
 moved on or ended without it.
 - quote. Copy a short, unbroken phrase from that message, word for word.
 - cause. One sentence of at most 15 words on what went wrong, without this task's names or \
-values, so that it fits other tasks that failed in the same way: "Booked the first option listed \
-instead of the cheapest". Name the mechanism; "gave a wrong answer" explains nothing.
+values, so that it fits other tasks that failed in the same way: "Used last year's timetable \
+without checking its date". Name the mechanism; "gave a wrong answer" explains nothing.
 - owner. "agent": its own mistake. "user": the user misled it or left too soon. "environment": a \
 tool or the harness was at fault. "task": the expected answer or the check is wrong, or the \
 request is ambiguous. "undetermined": the log does not show whose fault it was.

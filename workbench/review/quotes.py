@@ -10,7 +10,7 @@ LONGEST = {"cause": 300, "quote": 500, "fix": 500, "by": 200}
 """The most characters in each text of a reading."""
 
 # A reader may have seen the text as JSON, wrapped, or with other quotation marks.
-_SPELLING = re.compile(r"""\\+[nrt]|[\s\\"'`‘’“”*]""")
+_SPELLING = re.compile(r"""\\[nrt]|[\s\\"'`‘’“”*]""")
 _MASK = re.compile(r"\[masked(?: \d+)?\]")
 _CUT = re.compile(r"^(?:…|\.\.\.)|(?:…|\.\.\.)$")
 _SHORTEST = 4

@@ -7,23 +7,23 @@ from workbench.store.filters import Filter
 from workbench.store.workspace import Workspace
 
 _RUN = "sim-coder"
-_IGNORED = "Have the harness refuse a submission while the last test run is red."
-_UNTRIED = "Have the agent write a test for each boundary that the request names."
+_NARROW = "Have the agent run the whole test suite before it submits."
+_UNTRIED = "Have the agent write a test for each edge case that the request implies."
 # By task: the cause, a quote and the fix.
 _READINGS = {
-    "marina-fits": (
-        "Submitted although its own test run had failed",
-        "All the tests pass, so I submit.",
-        _IGNORED,
-    ),
-    "marina-late-fee": (
-        "Submitted though the tests it ran had failed",
-        "All the tests pass, so I submit.",
-        _IGNORED,
+    "marina-nights": (
+        "Ran one test file and missed what its change broke",
+        "pytest -q tests/test_nights.py",
+        _NARROW,
     ),
     "marina-is-open": (
-        "Changed a condition without trying the edge cases",
-        "return 8 < hour < 18",
+        "Ran a single test file and missed that its change broke others",
+        "pytest -q tests/test_is_open.py",
+        _NARROW,
+    ),
+    "marina-fuel-cost": (
+        "Changed a calculation without trying the edge cases",
+        "return litres * cents / 100",
         _UNTRIED,
     ),
     "marina-berth-fee": (

@@ -101,6 +101,7 @@ def test_a_long_trajectory_is_bounded_and_all_of_it_can_be_reached(tmp_path, wor
 
     assert max(len(page.encode()) for page in pages) < 9_000
     assert "[601] agent: Done." in pages[0]
+    assert "[1] agent: search_books(" in pages[0]
     assert len({at for page in pages for at in re.findall(r"^\[(\d+)\]", page, re.M)}) == 302
     assert max(len(part.encode()) for part in parts) < 25_000
     assert "".join(part.split("\n")[2] for part in parts) == word * 9000

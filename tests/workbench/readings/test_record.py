@@ -148,4 +148,4 @@ def test_the_samples_come_with_synthetic_readings(tmp_path):
 
     assert [one.reader for one in readings_of(workspace)] == ["the samples (synthetic)"] * 4
     clusters = workbench.load(workspace.path).clusters()
-    assert list(clusters[clusters["name"].str.match("Submitted|Changed")]["size"]) == [2, 2]
+    assert list(clusters[clusters["name"].str.match("Ran|Changed")]["size"]) == [2, 2]
