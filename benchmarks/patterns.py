@@ -78,7 +78,7 @@ def slowest(use: Use) -> tuple[float, str]:
     words = list(dict.fromkeys(re.findall(r"[\w<`:=/ -]{2,}", re.sub(r"\\\w", "|", source))))[:25]
     units = [*_COMMON, *words, *(word + " " for word in words)]
     lines = [*product([""], units), *product(["a", *words], _COMMON[:3] + _COMMON[22:25])]
-    start, unit = max(lines, key=lambda line: _seconds(use, *line, _SHORT))
+    start, unit = max(lines, key=lambda line: _seconds(use, line[0], line[1], _SHORT))
     for size in (_LONG // 10, _LONG):
         if (seconds := _seconds(use, start, unit, size)) > _SLOW_SECONDS:
             break

@@ -19,6 +19,26 @@ Stop = Literal[
 SignKind = Literal["corrects", "repeats", "gives_up", "unsupported", "no_consent", "rare_path"]
 Basis = Literal["reference", "passing_attempts", "consensus", "log"]
 
+Placement = Literal[
+    "unplaced",
+    "no_change",
+    "scratch_only",
+    "wrong_file",
+    "wrong_place",
+    "incomplete",
+    "right_place",
+]
+Reach = Literal["never_listed", "seen", "opened", "edited", "kept"]
+Obstacle = Literal[
+    "edit_undone",
+    "edits_refused",
+    "never_ran",
+    "budget_on_reproducing",
+    "budget",
+    "stopped_early",
+    "unchecked",
+]
+
 
 class Quote(Record, frozen=True):
     """Words of the agent's, and the message that holds them."""
@@ -274,6 +294,40 @@ SIGNS: dict[SignKind, SignMeaning] = {
 }
 
 
+class CodeChange(Record, frozen=True):
+    """A coding agent's patch beside the accepted one, and the way there."""
+
+    placement: Placement
+    """Where it lies. `unplaced`: it does some work, and no accepted patch says if the right one."""
+    files: tuple[str, ...] = ()
+    """The files that it changes, source first."""
+    inferred: bool = False
+    """True if the log has no patch, so that these were worked out from its edits."""
+    accepted: tuple[str, ...] = ()
+    """The files that the nearest accepted patch changes."""
+    accepted_from: str | None = None
+    """The passing attempt that made that patch; None if it is the data set's."""
+    reach: Reach | None = None
+    """How far the agent got towards those files; None without any."""
+    reached_at: int | None = None
+    """The message that shows it."""
+    obstacle: Obstacle | None = None
+    """What stood in the way."""
+    obstacle_at: int | None = None
+    """The message that shows that."""
+
+
+OBSTACLES: dict[Obstacle, str] = {
+    "edit_undone": "An edit of the source was made, and undone.",
+    "edits_refused": "Its edits were refused again and again.",
+    "never_ran": "No code ever ran: every try failed on a missing module or program.",
+    "budget_on_reproducing": "The budget went on reproducing the fault.",
+    "budget": "The budget ran out first.",
+    "stopped_early": "The agent ended the run by itself, before it had edited any source.",
+    "unchecked": "Nothing was run after the last edit.",
+}
+
+
 class Diagnosis(Record, frozen=True):
     """Everything found in one trajectory."""
 
@@ -309,6 +363,8 @@ class Diagnosis(Record, frozen=True):
     """Those of them whose condition could not be evaluated on some call."""
     built_in_modes: tuple[str, ...] = ()
     """The modes found, hints aside, by the built-in severities. Gates go by these."""
+    change: CodeChange | None = None
+    """Set where the task is one for a patch."""
 
 
 def attention(diagnosis: Diagnosis) -> int:

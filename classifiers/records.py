@@ -204,6 +204,8 @@ class FailedCheck(Record, frozen=True):
     """Its name."""
     message: str = ""
     """What the grader said of it."""
+    broken: bool = False
+    """True if it held before the agent's change."""
 
 
 class Grader(Record, frozen=True):
@@ -214,7 +216,16 @@ class Grader(Record, frozen=True):
     summary: str
     """One line."""
     failed: tuple[FailedCheck, ...] = ()
-    """The checks that failed."""
+    """The checks that failed, or the first of them."""
+    unlisted: int = 0
+    """How many more failed."""
+    broken: int = 0
+    """How many of them all held before the agent's change."""
+
+    @property
+    def failures(self) -> int:
+        """How many checks failed."""
+        return len(self.failed) + self.unlisted
 
 
 class Trajectory(Record, frozen=True):

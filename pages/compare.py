@@ -8,11 +8,13 @@ from pages.compare_parts import tabs
 from pages.compare_parts.periods import periods_link, show_periods
 from pages.compare_parts.tabs import show_grid
 from workbench import wording
+from workbench.analysis.changes import stage_shifts
 from workbench.analysis.comparison.overlap import peers_by_run, staging_difference
 from workbench.analysis.comparison.runs import do_nothing, habit_notes
 from workbench.analysis.comparison.verdicts import Verdict, standings, verdicts
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.definitions import SUCCESS
+from workbench.reports.sections.changes import gain_by_stage
 from workbench.reports.sections.comparison import tiles
 from workbench.reports.sections.readings import by_run
 from workbench.store.selection import Selection
@@ -186,9 +188,12 @@ def main() -> None:
 
     if verdict.overlap.shared:
         read = by_run(blocks.material(compared)) if compared.snapshot.overlay.readings else []
+        stages = session.cached(stage_shifts, compared, base, (verdict.new,))[verdict.new]
+        gains = gain_by_stage(base, verdict.new, stages)
         page.tabs(
             {
                 "Tasks": lambda: show_grid(compared, base, verdict.new),
+                "Patches": (lambda: blocks.show(gains)) if gains else None,
                 "Failure modes": lambda: tabs.show_modes(compared, base, verdict.new),
                 "Readings": (lambda: blocks.show(read)) if read else None,
                 "Behaviour": lambda: tabs.show_behaviour(compared, base, verdict.new),

@@ -10,7 +10,7 @@ from pages.overview_parts.over_time import show_timeline
 from pages.overview_parts.patterns import show_causes
 from workbench.analysis.timeline import timeline
 from workbench.reports.document import AnyBlock
-from workbench.reports.sections import findings, opening, own_score, problems, readings
+from workbench.reports.sections import changes, findings, opening, own_score, problems, readings
 from workbench.review.journal import revision
 from workbench.store.selection import Selection
 from workbench.ui import blocks, links, markup, page, session
@@ -64,6 +64,9 @@ def main() -> None:
     blocks.show(opening.opening(material))
     show_health(selection, brief=True)
     priorities = st.container()
+    if funnel := changes.changes(material):
+        page.section(changes.TITLE)
+        blocks.show(funnel)
     pictures.show_pictures(summary)
     # Where few trajectories have times, the charts would say little about the selection.
     timed = session.cached(timeline, selection)

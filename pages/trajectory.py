@@ -26,7 +26,8 @@ from workbench.ui.lanes import lanes_link
 from workbench.ui.readings import reading_form, show_readings
 from workbench.ui.reviewing import review_panel, right_way_button
 from workbench.ui.trajectory.conversation import show_conversation
-from workbench.ui.trajectory.verdict import drawn_patch, show_summary
+from workbench.ui.trajectory.patches import show_patches
+from workbench.ui.trajectory.verdict import show_summary
 from workbench.ui.trajectory.view import View
 from workbench.ui.windows import window
 from workbench.wording import count, shorten
@@ -235,7 +236,9 @@ def main() -> None:
         {
             "Conversation": conversation,
             tab_name(other): partial(show_beside, stored, other) if other else None,
-            "Patch": (lambda: markup.show(drawn_patch(View(stored)))) if log.patch else None,
+            "Patch": partial(show_patches, stored)
+            if log.patch or stored.diagnosis.change
+            else None,
             "Time and tokens": partial(show_waterfall, stored, spans) if spans else None,
             against: partial(show_alignment, stored),
             "Milestones": partial(show_milestones, stored),

@@ -1,6 +1,8 @@
-"""The plain name and the meaning of each owner, ending, basis and kind of grader's evidence."""
+"""The plain name and the meaning of the values that pages, commands and reports speak of."""
 
 from typing import NamedTuple
+
+from classifiers import findings
 
 
 class Term(NamedTuple):
@@ -64,3 +66,35 @@ def by_grader(kind: str) -> str:
     """A grader's kind as it is named among failure modes."""
     label = GRADERS[kind].label
     return label if kind == "grader_broke" else f"Grader: {label.lower()}"
+
+
+PLACEMENTS = {
+    "no_change": Term("Empty", "Nothing was changed."),
+    "scratch_only": Term("Scratch files only", "It holds only scripts, notes or tests."),
+    "wrong_file": Term("Wrong file", "It changes source, but no file that the accepted one does."),
+    "unplaced": Term("Not placed", "It does some work, but the right place is not known."),
+    "wrong_place": Term("Wrong place", "It changes the right file, elsewhere."),
+    "incomplete": Term("Incomplete", "It changes some of the right places."),
+    "right_place": Term("Right place", "It changes the places that the accepted one does."),
+}
+
+REACHES = {
+    "never_listed": Term("Never listed", "No result showed the right file."),
+    "seen": Term("Seen in a result", "A result listed the right file, which was not opened."),
+    "opened": Term("Opened", "The right file was opened, and not changed."),
+    "edited": Term("Edited", "The right file was edited, but the patch lacks that edit."),
+    "kept": Term("Edit kept", "The patch changes the right file."),
+}
+
+_OBSTACLE_LABELS = {
+    "edit_undone": "Edit undone",
+    "edits_refused": "Edits refused",
+    "never_ran": "Nothing ever ran",
+    "budget_on_reproducing": "Budget spent on reproducing",
+    "budget": "Out of budget",
+    "stopped_early": "Stopped before any edit",
+    "unchecked": "No check after the last edit",
+}
+OBSTACLES = {
+    str(key): Term(_OBSTACLE_LABELS[key], said) for key, said in findings.OBSTACLES.items()
+}

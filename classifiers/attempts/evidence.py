@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from classifiers.attempts import pools
 from classifiers.attempts.pools import SAMPLES, CountedWay, Pool, VoteCount, Votes, WaySample
 from classifiers.attempts.work import Work, Write, left_open, values_of
+from classifiers.changes.files import AcceptedPatch
 from classifiers.findings import Basis
 from classifiers.records import ExpectedCall, Record
 
@@ -66,6 +67,8 @@ class AttemptEvidence(Record, frozen=True):
     """Whether that way has calls, of which none is among its writes."""
     agreed: tuple[str, ...] = ()
     """Where it is not `firm`: the arguments to which all the passes still give the same values."""
+    patches: tuple[AcceptedPatch, ...] = ()
+    """Those that attempts which passed, or were marked as right, submitted."""
 
 
 def evidence_for(
@@ -200,6 +203,12 @@ class _Others:
                 {pools.guided(one): one for one in model.guided},
                 set(map(pools.guided, work.guided)),
             ),
+            patches=tuple(
+                AcceptedPatch(one.work.patch, one.id)
+                for _, other in self.ways
+                for one in other.samples
+                if one.work.patch and basis != "consensus"
+            )[:_WAYS_COMPARED],
             only_looked=model.called and not model.writes,
             lone_handover=work.handed_over and not self.votes(pools.HANDOVER)[0],
         )

@@ -52,8 +52,8 @@ def departs(finding: Finding) -> bool:
 def supported(case: Case, finding: Finding, evidence: AttemptEvidence) -> Finding | None:
     """A finding that was made against that reference, with its support. None if it is void."""
     index, expected = finding.call, finding.expected_call
-    if finding.mode == "missing_deliverable":
-        return finding  # The request itself asks for it.
+    if finding.mode in ("missing_deliverable", "gamed_check"):
+        return finding  # These go by the request itself.
     if index is not None or expected is not None:
         tool = case.expected[expected or 0].name if index is None else case.calls[index].name
         finding = replace(finding, trail=replace(finding.trail, place=place_of(tool, finding.path)))
@@ -125,7 +125,7 @@ def _was_there(case: Case, subject: str, index: int) -> bool:
 
 
 def _unchanged(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
-    if not evidence.changes:
+    if not evidence.changes or case.change:
         return
     acting = [i for i, step in enumerate(case.steps) if step.effect in ("write", "unknown")]
     done = [i for i in acting if case.steps[i].status != "failed" or case.operations[i].runs]

@@ -13,6 +13,7 @@ from rapidfuzz import fuzz
 
 from classifiers.attempts.guidance import guided_steps
 from classifiers.attempts.statements import answered, particulars, stated
+from classifiers.changes.files import FileChange, own_changes
 from classifiers.facts.endings import last_word
 from classifiers.matching.case import Case
 from classifiers.records import Call, Record
@@ -76,6 +77,8 @@ class Work(Record, frozen=True):
     """Whether it made any call at all."""
     tools: tuple[str, ...] = ()
     """The tools that answered its calls."""
+    patch: tuple[FileChange, ...] = ()
+    """The files of the patch that it submitted."""
 
 
 def work_of(case: Case) -> Work:
@@ -93,6 +96,7 @@ def work_of(case: Case) -> Work:
         answers=answered(case),
         guided=guided_steps(case),
         handed_over=last_word(case) == "handover",
+        patch=own_changes(case) if case.trajectory.patch else (),
         called=bool(case.calls),
         tools=tuple(
             sorted(

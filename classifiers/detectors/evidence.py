@@ -81,6 +81,24 @@ class DeliverableEvidence(TypedDict):
     """The `message` and `text` of the request for them."""
 
 
+class ChangeEvidence(TypedDict):
+    """A patch that is not where the fix belongs. `CodeChange` describes the fields."""
+
+    files: list[str]
+    accepted: list[str]
+    reach: str | None
+    obstacle: str | None
+    inferred: bool
+
+
+class GamingEvidence(TypedDict):
+    """A test that was weakened."""
+
+    file: str
+    way: str
+    """`deleted`, `skipped` or `expectation`."""
+
+
 class MilestoneEvidence(CallEvidence, total=False):
     """A missed milestone, or a minefield."""
 

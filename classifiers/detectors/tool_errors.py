@@ -53,7 +53,8 @@ def unrecovered_errors(case: Case) -> Iterator[Finding]:
             f"{spell_step(case, index)} failed{tries} and nothing made up for it{said}",
             kind="transient" if index in case.transient else "refused",
             evidence=RepeatEvidence(failures=len(failed), **error),
-            trail=Trail(may_decide=stopped and not case.is_satisfied),
+            # Where a patch is the work, the calls are only the way there.
+            trail=Trail(may_decide=stopped and not (case.is_satisfied or case.change)),
         )
     if case.meanings.unread:
         raise NotChecked("no model at hand reads the log's language")

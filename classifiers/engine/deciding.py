@@ -37,6 +37,7 @@ def decide(observed: Observation, context: Context, ruling: Ruling = NO_RULING) 
         basis=observed.basis,
         support=observed.support,
         signs=observed.signs,
+        change=observed.change,
         rules_applied=tuple(str(one.rule) for one in rules),
         rules_unchecked=tuple(str(one.rule) for one in rules if one.not_checked),
         built_in_modes=tuple(

@@ -2,7 +2,7 @@
 
 from classifiers.facts.calls import Facts
 from classifiers.facts.endings import Ending
-from classifiers.findings import Alignment, Basis, Finding, Link, Owner, Sign, Support
+from classifiers.findings import Alignment, Basis, CodeChange, Finding, Link, Owner, Sign, Support
 from classifiers.records import Record
 
 BUILT_IN = "built-in"
@@ -62,6 +62,7 @@ class Observation(Record, frozen=True):
     """The operations and arguments in which it was held against other attempts."""
     names: tuple[str, ...] = ()
     """The tools and operations that it used. A rule on none of them need not read it."""
+    change: CodeChange | None = None
     embedder: str | None = None
     pending: tuple[str, ...] = ()
     """Texts whose vectors were not cached. If any, embed them and observe again."""

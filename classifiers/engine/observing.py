@@ -51,6 +51,7 @@ def observe(
         way = Reference(evidence.calls, learned_from=evidence.attempts)
         match: Match = "effects" if trajectory.executed or evidence.only_looked else "calls"
         case = Case(_with_reference(trajectory, way, match), context, facts, evidence.basis)
+        case.passing_patches = evidence.patches
         found, report = _run(case, DETECTORS, context.version, compared=True)
         found = list(filter(None, (supported(case, one, evidence) for one in found)))
         departures = merge(filter(departs, found))
@@ -63,6 +64,7 @@ def observe(
         hints = [as_hint(min(departures, key=lambda one: one.message or 0))] if departures else []
         facts, pending = case.facts, case.meanings.pending
     case = Case(trajectory, context, facts, evidence.basis)
+    case.passing_patches = evidence.patches
     case.meanings.pending |= pending
     found, report = _run(case, DETECTORS, context.version, compared=True)
     more = [*hints, *beyond_writes(case, evidence)]
@@ -161,6 +163,7 @@ def _observation(
         turns=case.turns,
         places=places_of(case) if support else (),
         names=tuple(sorted(case.for_rules.by_name)),
+        change=None if "misplaced_change" in crashed else case.change,
         embedder=case.meanings.embedder,
         pending=tuple(sorted(case.meanings.pending)),
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import UNSET
 
+from classifiers.detectors.misplaced import REACHED
 from classifiers.engine import dialogue
 from classifiers.engine.observation import Origin
 from classifiers.facts.endings import cause_of
@@ -29,6 +30,8 @@ def trace(case: Case, finding: Finding, findings: Sequence[Finding]) -> Origin:
     """Where a fault entered. `findings` are all those of its trajectory."""
     if finding.mode == "harness_failure":
         origin, owner, links = _harness(finding, findings)
+    elif finding.mode == "misplaced_change":
+        origin, owner, links = finding.message, "agent", _approach(case)
     elif finding.trail.after:
         origin, owner, links = _dead_end(case, finding, finding.trail.after.call)
     elif finding.mode == "unrecovered_tool_error" and finding.kind == "transient":
@@ -44,6 +47,14 @@ def trace(case: Case, finding: Finding, findings: Sequence[Finding]) -> Origin:
     if owner != "environment" and (earlier := _earlier_refusal(case, finding, origin)):
         origin, owner, links = earlier.message, "agent", [earlier, *links]
     return Origin(origin, owner, tuple(links))
+
+
+def _approach(case: Case) -> list[Link]:
+    """The step that came nearest to the accepted files."""
+    change = case.change
+    if not change or change.reached_at is None or change.reach not in REACHED:
+        return []
+    return [Link(change.reached_at, REACHED[change.reach].format(wanted=change.accepted[0]))]
 
 
 def _earlier_refusal(case: Case, finding: Finding, origin: int | None) -> Link | None:

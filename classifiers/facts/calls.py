@@ -12,9 +12,16 @@ from classifiers.facts.commands import read_command
 from classifiers.facts.envelopes import open_result
 from classifiers.facts.knowledge import Knowledge
 from classifiers.facts.meanings import Meanings
-from classifiers.facts.results import changed_no_rows, is_transient, read_result, status_set_for
+from classifiers.facts.results import (
+    changed_no_rows,
+    is_transient,
+    read_result,
+    status_set_for,
+    was_not_applied,
+)
 from classifiers.facts.unfamiliar import effect_by_meaning, is_named_in
 from classifiers.findings import Effect, Step
+from classifiers.operations.authored import with_authored
 from classifiers.operations.dispatch import dispatched, listed_tools
 from classifiers.operations.effects import action_of, effect_set_for
 from classifiers.operations.operation import Operation
@@ -78,10 +85,11 @@ class CallReader:
     def _judge(self, carried: Sequence[Operation | None]) -> Facts:
         if self.listings:  # A definition that was found may show a tool to be a shell.
             carried = [self._carried(call.name, call.arguments) for call in self.calls]
-        operations = tuple(
+        told = [
             inside or self._plain(call.name, call.arguments)
             for call, inside in zip(self.calls, carried, strict=True)
-        )
+        ]
+        operations = tuple(with_authored(self.calls, told))
         steps = tuple(map(self._step, range(len(operations)), operations))
         meanings = self.meanings
         return Facts(operations, steps, tuple(self._transient), meanings.embedder, meanings.unread)
@@ -128,8 +136,10 @@ class CallReader:
     def _plain(self, name: str, arguments: dict[str, Any]) -> Operation:
         effect, action = self.tool(name)
         key, target = (effect != "neutral" and find_target(name, arguments, action)) or ("", None)
-        changed = (target,) if target and effect == "write" and names_a_path(key) else ()
         words = name_words(name)
+        if "open" in words[:1] and names_a_path(key):  # Unlike an account, a file is only shown.
+            effect, action = "read", "read"
+        changed = (target,) if target and effect == "write" and names_a_path(key) else ()
         checks = effect != "write" and words[-2:] in (("run", "tests"), ("run", "test"))
         waits = effect == "neutral" and ("wait" in words or "sleep" in words)
         return Operation(name, effect, action, target, "tool", changed, checks, False, waits)
@@ -194,6 +204,8 @@ class CallReader:
             echoes = self.meanings.is_foreign(head) and is_named_in(call.name, head)
             judge = self._read_warily if head in self._stock_answers else self._read
             status, items = read_result(call, operation.effect, judge, echoes)
+            if operation.changed and was_not_applied((call.result or "")[-LONGEST * 2 :]):
+                status = "failed"  # An editor may first show what the edit would have given.
             if operation.name in ("update", "delete") and operation.via == "sql":
                 status = "failed" if changed_no_rows(call) else status
         logged = self.trajectory.calls[index]

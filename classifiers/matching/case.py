@@ -7,6 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from classifiers.changes.files import AcceptedPatch
+from classifiers.changes.placing import change_of
 from classifiers.facts.calls import CallReader, Facts
 from classifiers.facts.endings import Ending, ending_of
 from classifiers.facts.knowledge import Knowledge
@@ -14,7 +16,7 @@ from classifiers.facts.meanings import Meanings
 from classifiers.facts.recovery import find_recoveries
 from classifiers.facts.transcript import Transcript
 from classifiers.facts.usage import ResultUse
-from classifiers.findings import Alignment, Basis, Effect, Pair, Severity
+from classifiers.findings import Alignment, Basis, CodeChange, Effect, Pair, Severity
 from classifiers.matching.references import align, resolved
 from classifiers.matching.shortfall import Shortfall, explain_stop, final_setback
 from classifiers.operations.dispatch import route
@@ -53,6 +55,7 @@ class Case:
         self.calls, self.toolbox, self.listings = reader.calls, reader.toolbox, reader.listings
         self.facts = facts = reader.facts
         self.operations, self.steps = facts.operations, facts.steps
+        self.passing_patches: tuple[AcceptedPatch, ...] = ()
         self.transient = set(facts.transient)
         self.meanings.embedder, self.meanings.unread = facts.embedder, facts.unread
 
@@ -193,6 +196,15 @@ class Case:
     def is_command(self, index: int) -> bool:
         """Whether a call is a command line or free code, whose text is no argument to check."""
         return self.operations[index].via in ("shell", "code")
+
+    def written(self, index: int) -> str:
+        """The text of a call's arguments."""
+        return "\n".join(value for _, value in self.leaves[index] if isinstance(value, str))
+
+    @cached_property
+    def change(self) -> CodeChange | None:
+        """The patch against the accepted one; None where the task is not one for a patch."""
+        return change_of(self)
 
     # The reference
 

@@ -122,6 +122,10 @@ def program_operation(command: Command) -> Operation:
         return _made(
             "git apply", "write", "update", next(iter((*files, *operands[1:])), None), files
         )
+    if name == "git" and first in ("checkout", "restore") and "--staged" not in given:
+        # A branch's name has no suffix, though a tag's may end in figures.
+        files = tuple(word for word in operands[1:] if posixpath.splitext(word)[1][1:].isalpha())
+        return _made(f"git {first}", "write", "update", next(iter(operands[1:]), None), files)
     if name in _WITH_SUBCOMMANDS:
         return _subcommand(name, given, operands)
     if name in ("curl", "wget"):

@@ -21,7 +21,7 @@ Scores = dict[str, float]
 
 WEIGHTS = Path(__file__).with_name("weights")
 NGRAMS = "ngrams"
-BY_NGRAMS: tuple[Question, ...] = ("result", "reply", "error")
+BY_NGRAMS: tuple[Question, ...] = ("result", "reply", "error", "task")
 LONGEST = 240
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")

@@ -10,7 +10,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-Question = Literal["result", "reply", "error", "tool", "request"]
+Question = Literal["result", "reply", "error", "tool", "request", "task"]
 
 TRAINING = Path(__file__).with_name("sentences")
 HELD_OUT = Path(__file__).with_name("held_out")

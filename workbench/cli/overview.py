@@ -6,7 +6,7 @@ from workbench.cli.drawing import draw
 from workbench.cli.terminal import say
 from workbench.reports.document import AnyBlock
 from workbench.reports.material import Material
-from workbench.reports.sections import findings, opening, own_score, results
+from workbench.reports.sections import changes, findings, opening, own_score, results
 from workbench.store.selection import Selection
 
 
@@ -21,6 +21,7 @@ def print_summary(selection: Selection) -> None:
         "Runs": [findings.runs(material)],
         "Root causes, one for each failure": findings.kinds(material),
         "Examples": findings.first_examples(material),
+        changes.TITLE: changes.changes(material),
         "What the grader said": results.graders(material),
         "How the runs ended": results.endings(material),
         "Rules": results.rules(material),

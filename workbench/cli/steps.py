@@ -74,8 +74,8 @@ def _print_diagnosis(stored: Stored, modes: Mapping[str, Mode]) -> None:
         say(f"The grader: {GRADERS[grader.kind].label.lower()}. {grader.summary}")
         for check in grader.failed[:_CHECKS]:
             say(f"    {': '.join(filter(None, (check.name, check.message)))}")
-        if rest := grader.failed[_CHECKS:]:
-            say(f"    and {len(rest):,} more")
+        if grader.failures > _CHECKS:
+            say(f"    and {grader.failures - _CHECKS:,} more")
 
 
 def _print_call(stored: Stored, index: int, indent: str, full: bool) -> None:

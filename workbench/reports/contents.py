@@ -11,6 +11,7 @@ from workbench.masking import mask, secrets_in
 from workbench.reports.document import AnyBlock, Document, Example, Paragraph, Section
 from workbench.reports.material import Material
 from workbench.reports.sections import (
+    changes,
     comparison,
     examples,
     findings,
@@ -75,6 +76,7 @@ def _document(material: Material) -> Document:
         "Comparison": comparison.details(material)
         + (readings.by_run(material) if compared else []),
         "Fix first": failed + problems.fix_first(material),
+        changes.TITLE: changes.changes(material),
         "Readings": readings.readings(material),
         "Results": results.charts(material),
         "All findings": findings.all_findings(material),

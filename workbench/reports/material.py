@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from classifiers.taxonomy import Mode
 from workbench import palette
+from workbench.analysis.changes import Patches, patches
 from workbench.analysis.comparison.overlap import overlaps
 from workbench.analysis.outcomes import Unrated, picks_by_result, unrated
 from workbench.analysis.overview import Overview, overview
@@ -75,6 +76,11 @@ class Material:
     def scorecard(self) -> Scorecard:
         """How the verdicts stand against the outcomes."""
         return self.remember(scorecard, self.selection)
+
+    @cached_property
+    def patches(self) -> Patches:
+        """What became of the patches."""
+        return self.remember(patches, self.selection)
 
     @cached_property
     def runs(self) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, get_args, get_type_hints
 
 import msgspec
 
-from classifiers.findings import Basis, Finding, LastWord, Stop
+from classifiers.findings import Basis, Finding, LastWord, Obstacle, Placement, Reach, Stop
 from classifiers.records import GraderKind, Record
 from workbench.errors import WorkbenchError
 
@@ -182,6 +182,36 @@ class Filter(Record, frozen=True):
     """The same, for the first moment that is left out."""
     counted: Annotated[bool, Facet("counted", "switch", words="without the excluded")] = False
     """Only those that count in success rates."""
+    placements: Annotated[
+        Names,
+        _happened(
+            "patch",
+            column="placement",
+            choices=get_args(Placement),
+            flag=("KIND", "Only patches that lie so."),
+        ),
+    ] = ()
+    """Where the patch lies beside the accepted one."""
+    reaches: Annotated[
+        Names,
+        _happened(
+            "reach",
+            column="reach",
+            choices=get_args(Reach),
+            flag=("STAGE", "Only attempts that got this far towards the right file."),
+        ),
+    ] = ()
+    """How far the agent got towards the accepted files."""
+    obstacles: Annotated[
+        Names,
+        _happened(
+            "obstacle",
+            column="obstacle",
+            choices=get_args(Obstacle),
+            flag=("CAUSE", "Only patches that this stood in the way of."),
+        ),
+    ] = ()
+    """What stood in its way."""
     explained: Annotated[
         Names,
         _happened(

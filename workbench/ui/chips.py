@@ -8,12 +8,19 @@ from markupsafe import Markup
 from workbench import wording
 from workbench.analysis.outcomes import log_alone_note
 from workbench.store.filters import Filter
-from workbench.terms import BASES, GRADERS, STOPS
+from workbench.terms import BASES, GRADERS, OBSTACLES, PLACEMENTS, REACHES, STOPS
 from workbench.ui import links, markup, session
 
 _IN_THE_BAR = ("text", "runs", "outcome", "modes")
 _SAY_THEIR_BASIS = ("overview", "trajectory")
-_TERMS = {"stops": STOPS, "bases": BASES, "graders": GRADERS}
+_TERMS = {
+    "stops": STOPS,
+    "bases": BASES,
+    "graders": GRADERS,
+    "placements": PLACEMENTS,
+    "reaches": REACHES,
+    "obstacles": OBSTACLES,
+}
 
 
 def label_words(pair: tuple[str, str]) -> str:

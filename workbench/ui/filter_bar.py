@@ -22,6 +22,9 @@ _TERMS = (
     ("Ending", "stops", "stop"),
     ("The verdict rests on", "bases", "basis"),
     ("The grader says", "graders", "grader_kind"),
+    ("The patch", "placements", "placement"),
+    ("The right file was", "reaches", "reach"),
+    ("In the way", "obstacles", "obstacle"),
 )
 _LATEST = {"15 minutes": 900, "hour": 3600, "day": 86400, "week": 604800}
 

@@ -265,6 +265,51 @@ _PARTICULAR = {
         ("Have the search say when it has nothing more, and tell the agent what else to try.",),
         by_place=False,
     ),
+    "misplaced_change/edit_undone": Cause(
+        ("The agent edits the source, and undoes the edit",),
+        ("Tell the agent to keep its best attempt when it cannot get a check to pass, and show it the diff before it submits.",),
+        by_place=False,
+    ),
+    "misplaced_change/edits_refused": Cause(
+        ("The agent's edits are refused again and again, and none of the source is kept",),
+        ("Give the agent an editor that replaces text and not line ranges, and have a refusal show the lines as they are.",),
+        by_place=False,
+    ),
+    "misplaced_change/never_ran": Cause(
+        ("No code ever runs, for a missing module or program, and no source is edited",),
+        ("Install the project in the agent's sandbox, and say in the prompt how to run its tests.",),
+        by_place=False,
+    ),
+    "misplaced_change/budget_on_reproducing": Cause(
+        ("The budget is spent on reproducing the fault, before any source file is edited",),
+        ("Tell the agent to go on to the fix if a few tries do not reproduce the fault, and how much budget is left.",),
+        by_place=False,
+    ),
+    "misplaced_change/budget": Cause(
+        ("The budget runs out before any source file is edited",),
+        ("Give the agent a better search of the code, or a larger budget.",),
+        by_place=False,
+    ),
+    "misplaced_change/stopped_early": Cause(
+        ("The agent ends the run without having edited any source file",),
+        ("Have the harness refuse a submission that changes no source file, and tell the agent to go on.",),
+        by_place=False,
+    ),
+    "misplaced_change/no_change": Cause(
+        ("The patch is empty",),
+        ("See how these runs ended, and have the harness submit the work so far.",),
+        by_place=False,
+    ),
+    "misplaced_change/scratch_only": Cause(
+        ("The patch holds only scripts, notes or tests",),
+        ("Have the harness refuse a submission that changes no source file, and tell the agent to go on.",),
+        by_place=False,
+    ),
+    "misplaced_change/wrong_file": Cause(
+        ("The patch changes another file than the one at fault",),
+        ("Have the agent trace the fault to the code that causes it, with a failing test, before it edits.",),
+        by_place=False,
+    ),
     "loop/failing_edit": Cause(
         ("An edit with {tool} fails again and again", "An edit fails again and again"),
         ("Have a failed edit return the lines nearest to what was sought, and tell the agent to read the file anew before it tries again.",),

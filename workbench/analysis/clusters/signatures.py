@@ -26,6 +26,7 @@ EVIDENCE_KEYS = (
     "expected_tool",
     "error",
     "says",
+    "obstacle",
 )
 """The only evidence that reaches `signature_of`."""
 
@@ -139,6 +140,9 @@ def _detailed(signature: Signature, symptom: Symptom) -> Signature:
     evidence = symptom.evidence
     if signature.cause == "other":
         return signature._replace(key=symptom.mode, detail=symptom.kind or "")
+    # What stopped the agent says more about the fix than what its patch came to.
+    if (stopped := f"{symptom.mode}/{_text(evidence, 'obstacle')}") in CAUSES:
+        return signature._replace(cause=stopped)
     if symptom.mode == "rule_violation":
         return signature._replace(key=symptom.kind or "", note=_text(evidence, "says"))
     if symptom.kind == "offset":

@@ -26,7 +26,8 @@ def of_report(report: Json, test_output: str = "") -> Grader | None:
     broken = listed(dig(status, "passtopass", "failure"))
     messages = {_bare(c.name): c.message for c in failed_tests(plain_output(test_output))}
     names = map(as_text, [*broken[: MOST_CHECKS // 2], *unfixed, *broken[MOST_CHECKS // 2 :]])
-    failed = (FailedCheck(name, messages.get(_bare(name), "")) for name in names)
+    held = set(map(as_text, broken))
+    failed = (FailedCheck(name, messages.get(_bare(name), ""), name in held) for name in names)
     count = len(fixed) + len(unfixed)
     progress = f"{len(fixed):,} of {count:,} target test{'s' * (count != 1)}"
     if broken:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Any, get_args
+
+from msgspec.structs import replace
 
 from classifiers.records import FailedCheck, Grader, GraderKind
 from classifiers.text.literals import as_text
@@ -24,11 +25,17 @@ def plain_output(text: str) -> str:
 
 def grader(kind: GraderKind, summary: str, failed: Iterable[FailedCheck] = ()) -> Grader:
     """A grader's evidence, cut to a size that suits a page."""
-    kept = (
-        FailedCheck(_shortened(check.name, _SUMMARY), _shortened(check.message.strip(), _MESSAGE))
-        for check in islice(failed, MOST_CHECKS)
+    every = list(failed)
+    kept = tuple(
+        replace(
+            check,
+            name=_shortened(check.name, _SUMMARY),
+            message=_shortened(check.message.strip(), _MESSAGE),
+        )
+        for check in every[:MOST_CHECKS]
     )
-    return Grader(kind, _shortened(" ".join(summary.split()), _SUMMARY), tuple(kept))
+    line, broken = _shortened(" ".join(summary.split()), _SUMMARY), sum(c.broken for c in every)
+    return Grader(kind, line, kept, len(every) - len(kept), broken)
 
 
 def of_tests(failed: Sequence[FailedCheck], ran: int | None) -> Grader | None:
@@ -56,13 +63,15 @@ def of_fields(fields: Json) -> Grader | None:
         return None
     counted = of_tests(failed, None)
     summary = summary or (counted.summary if counted else str(kind).replace("_", " ").capitalize())
-    return grader(kind or "checks_failed", summary, failed)
+    counts = {key: size for key in ("unlisted", "broken") if type(size := fields.get(key)) is int}
+    return replace(grader(kind or "checks_failed", summary, failed), **counts)
 
 
 def _check(entry: Any) -> FailedCheck:
     if not isinstance(entry, dict):
         return FailedCheck(as_text(entry))
-    return FailedCheck(as_text(entry.get("name")), as_text(entry.get("message")))
+    name, message = as_text(entry.get("name")), as_text(entry.get("message"))
+    return FailedCheck(name, message, entry.get("broken") is True)
 
 
 def _shortened(text: str, length: int) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from workbench import palette
+from workbench.analysis.changes import stage_shifts
 from workbench.analysis.comparison.runs import Comparison
 from workbench.analysis.comparison.verdicts import Verdict, standings
 from workbench.analysis.metrics import phrases
@@ -18,6 +19,7 @@ from workbench.reports.document import (
     Tiles,
 )
 from workbench.reports.material import Material
+from workbench.reports.sections.changes import gain_by_stage
 from workbench.reports.text import PageLink, span
 from workbench.wording import count, percent, shorten
 
@@ -115,7 +117,8 @@ def details(material: Material) -> list[AnyBlock]:
         if verdict.new in listed:
             blocks += _tasks(material, "Broken", comparison.broken, verdict.new)
         if alone:
-            blocks += _shifts(comparison)
+            stages = stage_shifts(material.selection, verdict.base, [verdict.new])[verdict.new]
+            blocks += [*_shifts(comparison), *gain_by_stage(verdict.base, verdict.new, stages)]
             blocks += _tasks(material, "Fixed", comparison.fixed, verdict.base)
     return blocks
 

@@ -93,9 +93,9 @@ def _grader_facts(grader: Grader, patch: str | None) -> Iterator[str]:
     for check in grader.failed[:_CHECKS]:
         name = "" if check.message.startswith(check.name) else shorten(check.name, 160)
         said = ": ".join(filter(None, (name, shorten(check.message, 400))))
-        yield f"Failed: {said}".rstrip(".") + "."
-    if len(grader.failed) > _CHECKS:
-        yield f"And {len(grader.failed) - _CHECKS:,} more."
+        yield f"{'Broken' if check.broken else 'Failed'}: {said}".rstrip(".") + "."
+    if grader.failures > _CHECKS:
+        yield f"And {grader.failures - _CHECKS:,} more."
     if patch:
         files, lines = patch_size(patch)
         yield f"The patch changes {count(lines, 'line')} in {count(files, 'file')}."

@@ -5,6 +5,7 @@ from workbench.analysis.overview import Overview
 from workbench.config import refusals
 from workbench.reports.document import AnyBlock, Paragraph, Tile, Tiles
 from workbench.reports.material import Material
+from workbench.reports.sections.changes import suspect_passes
 from workbench.reports.sections.own_score import not_the_agents
 from workbench.reports.text import PageLink, Text, joined, span
 from workbench.terms import COUNTED
@@ -146,5 +147,6 @@ def caveats(material: Material) -> list[AnyBlock]:
     return [
         *(Paragraph(one, "warning") for one in warnings),
         *[Paragraph(note, "note")] * bool(note),
+        *suspect_passes(material),
         *not_the_agents(material),
     ]

@@ -7,15 +7,13 @@ from typing import Any
 
 from markupsafe import Markup
 
-from classifiers.text.patches import patched_files
+from classifiers.text.patches import patched_files, replacement_keys
 from workbench.ui import markup
 
 _MOST_LINES = 1500
 _LONGEST_LINE = 600
 _IS_DIFF = re.compile(r"^(?:diff --git |@@ -\d+(?:,\d+)? \+\d+|\*\*\* Begin Patch)", re.M)
 _STYLES = {"+": "added", "-": "removed", "@": "hunk", "*": "header"}
-_OLD = re.compile(r"old_?(?:str|string|text|content)|search|find", re.I)
-_NEW = re.compile(r"new_?(?:str|string|text|content)|replace|replacement", re.I)
 
 
 def is_diff(content: str) -> bool:
@@ -56,10 +54,8 @@ def _cut(line: str) -> str:
 
 def as_edit(arguments: Mapping[str, Any]) -> tuple[str, tuple[str, ...]] | None:
     """If the arguments replace one text by another, that as a diff, and the two names."""
-    texts = {name: value for name, value in arguments.items() if isinstance(value, str)}
-    old, new = (next(filter(side.fullmatch, texts), None) for side in (_OLD, _NEW))
-    if old is None or new is None:
+    if (keys := replacement_keys(arguments)) is None:
         return None
-    sides = (texts[name].splitlines()[:_MOST_LINES] for name in (old, new))
+    sides = (arguments[name].splitlines()[:_MOST_LINES] for name in keys)
     lines = list(unified_diff(next(sides), next(sides), n=3, lineterm=""))[2:]
-    return ("\n".join(lines), (old, new)) if lines else None
+    return ("\n".join(lines), keys) if lines else None

@@ -8,12 +8,12 @@ from workbench import palette, wording
 from workbench.analysis.causes.suspects import suspect_of
 from workbench.analysis.read_first import rare_paths
 from workbench.analysis.reading_queue import read_causes
-from workbench.analysis.steps import Touch, last_touch, touches
+from workbench.analysis.steps import touches
 from workbench.measures.answers import answer_match, final_reply
 from workbench.store.stored import Stored
 from workbench.terms import BASES, NO_FAULT_FOUND, OWNERS
 from workbench.ui import markup, modes, session
-from workbench.ui.trajectory import code
+from workbench.ui.trajectory.patches import drawn_patch, route, touch_link
 from workbench.ui.trajectory.view import View
 
 _LISTED_CHECKS = 12
@@ -46,7 +46,8 @@ def show_summary(stored: Stored) -> None:
             basis=BASES[stored.diagnosis.basis],
             checks=_checks(view),
             signs=_signs(stored),
-            patch=lambda: drawn_patch(view),
+            patch=lambda: drawn_patch(view, stored.trajectory.patch or ""),
+            route=route(view),
         )
     )
 
@@ -104,28 +105,29 @@ def _missed_answer(view: View) -> bool:
     return unexplained and answer_match(view.trajectory) == 0
 
 
-def _touch_link(view: View, touch: Touch, named: bool) -> Markup:
-    words = f"last {'changed' if touch.changed else 'named'} in message {touch.message}"
-    return view.step(touch.message, f"{wording.tail(touch.file, 50)} {words}" if named else words)
-
-
-def _checks(view: View) -> list[tuple[FailedCheck, list[Markup]]]:
-    """The first failed checks, each with the steps that last touched a file that it names."""
-    failed = view.trajectory.grader.failed if view.trajectory.grader else ()
+def _checks(view: View) -> list[tuple[str, int, list[tuple[FailedCheck, list[Markup]]]]]:
+    """The broken checks, then the rest: a title, a count, and the first with their files' steps."""
+    if not (grader := view.trajectory.grader):
+        return []
+    groups = {
+        True: ("Broken, having passed before", grader.broken),
+        False: (
+            "Target tests that still fail" * bool(grader.broken),
+            grader.failures - grader.broken,
+        ),
+    }
     return [
-        (check, [_touch_link(view, touch, True) for touch in touches(view.stored, check)[:3]])
-        for check in failed[:_LISTED_CHECKS]
+        (
+            title,
+            size,
+            [
+                (check, [touch_link(view, one, True) for one in touches(view.stored, check)[:3]])
+                for check in [c for c in grader.failed if c.broken == broken][:_LISTED_CHECKS]
+            ],
+        )
+        for broken, (title, size) in groups.items()
+        if size
     ]
-
-
-def drawn_patch(view: View) -> Markup:
-    """The submitted patch, each file with a link to the last step that touched it."""
-
-    def beside(file: str) -> object:
-        touch = last_touch(view.stored, file)
-        return _touch_link(view, touch, False) if touch else ""
-
-    return code.diff(view.trajectory.patch or "", beside)
 
 
 def _chain(view: View) -> tuple[Link, ...]:

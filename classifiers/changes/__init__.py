@@ -1,0 +1,1 @@
+"""A coding agent's patch, held against the accepted one."""
