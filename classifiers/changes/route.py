@@ -121,7 +121,8 @@ def _obstacle(
 def _before_any_edit(
     case: "Case", made: Sequence[str], runs: Sequence[int]
 ) -> tuple[Obstacle | None, int | None]:
-    refusals = _edits(case, made, refused=True)
+    steps = enumerate(case.steps)
+    refusals = [i for i, step in steps if step.effect == "write" and step.status == "failed"]
     if len(refusals) >= max(_REPEATEDLY, len(case.calls) / 4):
         return "edits_refused", refusals[0]
     reproducing = sorted({*runs, *refusals, *_edits(case, made, refused=False)})

@@ -15,7 +15,7 @@ MISPLACED_CHANGE = Mode(
     "The patch is empty, or is not where the fix belongs.",
     "practice",
     family="omission",
-    rank=25,
+    rank=170,
     phrases=("The patch is not where the fix belongs",),
     fixes=("Have the agent trace the fault to the code that causes it before it edits.",),
     by_place=False,

@@ -50,8 +50,8 @@ def test_causes_that_are_level_are_not_ranked(open_app, tmp_path):
     workspace = Workspace(tmp_path / "workspace")
     import_logs(workspace, [SAMPLES / "sim-coder"])
     assert (
-        "The commonest root causes are False success claim (2) and Missing deliverable (2), "
-        "level with 2 more."
+        "The commonest causes are False success claim (2) and Partly fixed (2, says the grader), "
+        "level with 1 more."
     ) in words(open_app(workspace))
 
 
