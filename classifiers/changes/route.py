@@ -127,6 +127,7 @@ def _before_any_edit(
         return "edits_refused", refusals[0]
     reproducing = sorted({*runs, *refusals, *_edits(case, made, refused=False)})
     if case.ending.stop == "out_of_budget":
-        mostly = 2 * len(reproducing) >= len(case.calls) > 0
-        return ("budget_on_reproducing", reproducing[0]) if mostly else ("budget", None)
+        if 2 * len(reproducing) >= len(case.calls) > 0:
+            return "budget_on_reproducing", reproducing[0]
+        return "budget", len(case.calls) - 1 if case.calls else None
     return ("stopped_early", None) if case.ending.stop in ("finished", "gave_up") else (None, None)

@@ -81,7 +81,7 @@ def test_how_far_the_agent_got_leads_to_its_step(tmp_path, calls, reach, message
         ([OPENED, EDITED, shell(f"git checkout -- {TOTAL}")], {}, "edit_undone", 6),
         ([SCRIPT, NO_MODULE, NO_MODULE], {}, "never_ran", 4),
         ([SCRIPT, RAN, RAN], {"error": "Cost limit reached"}, "budget_on_reproducing", 2),
-        ([FOUND, OPENED], {"error": "Cost limit reached"}, "budget", 6),
+        ([FOUND, OPENED], {"error": "Cost limit reached"}, "budget", 4),
         ([SCRIPT, RAN], {}, "stopped_early", 6),
     ],
 )
