@@ -15,7 +15,7 @@ from workbench.importers.base.options import ImportOptions
 from workbench.importers.sources import Plan, Skipped, Source
 from workbench.pipeline.existing import tuples_of
 from workbench.pipeline.ledger import Filed, Ledger
-from workbench.pipeline.staging import Reading
+from workbench.pipeline.staging import Gleaned
 from workbench.store.import_log import ImportLog, Ranges, SourceEntry
 from workbench.store.manifest import Run
 from workbench.store.transaction import Transaction
@@ -143,7 +143,7 @@ def _has_same_bytes(before: SourceEntry, now: SourceEntry) -> bool:
 
 
 def entries_of(
-    readings: Sequence[tuple[Source, ImportOptions, Reading]], notes: Sequence[Note], now: str
+    readings: Sequence[tuple[Source, ImportOptions, Gleaned]], notes: Sequence[Note], now: str
 ) -> list[SourceEntry]:
     """An entry for each source, still without its runs. `notes` concern all of them."""
     tallies = [note for *_, reading in readings for note in reading.notes if note.tally]

@@ -22,7 +22,7 @@ from workbench.pipeline.planning import Planned, plan_import
 from workbench.pipeline.progress import Progress, silent
 from workbench.pipeline.refreshing import WAITING
 from workbench.pipeline.report import Answer, ImportReport, report_of
-from workbench.pipeline.staging import Reading, plan_jobs, stage, staged_records
+from workbench.pipeline.staging import Gleaned, plan_jobs, stage, staged_records
 from workbench.pipeline.workers import Workers, workers_for
 from workbench.pipeline.writing import Writer
 from workbench.store.import_log import SourceEntry
@@ -115,7 +115,7 @@ class _Import:
             index: self._to_read(index) for index in self._sources if index not in self._unchanged
         }
         self.size = sum(source.size for source in self._changed.values())
-        self._readings: dict[int, Reading] = {}
+        self._readings: dict[int, Gleaned] = {}
         self._records: dict[str, dict[tuple[str, str], list[Filed]]] = defaultdict(dict)
         self._entries: dict[int, SourceEntry] = {}
         self._answers: list[Answer] = []
@@ -166,7 +166,7 @@ class _Import:
             results[index] = result
             done += jobs[index].size
             self._progress("Reading", done, total)
-        staged, readings = [], {index: Reading() for index in sources}
+        staged, readings = [], {index: Gleaned() for index in sources}
         for _, (paths, parts) in sorted(results.items()):
             staged += paths
             for index, part in parts.items():
@@ -181,7 +181,7 @@ class _Import:
         for index, exported, model, record in staged_records(staged, places):
             self._records[self._sources[index].run].setdefault((exported, model), []).append(record)
 
-    def _readable(self, readings: Mapping[int, Reading]) -> dict[int, Reading]:
+    def _readable(self, readings: Mapping[int, Gleaned]) -> dict[int, Gleaned]:
         """Skip the files that could not be read, unless the user named one or none is left."""
         faults = {
             index: fault

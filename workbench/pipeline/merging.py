@@ -12,7 +12,7 @@ from workbench.pipeline.identity import Matching, Outlines
 from workbench.pipeline.ledger import Filed, bodies
 from workbench.pipeline.report import Answer
 from workbench.pipeline.routing import Arrival, Route, Router, add_run, by_source, with_models
-from workbench.pipeline.staging import Reading
+from workbench.pipeline.staging import Gleaned
 from workbench.pipeline.writing import Revision, Writer
 from workbench.store.import_log import SourceEntry
 
@@ -47,7 +47,7 @@ class Merger:
         attacher: Attacher,
         history: History,
         entries: Mapping[str, SourceEntry],
-        readings: Mapping[str, Reading],
+        readings: Mapping[str, Gleaned],
     ) -> None:
         """`entries` and `readings` are those of the files that were read, by place."""
         self._attacher, self._history = attacher, history

@@ -71,7 +71,7 @@ class ReadJob(Record, frozen=True):
 
 
 @dataclass
-class Reading:
+class Gleaned:
     """What one source gave, apart from the trajectories themselves."""
 
     trajectories: int = 0
@@ -85,7 +85,7 @@ class Reading:
     catalogues: list[Catalogue] = field(default_factory=list)
     error: str | None = None
 
-    def extend(self, later: "Reading") -> None:
+    def extend(self, later: "Gleaned") -> None:
         """Add what a later part of the same source gave."""
         self.trajectories += later.trajectories
         self.models |= later.models
@@ -134,12 +134,12 @@ def plan_jobs(
     ]
 
 
-def stage(job: ReadJob) -> tuple[list[Path], dict[int, Reading]]:
+def stage(job: ReadJob) -> tuple[list[Path], dict[int, Gleaned]]:
     """Read a job's parts. Return the staged files, and what else each source gave."""
     writer = StagedWriter(job.prefix)
-    readings: dict[int, Reading] = {}
+    readings: dict[int, Gleaned] = {}
     for index, part, options in job.parts:
-        reading = readings.setdefault(index, Reading())
+        reading = readings.setdefault(index, Gleaned())
         try:
             entries = read(part, options)
             for entry in as_unfinished(entries, part) if index in job.unfinished else entries:
@@ -181,7 +181,7 @@ def _unmarked(log: Trajectory) -> tuple[str, Trajectory]:
     return str(metadata.pop(EXPORTED_RUN)), msgspec.structs.replace(log, metadata=metadata)
 
 
-def _keep(entry: BadRecord | Note | Catalogue, reading: Reading) -> None:
+def _keep(entry: BadRecord | Note | Catalogue, reading: Gleaned) -> None:
     if isinstance(entry, Note):
         reading.notes.append(entry)
     elif isinstance(entry, Catalogue):

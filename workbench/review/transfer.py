@@ -22,7 +22,6 @@ from workbench.store.workspace import Workspace
 from workbench.wording import count
 
 VERSION = 2
-"""A file without readings says 1, so that earlier releases still read it."""
 _READ_FOR_SECRETS = 50
 
 
@@ -96,8 +95,7 @@ def export_reviews(workspace: Workspace, keep_secrets: bool = False) -> bytes:
     )
     ids = {name.trajectory_id for name in names}.union(*(view.members or () for view in views))
     subjects = _subjects(workspace, ids.union(*(problem.members for problem in problems)))
-    version = VERSION if any(entry.kind == "reading" for entry in entries) else 1
-    bundle = Bundle("workbench-reviews", version, tuple(entries), names, views, subjects, problems)
+    bundle = Bundle("workbench-reviews", VERSION, tuple(entries), names, views, subjects, problems)
     if not keep_secrets:
         # A review quotes its finding, perhaps without what gives a secret away in the log.
         quoted = {entry.subject.trajectory_id for entry in entries}

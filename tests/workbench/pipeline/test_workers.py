@@ -91,6 +91,22 @@ def test_a_cluster_that_loses_a_worker_gives_what_one_process_gives(tmp_path, lo
     assert_equal(shared, alone)
 
 
+def test_a_scheduler_without_workers_is_waited_for_aloud(tmp_path, logs):
+    distributed = pytest.importorskip("distributed")
+    said = []
+
+    def give_up_waiting(stage, done, total):
+        said.append(stage)
+        if stage.startswith("Waiting"):
+            raise KeyboardInterrupt
+
+    flags = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=0, **flags) as local, pytest.raises(KeyboardInterrupt):
+        address = local.scheduler_address
+        import_logs(Workspace(tmp_path / "none"), [logs], None, give_up_waiting, address)
+    assert said == [f"Waiting for a worker to join the Dask scheduler at {address}"]
+
+
 def test_a_scheduler_that_cannot_be_reached_is_named(tmp_path, logs):
     pytest.importorskip("distributed")
     workspace = Workspace(tmp_path / "none")

@@ -1,4 +1,3 @@
-import json
 import shutil
 from pathlib import Path
 
@@ -118,7 +117,6 @@ def test_readings_travel_with_the_reviews_and_without_secrets(tmp_path):
     records = [quiz("q0", said=f"I used {KEY} for it.")]
     ours = workspace_of(tmp_path / "ours", {"a": records})
     theirs = workspace_of(tmp_path / "theirs", {"renamed": records})
-    assert json.loads(export_reviews(ours))["version"] == 1
     read(ours, "q0", message=3, quote=f"used {KEY}")
 
     import_reviews(theirs, export_reviews(ours), "file")

@@ -57,7 +57,7 @@ class Attempt(Record, frozen=True):
         return (*self.logs, *self.beside, *self.patches, *self.references)
 
 
-class Member(NamedTuple):
+class JobFile(NamedTuple):
     """One source of a job."""
 
     file: LogFile
@@ -74,7 +74,7 @@ class Job:
     title: str
     """What people call the layout."""
     folder: Route
-    members: list[Member] = field(default_factory=list)
+    members: list[JobFile] = field(default_factory=list)
     covers: list[Route] = field(default_factory=list)
     """The folders and files that it accounts for. Nothing else there is imported."""
     notes: list[str] = field(default_factory=list)

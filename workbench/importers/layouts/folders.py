@@ -20,7 +20,7 @@ from workbench.importers.formats.registry import FORMATS
 from workbench.importers.layouts.claims import (
     Attempt,
     Job,
-    Member,
+    JobFile,
     Route,
     Tree,
     damaged,
@@ -131,7 +131,7 @@ def _of_attempts(
             category=place.category,
             renames=shadowed,
         )
-        job.members.append(Member((*own, *one.beside)[0], known.name, attempt))
+        job.members.append(JobFile((*own, *one.beside)[0], known.name, attempt))
         job.covers += [one.home, *(file.parts for file in one.beside)]
     for job in jobs.values():
         homes = {home[:n] for home in job.covers for n in range(len(job.folder), len(home))}
@@ -251,7 +251,7 @@ def _of_collections(tree: Tree, logs: list[Found], counts: Counter[Route], top: 
 
 def _add(job: Job, log: Found, attempt: Attempt) -> None:
     assert log.format
-    job.members.append(Member(log.file, log.format.name, replace(attempt, many=True)))
+    job.members.append(JobFile(log.file, log.format.name, replace(attempt, many=True)))
     job.covers.append(log.file.parts)
 
 

@@ -18,7 +18,7 @@ from workbench.importers.files.logfile import LogFile
 from workbench.importers.formats.agents import openhands
 from workbench.importers.formats.recognition import Found, recognise_file
 from workbench.importers.formats.traces import langfuse, langsmith, otel
-from workbench.importers.layouts.claims import Attempt, Job, Member, Route, Tree
+from workbench.importers.layouts.claims import Attempt, Job, JobFile, Route, Tree
 
 NAME = "fragments"
 _TRACES = {tracer.FORMAT.name: tracer.read_files for tracer in (otel, langfuse, langsmith)}
@@ -39,7 +39,7 @@ def event_folders(tree: Tree) -> list[Job]:
             job = jobs.setdefault(folder[:-1], Job("OpenHands sessions", folder[:-1]))
             job.covers.append(folder)
             job.members.append(
-                Member(files[0], openhands.FORMAT.name, Attempt(NAME, files, (), folder[-1]))
+                JobFile(files[0], openhands.FORMAT.name, Attempt(NAME, files, (), folder[-1]))
             )
     return list(jobs.values())
 
@@ -56,7 +56,7 @@ def split_traces(logs: list[Found]) -> list[Job]:
         ids = [_trace_ids(file) for file in files] if len(files) > 1 else []
         are_pages = len(files) > 1 and all(log.keys >= {"data", "meta"} for log in found)
         if are_pages or sum(map(len, ids)) > len(set[bytes]().union(*ids)):
-            member = Member(files[0], name, Attempt(NAME, tuple(files)))
+            member = JobFile(files[0], name, Attempt(NAME, tuple(files)))
             jobs.append(Job("Traces spread over files", folder, [member], [f.parts for f in files]))
     return jobs
 

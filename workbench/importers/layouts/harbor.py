@@ -32,7 +32,7 @@ from workbench.importers.graders.verdicts import grader
 from workbench.importers.layouts.claims import (
     Attempt,
     Job,
-    Member,
+    JobFile,
     Route,
     Tree,
     damaged,
@@ -107,7 +107,7 @@ def _candidates(tree: Tree) -> dict[Route, tuple[LogFile, str]]:
 
 def _member(
     tree: Tree, folder: Route, record: LogFile, facts: Json, anchor: LogFile, up: str
-) -> Member | None:
+) -> JobFile | None:
     order = [as_text(step.get("stepname")) for step in objects(facts.get("stepresults"))]
     steps = sorted(tree.folders_in((*folder, "steps")), key=lambda s: [*order, s[-1]].index(s[-1]))
     homes = [folder, *steps]
@@ -124,7 +124,7 @@ def _member(
     checked = anchor.glob(f"{up}verifier/*") if up else checked
     beside = (record, *(file for file in checked if file.name.endswith(_VERIFIER_SUFFIXES)))
     attempt = Attempt(NAME, tuple(logs), beside, folder[-1].rpartition("__")[0] or folder[-1])
-    return Member(logs[0] if logs else record, format_name, attempt)
+    return JobFile(logs[0] if logs else record, format_name, attempt)
 
 
 def _head(file: LogFile) -> bytes:
@@ -156,7 +156,7 @@ def _agent(facts: Json) -> tuple[str, str]:
     return as_text(name), as_text(model)
 
 
-def _told_apart(members: list[Member], agents: list[tuple[str, str]]) -> Iterator[Member]:
+def _told_apart(members: list[JobFile], agents: list[tuple[str, str]]) -> Iterator[JobFile]:
     """A job that tries several agents or models has a run for each."""
     labels = [(name, model.rpartition("/")[2]) for name, model in agents]
     varies = [len({label[side] for label in labels} - {""}) > 1 for side in (0, 1)]

@@ -11,7 +11,7 @@ from workbench.importers.files.format import Format
 from workbench.importers.files.logfile import LogFile
 from workbench.importers.formats.agents import claude_code
 from workbench.importers.formats.recognition import Found, recognise_file
-from workbench.importers.layouts.claims import Attempt, Job, Member, Route
+from workbench.importers.layouts.claims import Attempt, Job, JobFile, Route
 
 NAME = "sessions"
 _TITLES = {
@@ -75,7 +75,7 @@ def find_jobs(logs: list[Found], inner: dict[LogFile, tuple[LogFile, ...]]) -> l
             if (copy := (session.session or file.parts, file.size)) not in seen:
                 seen.add(copy)
                 job.members.append(
-                    Member(file, format_name, Attempt(NAME, (file, *inner.get(file, ()))))
+                    JobFile(file, format_name, Attempt(NAME, (file, *inner.get(file, ()))))
                 )
         jobs.append(job)
     return jobs

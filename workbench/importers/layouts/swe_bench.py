@@ -27,7 +27,7 @@ from workbench.importers.graders.verdicts import grader
 from workbench.importers.layouts.claims import (
     Attempt,
     Job,
-    Member,
+    JobFile,
     Route,
     Tree,
     crashed,
@@ -140,11 +140,11 @@ def _job(
         references=_data_sets(tree, job),
     )
 
-    def member(file: LogFile, tasks: list[str], **fields: Any) -> Member:
+    def member(file: LogFile, tasks: list[str], **fields: Any) -> JobFile:
         beside = tuple(f for t in tasks if t in graded for f in _evidence(tree, graded[t]))
         job.covers += [f.parts[:-1] for f in beside if f.parts[: len(folder)] != folder]
         words = tuple((t, word) for t in tasks if (word := said.get(t) or empty.get(t)))
-        return Member(file, format_name, replace(shared, beside=beside, said=words, **fields))
+        return JobFile(file, format_name, replace(shared, beside=beside, said=words, **fields))
 
     for task, log in logs.items():
         tasks = [task] if task else sorted(graded.keys() | said.keys())

@@ -104,7 +104,11 @@ def _by_outcome(summary: Overview) -> list[Tile]:
         tiles.append(
             _tile("By the grader alone", f"{graded:,}", "it says which checks failed", **where)
         )
-    suspicious = ("Suspicious passes", f"{summary.total('suspicious'):,}", "passed despite a fault")
+    suspicious = (
+        "Suspicious passes",
+        f"{summary.total('suspicious'):,}",
+        "with a decisive finding",
+    )
     return [
         *tiles,
         _tile(

@@ -61,7 +61,7 @@ def _companions(file: LogFile) -> list[LogFile]:
 def read_trajectory(files: Sequence[LogFile], record: Json) -> Trajectory:
     """The trajectory in the first file's `record`, carried on through the other files."""
     opening = _document(record)
-    reader = _Reader(files[0], {files[0]})
+    reader = _StepReader(files[0], {files[0]})
     reader.add(opening)
     for file in files[1:]:
         reader.file = file
@@ -122,7 +122,7 @@ def _typed(step: Json, result: Json) -> Json | None:
     return step | {"message": written[0], "toolcalls": calls}
 
 
-class _Reader:
+class _StepReader:
     """One agent's steps, through its continuations and down into its sub-agents."""
 
     def __init__(self, file: LogFile, opened: set[LogFile], depth: int = 0) -> None:
@@ -140,7 +140,7 @@ class _Reader:
         self._steps: list[Json] = []
         self._costs: list[Any] = []
         self._embedded: dict[str, Json] = {}
-        self._sidechains: dict[str, _Reader] = {}
+        self._sidechains: dict[str, _StepReader] = {}
 
     def add(self, document: Json) -> None:
         """Add a folded document's steps."""
@@ -190,7 +190,7 @@ class _Reader:
                 # The Claude Code adapter lists sub-agents' steps among the main agent's.
                 name = as_text(extra.get("agentid")) or "sub-agent"
                 inner = self._sidechains.setdefault(
-                    name, _Reader(self.file, self._opened, _DEEPEST)
+                    name, _StepReader(self.file, self._opened, _DEEPEST)
                 )
                 inner._add_step(step, extra)
             else:
@@ -325,7 +325,7 @@ class _Reader:
             document, file = _document(found.document()), found
         if not document or self._depth >= _DEEPEST:
             return False
-        inner = _Reader(file, self._opened, self._depth + 1)
+        inner = _StepReader(file, self._opened, self._depth + 1)
         inner.add(document)
         # With one side's tools unlisted, the other's list would make its calls look invented.
         listed_tools = inner.definitions or [{"name": c.name} for c in inner.conversation.calls]

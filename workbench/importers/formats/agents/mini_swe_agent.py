@@ -50,7 +50,7 @@ def _trajectory(name: str, record: Json) -> Trajectory:
     info = fold(record.get("info"))
     status, submission = as_text(info.get("exitstatus")), as_text(info.get("submission"))
     entries = listed(record["messages"])
-    conversation = _Reader(entries, submitted=status == "Submitted").conversation
+    conversation = _TurnReader(entries, submitted=status == "Submitted").conversation
     replies = (dig(entry, "extra", "response", "model") for entry in entries[:4])
     model = dig(info, "config", "model", "modelname") or next(filter(None, replies), None)
     task_id = as_id(record.get("instance_id")) or name
@@ -85,7 +85,7 @@ def _error(status: str, entries: list[Any]) -> str | None:
     return f"The run crashed ({status}) {detail[:300]}".strip()
 
 
-class _Reader:
+class _TurnReader:
     """The harness speaks as the user: its turns are results, or complaints about the format."""
 
     def __init__(self, entries: list[Any], *, submitted: bool) -> None:

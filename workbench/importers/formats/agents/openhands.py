@@ -86,7 +86,7 @@ def _evaluated(raw: Json) -> Trajectory:
 
 def of_events(history: list[Any]) -> Trajectory:
     """The trajectory that some events make."""
-    reader = _Reader()
+    reader = _EventReader()
     for event in _events(history):
         before = len(reader.conversation.messages)
         (reader.add_sdk_event if "kind" in event else reader.add_event)(event)
@@ -103,7 +103,7 @@ def of_events(history: list[Any]) -> Trajectory:
     )
 
 
-class _Reader:
+class _EventReader:
     def __init__(self) -> None:
         self.conversation = Conversation()
         self.tools: list[Any] = []
