@@ -41,6 +41,7 @@ def to_json(stored: Stored) -> dict[str, Any]:
             dict.fromkeys(m.agent or _AGENT for m in log.messages if m.role == "assistant")
         ),
         "grader": _grader(log.grader) if log.grader else None,
+        "change": msgspec.structs.asdict(found.change) if found.change else None,
     }
 
 
