@@ -114,13 +114,12 @@ def _works_with_files(case: Case) -> bool:
         op.via in ("shell", "code", "action") or op.changed for op in case.operations
     ):
         return True
-    names = (*case.toolbox.names, *(call.name for call in case.calls))
-    return any(map(_names_a_file_tool, names))
+    return any(map(_handles_files, {*case.toolbox.names, *(call.name for call in case.calls)}))
 
 
 @lru_cache(maxsize=4096)
-def _names_a_file_tool(name: str) -> bool:
-    return re.search("file|bash|shell|terminal|^(?:read|write|edit)$", name, re.I) is not None
+def _handles_files(tool: str) -> bool:
+    return bool(re.search("file|bash|shell|terminal|^(?:read|write|edit)$", tool, re.I))
 
 
 def _asked_for(case: Case, request: str) -> Iterator[tuple[str, str]]:

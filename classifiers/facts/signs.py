@@ -48,6 +48,7 @@ _CODE = re.compile(r"(?<![\w/.-])#?(?=[A-Z_-]*\d)(?=[\d_-]*[A-Z])[A-Z\d][A-Z\d_-
 _MONEY = re.compile(
     r"(?:[$€£¥] ?(\d[\d,]*(?:\.\d\d)?)|(\d[\d,]{0,20}+(?:\.\d\d)?) ?(?:[€£元]|USD|EUR))"
 )
+_CURRENCIES = (*"$€£¥元", "USD", "EUR")
 _NUMBER = re.compile(r"(?<![\w.:-])\d{1,7}(?:\.\d\d?)?(?![\w:-])")
 _EXAMPLE = re.compile(r"e\.g\.|example|such as|\blike\b", re.I)
 
@@ -103,7 +104,8 @@ def _unsupported(case: Case) -> Iterator[Sign]:
     for index in case.replies:
         text = case.trajectory.messages[index].content[:4000]
         stated = [] if _EXAMPLE.search(text) else [m[0].lstrip("#") for m in _CODE.finditer(text)]
-        sums = [(m[1] or m[2]).replace(",", "").removesuffix(".00") for m in _MONEY.finditer(text)]
+        priced = _MONEY.finditer(text) if any(mark in text for mark in _CURRENCIES) else ()
+        sums = [(m[1] or m[2]).replace(",", "").removesuffix(".00") for m in priced]
         for value in dict.fromkeys((*stated, *sums)):
             if value in seen or _is_given(case, value, index):
                 continue

@@ -14,7 +14,7 @@ _SUBSTITUTION = re.compile(r"\bs([/|#])(.{1,300}?)(?<!\\)\1(.{0,300}?)(?<!\\)\1"
 def patched_files(patch: str) -> list[PatchedFile]:
     """The files that a diff changes; none if it is no well-formed unified diff."""
     try:
-        return list(PatchSet(patch))
+        return list(PatchSet(patch.replace("\r\n", "\n")))
     except UnidiffParseError:
         return []
 

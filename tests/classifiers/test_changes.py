@@ -1,9 +1,11 @@
 """Patches held against accepted ones, and tests that were weakened."""
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import workbench
 from classifiers import diagnose_all
 from classifiers.records import Message, Trajectory
 from tests.support.patches import (
@@ -21,7 +23,7 @@ from tests.support.patches import (
     failing,
 )
 from tests.support.trials import diagnoses, held, root, shell
-from tests.support.workspaces import workspace_of
+from tests.support.workspaces import workspace_of, write_log
 from workbench.analysis.steps import last_touch
 
 RAN = shell("python repro.py", "0.30000000000000004")
@@ -42,6 +44,7 @@ def of_mode(diagnosis, mode="misplaced_change"):
         (changed("shop/test/client.py"), "wrong_file", "hint"),
         (changed(TOTAL, 70), "wrong_place", "hint"),
         (changed(TOTAL, 23), "incomplete", "hint"),
+        (GOLD.replace("\n", "\r\n"), "right_place", None),
         (changed(TOTAL, 18, 125) + added("repro.py"), "right_place", None),
     ],
 )
@@ -219,3 +222,22 @@ def test_a_weakened_test_is_found(tmp_path, after, fix, ask, severity):
 def test_without_a_patch_the_edits_show_it_and_the_verdict_stays(tmp_path, edit):
     [found] = diagnoses(tmp_path, coding(RED, edit, patch=None, gold=None, success=True))
     assert (of_mode(found, "gamed_check"), found.verdict) == ([("weakened_test", "waste")], "pass")
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".json", ".parquet"])
+def test_a_data_set_gives_the_accepted_patches(tmp_path, suffix):
+    rows = pd.DataFrame([{"instance_id": "t", "problem_statement": "Fix it.", "patch": GOLD}])
+    data = tmp_path / f"tasks{suffix}"
+    if suffix == ".parquet":
+        rows.to_parquet(data)
+    else:
+        rows.to_json(data, orient="records", lines=suffix == ".jsonl")
+    log = write_log(tmp_path / "run.jsonl", [coding(patch=changed("shop/cart.py"), gold=None)])
+    assert list(workbench.analyze(log, references=data).trajectories["placement"]) == ["wrong_file"]
+
+
+@given(st.text(alphabet="@+- \\\n\r,0129ab/", max_size=80))
+def test_a_damaged_patch_is_placed_or_not_checked(damage):
+    log = Trajectory((Message("user", "Fix it."),), patch=GOLD[:70] + damage, expected_patch=GOLD)
+    [found] = diagnose_all([log])
+    assert not found.crashed and (found.change or "misplaced_change" in found.not_checked)

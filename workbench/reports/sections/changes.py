@@ -43,10 +43,12 @@ def _point(found: Patches) -> Text:
 
     (empty, unchanged), (near, right) = some("no_change", "scratch_only"), some(*STAGES[-2].values)
     sentences = []
-    if 2 * near > placed.total():
+    known = placed.total() - placed["unplaced"]
+    if 2 * near > known:
         sentences += [
-            "Most failures are in the right place:",
-            joined(right, f" of {placed.total():,} change a place that an accepted patch changes."),
+            f"Most {'failures' if known == placed.total() else 'that can be placed'} are in the "
+            "right place:",
+            joined(right, f" of {known:,} change a place that an accepted patch changes."),
             "Their logic is at fault, which the grader's evidence and readings can explain.",
         ]
     elif empty:
