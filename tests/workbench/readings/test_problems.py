@@ -80,3 +80,27 @@ def test_the_next_failures_are_spread_over_tasks_and_stay_so_as_they_are_read(tm
 
     assert len({task_of[key] for key in order[:6]}) == 6
     assert workbench.load(workspace.path).unread() == order[3:]
+
+
+@pytest.mark.parametrize(
+    ("causes", "sizes"),
+    [
+        ([CENTRAL] * 3 + [CAUSES[0][0]] * 2, [3, 2]),
+        ([CENTRAL] * 3 + [CAUSES[0][0]], [4]),
+        ([CENTRAL] * 3 + [CAUSES[2][0]] * 2, [5]),
+        (
+            [
+                "Answered without reading any page that the search found",
+                "Read an irrelevant page instead of the top search result",
+            ],
+            [1, 1],
+        ),
+    ],
+    ids=["both reused", "one reworded once", "reused and nearly the same", "only one subject"],
+)
+def test_causes_that_a_reader_keeps_apart_stay_apart(tmp_path, causes, sizes):
+    workspace = workspace_of(tmp_path, {"a": quizzes(len(causes))})
+    for number, cause in enumerate(causes):
+        read(workspace, f"q{number}", cause)
+
+    assert [one.size for one in find_clusters(chosen(workspace)).clusters] == sizes

@@ -1,7 +1,7 @@
 """Join signatures into clusters: alike in meaning, and never across causes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,10 @@ _KEYED = ("suspect", "rule_violation", "other")
 _TEST_SLACK = 2.0
 _PROSE_WORDS = 14
 # By detail: the mean cosine distance at which two groups of readers' causes stay apart.
-_READ_APART = {-1: 0.6, 0: 0.48, 1: 0.3}
+_READ_APART = {-1: 0.6, 0: 0.42, 1: 0.3}
+# Readers are shown the causes so far. Two that were each given again word for word were kept apart
+# on purpose, so they join only within this share of the distance.
+_REUSED_SHARE = 0.7
 _MOST_READ = 2_000
 
 
@@ -75,7 +78,8 @@ def link(counts: Mapping[Signature, int], detail: int, embedder: Embedder) -> Li
         weights[one.detail] += size
     compared = detail in _READ_APART and len(weights) > 1
     vectors = _embed_commonest(weights, embedder, _MOST_READ) if compared else {}
-    groups = _cluster(list(texts), texts, vectors, _READ_APART.get(detail, 0))
+    reused = {text for text, size in weights.items() if size > 1}
+    groups = _cluster(list(texts), texts, vectors, _READ_APART.get(detail, 0), reused)
     embedded = {one: vectors[text] for one, text in texts.items() if text in vectors}
     return Linkage(found.groups + groups, {**found.vectors, **embedded}, found.pooled)
 
@@ -146,7 +150,11 @@ def _split(signatures: Iterable[Signature], key: Callable[[Signature], Hashable]
 
 
 def _cluster(
-    fault: Group, texts: Mapping[Signature, str], vectors: Mapping[str, np.ndarray], distance: float
+    fault: Group,
+    texts: Mapping[Signature, str],
+    vectors: Mapping[str, np.ndarray],
+    distance: float,
+    reused: Container[str] = (),
 ) -> list[Group]:
     embedded = sorted({texts[signature] for signature in fault} & vectors.keys())
     labels: dict[str, int] = {}
@@ -160,6 +168,9 @@ def _cluster(
         rows = np.stack([vectors[text] for text in embedded]).astype(float)
         # Rounding hides the last bits, which differ with the batch that a text was embedded in.
         distances = np.clip(1 - rows @ rows.T, 0, None).round(4)
+        again = np.array([text in reused for text in embedded])
+        # So far that no mean falls short of it: a third text cannot bridge the two.
+        distances[np.outer(again, again) & (distances >= _REUSED_SHARE * distance)] = distances.size
         tree = average(distances[np.triu_indices(len(embedded), 1)])
         closer = fcluster(tree, np.nextafter(distance, 0), "distance")
         labels = dict(zip(embedded, closer.tolist(), strict=True))
