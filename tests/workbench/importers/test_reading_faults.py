@@ -296,3 +296,36 @@ def test_no_table_is_guessed_of_output_settings_or_a_dump(tmp_path):
     assert len(result.plan.skipped) == 3
     with pytest.raises(WorkbenchError, match="nothing was guessed"):
         load(dump)
+
+
+@pytest.mark.parametrize(
+    ("said", "response", "error"),
+    [
+        ("Connection error.", "Error: Connection error.", "Error: Connection error."),
+        ("Let me look.", "httpx.ReadTimeoutException: 60 s", "httpx.ReadTimeoutException: 60 s"),
+        ("KeyError: 'id' is the bug.", "KeyError: 'id' is the bug.", None),
+        ("Done.", "Errors were found in two files.", None),
+    ],
+)
+def test_an_error_saved_as_the_final_reply_is_the_runs_error(tmp_path, said, response, error):
+    messages = [
+        {"role": "user", "content": "Find the bug."},
+        {"role": "assistant", "content": said},
+    ]
+    record = {"task_id": "a", "success": False, "messages": messages, "response": response}
+
+    [read] = load(saved(tmp_path / "run.jsonl", [record])).trajectories
+
+    assert read.error == error
+
+
+def test_a_judges_reason_in_a_table_keeps_its_words(tmp_path):
+    reason = "It never looked the price up. So the answer is a guess."
+    rows = [
+        {"task_id": task, "question": "Price?", "reply": "9", "success": False, "reason": reason}
+        for task in "ab"
+    ]
+
+    [check] = load(saved(tmp_path / "run.jsonl", rows)).trajectories[0].grader.failed
+
+    assert (check.name, check.message) == ("judge", reason)

@@ -56,6 +56,8 @@ def first(item: Json, *keys: str) -> Any:
 
 def listed(value: Any) -> list[Any]:
     """A list as it is, nothing for null, and any other value as a list of one."""
+    if isinstance(value, tuple):  # A record that is read again, as a table's row is, holds these.
+        return list(value)
     return value if isinstance(value, list) else [] if value is None else [value]
 
 

@@ -1,5 +1,7 @@
 """The native format: a record a trajectory, with its messages in any dialect."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -8,6 +10,7 @@ from msgspec.structs import replace
 from classifiers.records import Call, Catalogue, Message, Reference, Tool, Trajectory
 from classifiers.text.literals import as_text
 from workbench.importers.base.entries import NO_LOG, RecordError
+from workbench.importers.base.fields import NAMES
 from workbench.importers.base.shapes import Json, decoded, word
 from workbench.importers.dialects.messages import is_message, read_messages
 from workbench.importers.dialects.metering import usage_of
@@ -21,6 +24,7 @@ from workbench.importers.formats.chats.labels import read_labels
 EXPORTED_RUN = "exported_run"
 """In an export of several runs, the key that keeps them apart. It is read as metadata."""
 
+_ERROR_LINE = re.compile(r"(?:[\w.]{0,60}(?:Error|Exception)|ERROR): \S")
 _PLAIN_FIELDS = (
     *("task_id", "trial", "suite", "model", "reward", "error", "excluded", "match", "policy"),
     *("expected_outputs", "expected_answer", "milestones", "minefields", "retrieved_tools"),
@@ -65,7 +69,18 @@ def read_native(record: Any) -> Trajectory:
         values.setdefault("model", conversation.model)
     if "usage" not in values and any(m.input_tokens for m in conversation.messages):
         values["usage"] = usage_of(conversation.messages, seconds=conversation.seconds)
+    if not values.get("error") and not values.get("outcome"):
+        values["error"] = _error_for_a_reply(values.get("metadata", {}), conversation.messages)
     return conversation.trajectory(catalogue=catalogue, **values)
+
+
+def _error_for_a_reply(beside: Json, messages: Sequence[Message]) -> str | None:
+    """A harness that catches an exception often saves it under the key of the final reply."""
+    for key, value in beside.items():
+        if isinstance(value, str) and _ERROR_LINE.match(value) and word(key) in NAMES["answer"]:
+            # An agent may itself reply with such words.
+            return None if any(value in one.content for one in messages) else value
+    return None
 
 
 def with_labels(trajectory: Trajectory, record: Json) -> Trajectory:
