@@ -5,32 +5,59 @@ Sizes are in bytes of UTF-8, which follow tokens far better than characters do a
 Digits and punctuation take more tokens still, so they count twice against a budget.
 """
 
+import re
 import string
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from classifiers.facts.envelopes import open_result
+from classifiers.records import Call
 from workbench.analysis.comparison.lanes import closest_pass
 from workbench.errors import WorkbenchError
 from workbench.masking import mask, masked, secrets_in
-from workbench.measures.answers import final_reply
+from workbench.measures.answers import answer_match, final_reply
 from workbench.review.quotes import call_text, message_texts
 from workbench.review.readings import readings_of
 from workbench.store.selection import Snapshot
 from workbench.store.stored import Stored
 from workbench.store.subjects import first_message
-from workbench.wording import count
+from workbench.wording import count, shorten
 
 OUTLINE_BYTES = 9_000
 MESSAGES_BYTES = 24_000
 
 _HEAD_BYTES = 3_600
 _NARROWEST, _WIDEST = 56, 1_200
+_ROOMY = 240
+"""Where lines would be narrower than this, they say only what is new."""
+_SHORT = 100
+_OPENING_WORDS = 5
 _LISTED = 5
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?]) |(?<=[。！？])")
+_FIELD_NAME = re.compile(r'^"\w{1,40}": "?')
 _DENSE = (string.digits + string.punctuation).encode()
+_KEY = "Steps: [message] speaker: calls // text -> [message] result. … marks a cut."
+_TIGHT_KEY = ' What was said before is cut; "as 7" repeats step 7, "like 7" opens as it does.'
 _OUTCOMES = {True: "passed", False: "failed", None: "no outcome logged"}
+
+
+class _Step(NamedTuple):
+    """A message with the results of its calls."""
+
+    at: int
+    label: str
+    calls: Sequence[Call]
+    said: str
+    results: Sequence[tuple[int, str]]
+
+
+_Line = tuple[str, str, str]
+"""A step's label, what it did and said, and what came back."""
 
 
 def clip(text: str, size: int) -> str:
@@ -55,11 +82,16 @@ def outline(snapshot: Snapshot, trajectory_id: str, start: int | None = None) ->
     _check_range(stored, start or 0)
     facts = [next(_head(snapshot, stored))] if start is not None else [*_head(snapshot, stored)]
     head = _fitted(mask(facts, secrets_in(whole.trajectory)), _HEAD_BYTES)
-    steps = [step for step in _steps(stored) if step[0] >= (start or 0)]
-    room = OUTLINE_BYTES - _size(head)
+    steps = [step for step in _steps(stored) if step.at >= (start or 0)]
+    room = OUTLINE_BYTES - _size([*head, "", _KEY + _TIGHT_KEY, ""])
+    parts = [_in_full(step) for step in steps]
+    tight = _size(_lines(parts, _ROOMY)) > room
+    parts = list(_only_news(steps)) if tight else parts
+    if _size(_lines(parts, _NARROWEST)) > room:
+        parts = list(_without_echoes(steps, parts))
     widths = range(_NARROWEST, _WIDEST)
-    fitting = bisect_right(widths, room, key=lambda width: _size(_lines(steps, width)))
-    lines = _lines(steps, widths[max(fitting - 1, 0)])
+    fitting = bisect_right(widths, room, key=lambda width: _size(_lines(parts, width)))
+    lines = _lines(parts, widths[max(fitting - 1, 0)])
     if not fitting:
         room -= 100
 
@@ -70,16 +102,9 @@ def outline(snapshot: Snapshot, trajectory_id: str, start: int | None = None) ->
             return _size(lines[: ends(kept)[0]] + lines[ends(kept)[1] :])
 
         first, rest = ends(bisect_right(range(1, len(lines)), room, key=size))
-        at, until = steps[first][0], steps[:rest][-1][0]
+        at, until = steps[first].at, steps[:rest][-1].at
         lines[first:rest] = [f"… messages {at} to {until} are left out: ask again with start={at}"]
-    return "\n".join(
-        [
-            *head,
-            "",
-            "Steps: [message] speaker: calls // text -> [message] result. … marks a cut.",
-            *lines,
-        ]
-    )
+    return "\n".join([*head, "", _KEY + _TIGHT_KEY * tight, *lines])
 
 
 def messages(
@@ -131,8 +156,10 @@ def _head(snapshot: Snapshot, stored: Stored) -> Iterator[str]:
         "The log lacks": ", ".join(log.gaps),
     }
     yield from (f"{name}: {text}" for name, text in stated.items() if text)
+    if log.outcome is False and answer_match(log):
+        yield "Suspect grade: the last reply states the expected answer, perhaps among others."
     if grader := log.grader:
-        checks = (f"{one.name} {one.message}" for one in grader.failed[:_LISTED])
+        checks = (f"{one.name}: {one.message}".rstrip(": ") for one in grader.failed[:_LISTED])
         yield f"Grader: {'; '.join((grader.summary, *checks))}"
     counted = [one for one in found.findings if one.severity != "hint"]
     for one in sorted(counted, key=lambda one: one.severity != "decisive")[:_LISTED]:
@@ -156,33 +183,87 @@ def _fitted(texts: Sequence[str], room: int) -> list[str]:
     return [clip(text, min(sizes[max(fitting - 1, 0)], _WIDEST)) for text in texts]
 
 
-def _steps(stored: Stored) -> list[tuple[int, str, str, str]]:
-    """A message with the results of its calls: its index, a label, what it said, what came back."""
+def _steps(stored: Stored) -> list[_Step]:
     log, failed = stored.trajectory, defaultdict[int, bool](bool)
-    texts, carriers, made = message_texts(log), defaultdict(list), defaultdict(list)
-    for call, step in zip(log.calls, stored.diagnosis.steps, strict=False):
+    calls = tuple(replace(call, result=_opened(call.result or "")) for call in log.calls)
+    texts = message_texts(replace(log, calls=calls))
+    carriers, made = defaultdict(list), defaultdict(list)
+    for call, step in zip(calls, stored.diagnosis.steps, strict=False):
         failed[call.message] |= step.status == "failed"
-        made[call.message].append(call_text(call))
+        made[call.message].append(call)
+        texts[call.message] = texts[call.message].replace(call_text(call), "", 1)
         at = call.result_message
         if at is not None and at != call.message and log.messages[at].role == "tool":
             carriers[call.message].append(at)
-    for at, calls in made.items():
-        # A cut spares the start of a line, so the tool's name stands there.
-        rest = texts[at]
-        for written in calls:
-            rest = rest.replace(written, "", 1)
-        texts[at] = " ".join(calls) + f" // {rest}" * bool(rest.strip())
     folded = {at for some in carriers.values() for at in some}
     return [
-        (
+        _Step(
             at,
-            f"[{at}] {clip(_speaker(stored, at), 40)}{' (a call failed)' * failed[at]}:",
-            text,
-            " ".join(f"[{one}] {texts[one]}" for one in dict.fromkeys(carriers[at])),
+            f"{clip(_speaker(stored, at), 40)}{' (a call failed)' * failed[at]}:",
+            made[at],
+            text.strip(),
+            [(one, texts[one]) for one in dict.fromkeys(carriers[at])],
         )
         for at, text in enumerate(texts)
         if at not in folded
     ]
+
+
+def _opened(result: str) -> str:
+    text, _, code = open_result(result)
+    # An envelope's escapes may have hidden a secret.
+    return result if text == result else f"(exit {code}) " * bool(code) + mask(text)
+
+
+def _in_full(step: _Step) -> _Line:
+    return _line(step, " ".join(map(call_text, step.calls)))
+
+
+def _line(step: _Step, calls: str) -> _Line:
+    # A cut spares the start of a line, so the tool's name stands there.
+    said = " // ".join(filter(None, (calls, step.said)))
+    return f"[{step.at}] {step.label}", said, " ".join(f"[{at}] {t}" for at, t in step.results)
+
+
+def _only_news(steps: Sequence[_Step]) -> Iterator[_Line]:
+    """The steps less what repeats: whole steps, sentences, and the names of arguments."""
+    firsts: dict[tuple[str, ...], int] = {}
+    seen: set[str] = set()
+
+    def news(text: str) -> str:
+        sentences = [one for part in _SENTENCE_END.split(text) if (one := part.strip())]
+        if seen.issuperset(sentences):
+            return text
+        kept = ["…" if one in seen else _FIELD_NAME.sub("", one) for one in sentences]
+        if not sentences[0].endswith((":", "{", "[")):
+            kept[0] = sentences[0]  # Unlike a heading, it tells what was done, if only once more.
+        seen.update(sentences)
+        return " ".join(one for one, _ in groupby(kept))
+
+    for step in steps:
+        whole = step.label, *map(call_text, step.calls), step.said, *(t for _, t in step.results)
+        if (first := firsts.setdefault(whole, step.at)) != step.at:
+            yield f"[{step.at}]", f"as {first}", ""
+            continue
+        calls = (f"{one.name}({one.raw or _values(one.arguments)})" for one in step.calls)
+        said, results = news(step.said), [(at, news(text)) for at, text in step.results]
+        yield _line(step._replace(said=said, results=results), " ".join(calls))
+
+
+def _without_echoes(steps: Sequence[_Step], parts: Sequence[_Line]) -> Iterator[_Line]:
+    """Talk that opens as its speaker's earlier talk did would look the same in a short line."""
+    firsts: dict[tuple[str, ...], int] = {}
+    for step, part in zip(steps, parts, strict=True):
+        words = part[1].lstrip("… ").split(maxsplit=_OPENING_WORDS)[:_OPENING_WORDS]
+        first = firsts.setdefault((step.label, *words), step.at)
+        stays = first == step.at or step.calls or step is steps[-1] or len(words) < _OPENING_WORDS
+        yield part if stays else (f"[{step.at}]", f"like {first}", "")
+
+
+def _values(value: Any) -> str:
+    if isinstance(value, dict | list):
+        return " ".join(map(_values, value.values() if isinstance(value, dict) else value))
+    return str(value)
 
 
 def _speaker(stored: Stored, at: int) -> str:
@@ -192,13 +273,21 @@ def _speaker(stored: Stored, at: int) -> str:
     return message.role + f" ({message.agent})" * bool(message.agent and message.role != "tool")
 
 
-def _lines(steps: Sequence[tuple[int, str, str, str]], width: int) -> list[str]:
+def _lines(parts: Sequence[_Line], width: int) -> list[str]:
     lines = []
-    for _, label, said, back in steps:
-        own = clip(said, max(width * 3 // 5, width - len(back.encode())))
-        result = f" -> {clip(back, max(width - len(own.encode()), 12))}" if back else ""
+    for label, said, back in parts:
+        own = _cut(said, max(width * 3 // 5, width - len(back.encode())))
+        result = f" -> {_cut(back, max(width - len(own.encode()), 12))}" if back else ""
         lines.append(f"{label} {own}{result}")
     return lines
+
+
+def _cut(text: str, size: int) -> str:
+    """Two scraps say less than one phrase, so a short line keeps only its start."""
+    if size >= _SHORT:
+        return clip(text, size)
+    line = shorten(text, size).encode()
+    return line.decode() if len(line) <= size else f"{line[:size].decode(errors='ignore')}…"
 
 
 def _size(lines: Sequence[str]) -> int:

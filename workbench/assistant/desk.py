@@ -17,13 +17,24 @@ from workbench.analysis.reading_queue import BATCH
 from workbench.errors import WorkbenchError
 from workbench.masking import mask
 from workbench.store.filters import FACETS
-from workbench.wording import count
+from workbench.store.readings import EXPLAINED
+from workbench.wording import count, shorten, without_openings
 
 _ROWS = 20
 _MOST_ROWS = 50
-_LINE = 420
+_LINE = 520
+_REQUEST = 240
 _CAUSES = 15
-_LISTED = ["trajectory_id", "run", "task_id", "trial", "outcome", "message_count", "request"]
+_LISTED = ["trajectory_id", "run", "task_id", "trial", "outcome", "message_count"]
+# What all of a run's requests open with is what its first and last in order do.
+_TYPICAL = """
+    SELECT run, unnest([min(request), median(DISTINCT request), max(request)]) AS request
+    FROM trajectories WHERE request <> '' GROUP BY run
+"""
+_STANDING = f"""
+    SELECT {EXPLAINED} AS explained, r.source, r.rejected, r.leads, r."by"
+    FROM trajectories JOIN readings AS r USING (trajectory_id) WHERE trajectory_id = ?
+"""
 
 
 class Desk:
@@ -58,25 +69,25 @@ class Desk:
         Lists or single values: runs, tasks, models, modes, kinds, tools, agents, owners, stops,
         explained (finding, reading, grader, nothing). Texts: text (words in the log), reading
         (words in a reading's cause), outcome and verdict (pass, fail), since, until. True or
-        false: failed, root_only. Objects of key and value: metadata, labels.
+        false: failed, root_only. Objects of key and value: metadata, labels. `limit` is 50 at most.
         """
         if unknown := sorted((filters or {}).keys() - FACETS.keys()):
             raise WorkbenchError(f"There is no filter {unknown[0]!r}; use {', '.join(FACETS)}.")
         results, limit = self._results().filter(**filters or {}), _bounded(limit, offset)
         rows = results.page(offset, limit)
-        columns = [*_LISTED[:-1], "root_summary", "request"]
-        lines = results.masked(_lines(rows, columns), list(rows["trajectory_id"]))
+        lines = self._listed(rows, [*_LISTED, "root_summary"])
         return _page(lines, offset, limit, len(results))
 
     def next_failures(self, run: str | None = None, limit: int = BATCH, offset: int = 0) -> str:
-        """The next failures to read, spread over tasks, and the causes that readers gave so far."""
+        """The next failures to read, spread over tasks, and the causes that readers gave so far.
+
+        `limit` is 50 at most.
+        """
         results, limit = self._results(run), _bounded(limit, offset)
         waiting = results.unread()
         if not waiting:
             return "Every failure here is explained by a finding or a reading."
-        ids = waiting[offset : offset + limit]
-        rows = results.page(0, limit, ids)
-        lines = results.masked(_lines(rows, _LISTED), ids)
+        lines = self._listed(results.page(0, limit, waiting[offset : offset + limit]), _LISTED)
         return f"{_page(lines, offset, limit, len(waiting))}\n{self._causes()}"
 
     def outline(self, trajectory_id: str, start: int | None = None) -> str:
@@ -125,7 +136,21 @@ class Desk:
         results.add_reading(
             trajectory_id, cause=cause, message=message, quote=quote, owner=owner, by=by, fix=fix
         )
-        return f"Kept. {count(len(self._results().unread()), 'failure')} left to read."
+        results = self._results()
+        kept = _standing(results.sql(_STANDING, [trajectory_id]), " ".join(by.split()))
+        return f"{kept} {count(len(results.unread()), 'failure')} left to read."
+
+    def _listed(self, rows: Any, columns: Sequence[str]) -> list[str]:
+        """A line for each trajectory, which ends on what sets its request apart."""
+        results, ids = self._results(), list(rows["trajectory_id"])
+        own = list(zip(rows["run"], rows["request"].fillna(""), strict=True))
+        typical = list(results.sql(_TYPICAL).itertuples(index=False))
+        requests = without_openings([*own, *typical])[: len(own)]
+        lines, requests = results.masked([_lines(rows, columns), requests], ids)
+        return [
+            line + f" | request={shorten(request, _REQUEST)}" * bool(request)
+            for line, request in zip(lines, requests, strict=True)
+        ]
 
     def _results(self, run: str | None = None) -> "workbench.Results":
         results = workbench.load(self._workspace)
@@ -145,6 +170,23 @@ class Desk:
         lines = results.masked([f"{n} × {cause}" for cause, n in sizes.items()], list(quoted))
         listed = _as_data("\n".join(lines))
         return f"The commonest causes so far; reuse one word for word where it fits.\n{listed}"
+
+
+def _standing(readings: Any, by: str) -> str:
+    """Whether a reading that was just kept is what explains its failure."""
+    own = readings[(readings["source"] == "assistant") & (readings["by"] == by)].iloc[0]
+    if own["rejected"]:
+        return "Kept, but it does not count: a reviewer has rejected this cause."
+    if own["explained"] == "finding":
+        return (
+            "Kept, but a decisive finding still leads, and `problems` counts this failure under it."
+            " If the finding is wrong, say so in your report: a person can reject it."
+        )
+    if not own["leads"]:
+        return "Kept, but a person's reading still leads."
+    if own["explained"] != "reading":
+        return "Kept, but it does not count: nothing says that this attempt failed."
+    return "Kept."
 
 
 def _bounded(limit: int, offset: int) -> int:

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from classifiers import ExpectedCall, Reference
 from tests.support.logs import agent, call, log, user
-from tests.support.readings import KEY, LABEL, WRONG_PAGE, quiz, quizzes
+from tests.support.readings import KEY, LABEL, WRONG_PAGE, quiz, quizzes, read
 from tests.support.reviewing import attempt
 from tests.support.workspaces import workspace_of
 from workbench.assistant.desk import Desk
@@ -128,3 +129,75 @@ def test_the_shell_has_the_same_tools(workspace, capsys):
     assert key in run("search", "--reading", "namesake", "--label", "review=reading")
     assert WRONG_PAGE in run()
     assert [one["quote"] for one in json.loads(run("--json"))] == ["used [masked]"]
+
+
+def outline_of(tmp_path, record):
+    workspace = workspace_of(tmp_path, {"a": [record]})
+    return Desk(workspace.path).outline(attempt(workspace, "t").id)
+
+
+def test_a_long_outline_spends_its_room_on_what_is_new(tmp_path):
+    form = "Status report:\nNothing is blocked, and the plan stands as it was agreed before.\n"
+    turns = [
+        turn
+        for number in range(70)
+        for turn in (
+            agent(f"{form}Shelf {number} holds the atlas of the northern coast. {form}"),
+            user("Thank you. Please go on to the next shelf, and report as you did before."),
+            agent(f"I shall now walk over to the shelf that follows shelf {number}, as asked."),
+        )
+    ]
+
+    text = outline_of(tmp_path, log(user("Count."), *turns, task_id="t", outcome=False))
+
+    assert "left out" not in text
+    assert "[76] agent: … Shelf 25 holds the atlas of the northern coast." in text
+    assert "[77] as 2\n[78] like 3\n" in text
+    assert len(text.encode()) < 9_000
+
+
+def test_an_outline_shows_a_result_without_its_envelope(tmp_path):
+    printed = (
+        f"meta=None content=[TextContent(type='text', text='Two books.\\n{KEY}')] isError=False"
+    )
+    record = log(user("Find Emma."), call("search_books", printed, query="Emma"), task_id="t")
+
+    assert "-> [2] Two books. [masked]\n" in outline_of(tmp_path, record)
+
+
+@pytest.mark.parametrize(("expected", "suspect"), [("1932", True), ("1923", False)])
+def test_an_outline_says_when_a_failure_states_the_expected_answer(tmp_path, expected, suspect):
+    assert ("Suspect grade" in outline_of(tmp_path, quiz("t", expected_answer=expected))) == suspect
+
+
+def test_a_list_shows_the_question_and_not_what_all_requests_open_with(tmp_path):
+    opening = "You are one of a team, and your manager has a plan for you to follow. " * 8
+    logs = [
+        log(user(f"{opening}\n{word} is the bridge?"), agent("No."), task_id=word, outcome=False)
+        for word in ("Where", "How old", "Whose")
+    ]
+    desk = Desk(workspace_of(tmp_path, {"a": logs}).path)
+
+    for listed in (desk.next_failures(limit=1), desk.search(limit=1)):
+        assert re.search(r"request=…[\w ]+ is the bridge\?\n", listed)
+
+
+def test_a_reader_is_told_when_something_else_still_explains_the_failure(tmp_path):
+    wrong = log(
+        user("Cancel order A-17."),
+        agent("I go by the first page."),
+        call("cancel_order", "OK", order_id="A-71"),
+        task_id="wrong",
+        outcome=False,
+        references=(Reference((ExpectedCall("cancel_order", {"order_id": "A-17"}),)),),
+    )
+    workspace = workspace_of(tmp_path, {"a": [wrong], "b": quizzes(2)})
+    read(workspace, "q0", source="person")
+
+    def add(task):
+        key = attempt(workspace, task).id
+        return Desk(workspace.path).add_reading(key, WRONG_PAGE, 1, "first page", "agent", "m")
+
+    assert add("wrong").startswith("Kept, but a decisive finding still leads")
+    assert add("q0").startswith("Kept, but a person's reading still leads")
+    assert add("q1") == "Kept. 0 failures left to read."
