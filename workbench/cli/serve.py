@@ -64,10 +64,15 @@ def serve(
     if samples:
         run_import(opened, [str(SAMPLES)], ImportOptions())
         add_sample_readings(opened)
+    shown: tuple[str, ...] = ()
     if watch:
         follow_beside(opened, paths or (), options, idle_seconds, keep_days)
     elif paths:
-        remove_old(opened, run_import(opened, paths, options).runs, keep_days)
+        named = run_import(opened, paths, options).runs
+        remove_old(opened, named, keep_days)
+        # Earlier imports, such as the samples, must not be counted in with the logs just named.
+        if not (samples or listen) and {run.name for run in opened.runs()} > set(named):
+            shown = tuple(named)
     if not launching.is_loopback(host):
         err.print(f"There is no login: anyone who can reach {host} can read and change the runs.")
     settings = Listening(
@@ -75,5 +80,6 @@ def serve(
     )
     with listener(opened, settings) if listen else nullcontext():
         port = launching.choose_port(host, port)
-        err.print(f"Trajectory Workbench is at {launching.address(host, port)} (Ctrl+C stops it).")
-        launching.launch(opened.path, host, port, browser=not no_browser)
+        start = launching.address(host, port, shown)
+        err.print(f"Trajectory Workbench is at {start} (Ctrl+C stops it).")
+        launching.launch(opened.path, host, port, browser=not no_browser, start=start)

@@ -3,10 +3,13 @@
 import errno
 import os
 import socket
+from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import urlencode
 
 from workbench.errors import WorkbenchError
 from workbench.live.settings import is_loopback
+from workbench.store.filters import Filter
 from workbench.ui.locations import ENTRY_SCRIPT
 
 WORKSPACE_VARIABLE = "WORKBENCH_WORKSPACE"
@@ -48,9 +51,10 @@ def choose_port(host: str, wanted: int | None) -> int:
     raise WorkbenchError(f"Port {wanted or DEFAULT_PORT} is in use; name another with --port.")
 
 
-def address(host: str, port: int) -> str:
-    """Where a browser finds the app."""
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+def address(host: str, port: int, runs: Sequence[str] = ()) -> str:
+    """Where a browser finds the app, showing these runs or else all."""
+    root = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"{root}/?{urlencode(Filter(runs=tuple(runs)).to_params(), True)}" if runs else root
 
 
 def flags(host: str, port: int, *, browser: bool) -> list[str]:
@@ -66,14 +70,17 @@ def flags(host: str, port: int, *, browser: bool) -> list[str]:
     return [f"--{name}={value}" for name, value in options.items()] + listed
 
 
-def launch(workspace: Path, host: str, port: int, *, browser: bool) -> None:
-    """Serve the app in this process until it is interrupted."""
-    from streamlit import net_util
+def launch(workspace: Path, host: str, port: int, *, browser: bool, start: str) -> None:
+    """Serve the app in this process until it is interrupted. The browser opens at `start`."""
+    from streamlit import cli_util, net_util
     from streamlit.web import cli
 
     # On a request from an unknown origin, Streamlit asks a public service for this machine's
     # address. It has no option to stop that.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    # Nor has it one for the address that it opens.
+    open_browser = cli_util.open_browser
+    cli_util.open_browser = lambda url: open_browser(start)
     os.environ[WORKSPACE_VARIABLE] = str(workspace.resolve())
     arguments = ["run", str(ENTRY_SCRIPT), *flags(host, port, browser=browser)]
     cli.main(arguments, prog_name="streamlit", standalone_mode=False)
