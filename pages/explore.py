@@ -6,7 +6,7 @@ from workbench.analysis.explore import Order, root_cause_counts
 from workbench.analysis.outcomes import outcomes
 from workbench.reports.sections.opening import how_many_failed
 from workbench.store.selection import Selection
-from workbench.ui import blocks, markup, modes, page, session
+from workbench.ui import blocks, links, markup, modes, page, session
 from workbench.ui.download import download_menu
 from workbench.ui.listing import trajectory_list
 
@@ -23,9 +23,14 @@ _NAMED_CAUSES = 5
 
 def show_breakdown(selection: Selection) -> None:
     """Draw how many failed, and their commonest causes as links that narrow the list."""
+    by_reading = markup.link("By a reading", links.explore(explained=("reading",)))
+    counts = session.cached(root_cause_counts, selection)[:_NAMED_CAUSES]
     causes = [
-        markup.styled(markup.join([modes.cause_badge(mode, grader), f"{count:,}"]), "nowrap")
-        for mode, grader, count in session.cached(root_cause_counts, selection)[:_NAMED_CAUSES]
+        markup.styled(
+            markup.join([by_reading if read else modes.cause_badge(mode, grader), f"{count:,}"]),
+            "nowrap",
+        )
+        for read, mode, grader, count in counts
     ]
     markup.show(
         markup.block(blocks.words(how_many_failed(session.cached(outcomes, selection))), "lead"),

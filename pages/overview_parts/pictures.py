@@ -119,7 +119,7 @@ def _show_findings(summary: Overview) -> None:
 
 def show_owners(summary: Overview) -> None:
     """Draw whose fault the explained failures were."""
-    owners = summary.causes_by("owner")
+    owners = summary.owners()
     if not owners:
         return
     page.section("Whose fault")
@@ -144,7 +144,7 @@ def show_owners(summary: Overview) -> None:
 
 def show_pictures(summary: Overview) -> None:
     """Draw the charts that have something to show, each in the column that is shorter so far."""
-    causes, owners = summary.explanations(), summary.causes_by("owner")
+    causes, owners = summary.explanations(), summary.owners()
     lesser = not summary.total("failures") and any(rate.trajectories for rate in summary.modes)
     several = len(summary.runs) > 1
     # The root causes show the grader's word on every failure that no finding explains.

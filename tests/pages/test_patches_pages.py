@@ -42,7 +42,7 @@ def workspace(tmp_path_factory):
 
 def test_the_funnel_leads_to_its_trajectories(open_app, workspace):
     app = open_app(workspace, run="weak")
-    assert "8 of 8 failures changed no source file." in words(app)
+    assert "8 of 8 coding failures changed no source file." in words(app)
     assert "The agent ends the run without having edited any source file" in words(app)
     assert re.search(r"reach=never_listed[^>]*>4<", html_of(app))
     assert len(rows_of(workspace, reaches=("never_listed",), runs=("weak",))) == 4
@@ -52,7 +52,7 @@ def test_a_strong_agent_is_said_to_fail_in_the_right_place(open_app, workspace, 
     export(chosen(workspace, runs=("strong",)), tmp_path / "report.md")
     for text in (words(open_app(workspace, run="strong")), (tmp_path / "report.md").read_text()):
         assert "Most failures are in the right place" in text
-        assert "Success is 25.0% as logged, and 12.5% without these suspect passes." in text
+        assert "Success is 25.0% as logged, and 12.5% without such passes." in text
 
 
 def test_compare_names_the_stage(open_app, workspace):

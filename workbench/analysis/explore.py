@@ -6,6 +6,7 @@ from typing import Any, Literal
 from classifiers.records import Record
 from workbench.analysis import read_first
 from workbench.store.filters import Filter
+from workbench.store.readings import EXPLAINED
 from workbench.store.selection import Selection, Tables
 
 Order = Literal["import", "task", "findings", "calls", "cause", "signs"]
@@ -126,12 +127,14 @@ def place_of(selection: Selection, trajectory_id: str, order: Order = "import") 
     return ListPlace(*found[0]) if found else None
 
 
-def root_cause_counts(selection: Selection) -> list[tuple[str | None, str | None, int]]:
-    """The failures by their root cause's mode or else their grader's kind, commonest first."""
+def root_cause_counts(selection: Selection) -> list[tuple[bool, str | None, str | None, int]]:
+    """The failures by whether a reading explains them, else by mode, else by the grader's kind."""
     return selection.rows(
-        """
-        SELECT root_mode, if(root_mode IS NULL, grader_kind, NULL), count(*) FROM trajectories
-        WHERE failed GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2
+        f"""
+        SELECT read, if(read, NULL, root_mode),
+               if(read OR root_mode IS NOT NULL, NULL, grader_kind), count(*)
+        FROM (SELECT *, {EXPLAINED} = 'reading' AS read FROM trajectories WHERE failed)
+        GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3
         """
     )
 

@@ -59,8 +59,9 @@ class Outcomes(Record, frozen=True):
         which = " with an outcome" * bool(bare)
         parts: list[Phrase] = [(f"No failure in {size}{which}.", None)]
         if self.failed:
+            some = "All" if self.failed == self.logged > 1 else f"{self.failed:,} of"
             parts = [
-                (f"{self.failed:,} of {size}", {"outcome": "fail"}),
+                (f"{some} {size}", {"outcome": "fail"}),
                 (f"{which} failed.", None),
             ]
         if not bare:

@@ -10,7 +10,7 @@ from classifiers.records import Record
 from workbench.analysis.disk_cache import cached_on_disk
 from workbench.analysis.outcomes import Outcomes, on_same_tasks, outcomes, picks_by_result
 from workbench.analysis.statistics import TaskSums, rate_interval
-from workbench.store.readings import EXPLAINED
+from workbench.store.readings import EXPLAINED, EXPLAINING
 from workbench.store.selection import Selection
 from workbench.terms import BASES, NO_FAULT_FOUND
 from workbench.wording import count, listing, percent
@@ -27,6 +27,7 @@ _TALLY = f"""
            sum(call_count)::BIGINT AS made, sum(error_count)::BIGINT AS errors
     FROM (SELECT *, {EXPLAINED} AS explained FROM trajectories) t GROUP BY ALL
 """
+_READ_OWNERS = f"SELECT owner, count(*) FROM ({EXPLAINING}) GROUP BY 1 ORDER BY 1"
 _GRADED = """
     SELECT run, grader_kind, sum(size) FROM tally
     WHERE failed AND explained = 'grader' GROUP BY ALL ORDER BY ALL
@@ -161,6 +162,8 @@ class Overview(Record, frozen=True):
     """The failures that only a grader explains: the run, the grader's kind and their number."""
     has_readings: bool = False
     """Whether the workspace has any."""
+    read_owners: dict[str, int] = {}  # noqa: RUF012 - msgspec copies it
+    """The failures that readings explain, by the owner that they name."""
 
     @property
     def has_rate(self) -> bool:
@@ -209,6 +212,10 @@ class Overview(Record, frozen=True):
                 counts[getattr(cause, field)] += cause.failures
         return counts.most_common()
 
+    def owners(self) -> list[tuple[str, int]]:
+        """Whose fault the failures were, by findings and readings alike, commonest first."""
+        return (Counter(dict(self.causes_by("owner"))) + Counter(self.read_owners)).most_common()
+
     def explanations(self, run: str | None = None) -> list[Explanation]:
         """What explains the failures of one run or of all, commonest first."""
         by_mode = self.causes_by("mode") if run is None else self.causes_by("mode", run=run)
@@ -255,6 +262,7 @@ def overview(selection: Selection) -> Overview:
         graders=_parts(selection, tally, "grader_kind"),
         graded=tuple(selection.rows(_GRADED, tables=tally)),
         has_readings=bool(selection.snapshot.overlay.readings) and not selection.filter.raw,
+        read_owners=dict(selection.rows(_READ_OWNERS)),
     )
 
 

@@ -13,6 +13,7 @@ from classifiers.records import Call, Record
 from classifiers.text.values import show
 from workbench.analysis.outcomes import all_attempts, picks_by_result
 from workbench.review.lookup import load_raw
+from workbench.store.readings import EXPLAINING
 from workbench.store.selection import Selection
 from workbench.store.stored import Stored
 
@@ -63,13 +64,15 @@ class Split(Record, frozen=True):
     failures: int
     """All the attempts that failed or, without an outcome, have a decisive finding."""
     mode: str | None
-    """None where only a grader, or nothing, explains them."""
+    """None where a reading, only a grader, or nothing explains them."""
     summary: str
     """What one of them says. It quotes the log, so it is untrusted text."""
     example: str
     """That one's id."""
     grader: str | None = None
     """The kind of their grader's evidence, where they have no root cause."""
+    reading: str | None = None
+    """The cause that a reader gave, where that is what explains them."""
 
 
 class TaskLine(Record, frozen=True):
@@ -147,12 +150,16 @@ def task_lines(selection: Selection, group: Group, start: int, count: int) -> li
         for suite, task_id, *rest in selection.rows(
             f"""
             SELECT suite, task_id, count(*), sum(count(*)) OVER (PARTITION BY suite, task_id),
-                   root_mode, min_by(coalesce(root_summary, grader_summary, ''), position),
-                   min_by(trajectory_id, position), if(root_mode IS NULL, grader_kind, NULL) AS said
-            {chosen} AND failed GROUP BY suite, task_id, root_mode, said
+                   if(reading IS NULL, root_mode, NULL) AS found,
+                   min_by(coalesce(reading, root_summary, grader_summary, ''), position),
+                   min_by(trajectory_id, position),
+                   if(coalesce(reading, root_mode) IS NULL, grader_kind, NULL) AS said, reading
+            FROM (SELECT * {chosen} AND failed) LEFT JOIN (
+                SELECT trajectory_id, cause AS reading FROM ({EXPLAINING})
+            ) USING (trajectory_id) GROUP BY suite, task_id, found, said, reading
             QUALIFY row_number() OVER (
                 PARTITION BY suite, task_id
-                ORDER BY coalesce(root_mode, said) IS NULL, count(*) DESC, min(position)
+                ORDER BY coalesce(found, said, reading) IS NULL, count(*) DESC, min(position)
             ) = 1
             """,
             ids,

@@ -29,6 +29,8 @@ def draw(blocks: Iterable[AnyBlock], labels: Mapping[str, str], title: str = "")
             case Differences(rows=rows):
                 table(("", "Change", ""), ((one.label, one.value, one.detail) for one in rows), 3)
             case Grid():
+                if index and not block.title:
+                    out.print()
                 table(block.columns, block.rows, block.text_columns)
             case _:
                 raise TypeError(f"The terminal has no way to draw a {type(block).__name__}.")

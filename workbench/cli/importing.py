@@ -1,5 +1,6 @@
 """`workbench import`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -85,7 +86,13 @@ def run_import(
 
 def print_warnings(report: "ImportReport") -> None:
     """List the notes, the skipped files and the bad records on standard error."""
-    notes = [": ".join(filter(None, (note.file, note.text))) for note in report.notes]
+    files = defaultdict(list)
+    for note in report.notes:
+        files[note.text].append(note.file)
+    notes = [
+        ": ".join(filter(None, (first + f" and {len(rest):,} like it" * bool(rest), text)))
+        for text, (first, *rest) in files.items()
+    ]
     skipped = [f"{entry.file}: {entry.reason}" for entry in report.skipped]
     bad = [
         f"{record.file}{f', line {record.line}' if record.line else ''}: {record.cause}"

@@ -125,7 +125,7 @@ class Reading(Record, frozen=True, tag_field="kind", tag="reading"):
 
 def reader_of(source: str, by: str) -> str:
     """A reader's name with its kind."""
-    return f"{by} ({'synthetic' if source == 'sample' else source})"
+    return by if by == source else f"{by} ({'synthetic' if source == 'sample' else source})"
 
 
 Remark = Decided | Missed | MovedRoot | ReviewNote | Tag | Done | RightWay | Reading

@@ -52,7 +52,7 @@ def _point(found: Patches) -> Text:
             "Their logic is at fault, which the grader's evidence and readings can explain.",
         ]
     elif empty:
-        of_all = f" of {count(placed.total(), 'failure')} changed no source file."
+        of_all = f" of {count(placed.total(), 'coding failure')} changed no source file."
         sentences.append(joined(unchanged, of_all))
     else:
         sentences.append("Every failure changed source code, so the patches are real attempts.")
@@ -106,7 +106,7 @@ def suspect_passes(material: Material) -> list[AnyBlock]:
         if summary.has_rate:
             passed, scored = summary.total("passed"), summary.total("scored")
             rates = (percent(part / scored, 1) for part in (passed, passed - size))
-            without = " Success is {} as logged, and {} without these suspect passes."
+            without = " Success is {} as logged, and {} without such passes."
             words = joined(words, without.format(*rates))
         blocks.append(Paragraph(words, "warning"))
     if size := found.perhaps_weakened:

@@ -90,8 +90,8 @@ def _by_outcome(summary: Overview) -> list[Tile]:
     if summary.picked:
         success = ("Passed", f"{passed:,}", f"of {scored:,} selected")
     tiles = [_tile(*success, outcome="pass")]
-    if explained or not graded:
-        note = f"of {failed:,} have a root cause"
+    if explained or (failed and not graded):
+        note = f"of {count(failed, 'failure')}"
         label = "Explained by a finding"
         unread = {"explained": ("finding",)} if read else {}
         tiles.append(_tile(label, f"{explained:,}", note, outcome="fail", verdict="fail", **unread))
@@ -101,9 +101,7 @@ def _by_outcome(summary: Overview) -> list[Tile]:
     if graded:
         where = summary.conditions() | {"graders": tuple(one.value for one in summary.graders)}
         where |= {"explained": ("grader",)} if summary.has_readings else {}
-        tiles.append(
-            _tile("By the grader alone", f"{graded:,}", "it says which checks failed", **where)
-        )
+        tiles.append(_tile("By the grader alone", f"{graded:,}", "no finding says why", **where))
     suspicious = (
         "Suspicious passes",
         f"{summary.total('suspicious'):,}",
