@@ -17,6 +17,7 @@ from benchmarks.figures import (
     agents,
     bfcl,
     causes,
+    choice,
     injected,
     origins,
     patches,
@@ -37,6 +38,7 @@ SECTIONS = {
     "origins": origins.report,
     "reading-order": reading_order.report,
     "causes": causes.report,
+    "choice": choice.report,
     "bfcl": bfcl.report,
     "injected": injected.report,
 }

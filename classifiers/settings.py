@@ -64,7 +64,7 @@ _NO_OVERRIDES = PolicyOverrides()
 
 
 class Thresholds(Record, frozen=True, forbid_unknown_fields=True):
-    """Cosines between embeddings. The defaults suit the default model."""
+    """Cosines between embeddings. Left as they are, they adapt to the model in use."""
 
     similar: Cosine = 0.55
     """From here up, two tools are look-alikes."""

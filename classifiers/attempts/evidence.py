@@ -67,6 +67,8 @@ class AttemptEvidence(Record, frozen=True):
     """Whether that way has calls, of which none is among its writes."""
     agreed: tuple[str, ...] = ()
     """Where it is not `firm`: the arguments to which all the passes still give the same values."""
+    tools: dict[str, int] = {}  # noqa: RUF012
+    """How many of the others used each tool."""
     patches: tuple[AcceptedPatch, ...] = ()
     """Those that attempts which passed, or were marked as right, submitted."""
 
@@ -94,6 +96,10 @@ def evidence_for(
         way, firm = others.consensus(weight)
         if firm or way.votes[0] > 1:
             return others.evidence("consensus", way, firm)
+        if others.count > 1 and others.prefer_another_tool():
+            # They agree on a tool, if on nothing that they gave it.
+            ids = tuple(one.samples[0].id for _, one in others.ways[:SAMPLES])
+            return AttemptEvidence("consensus", others.count, 1, ids, tools=others.tools())
     return None
 
 
@@ -129,6 +135,16 @@ class _Others:
     def votes(self, trait: str) -> Votes:
         votes = self._tally.traits.get(trait, (0, 0.0))
         return _less(votes, self._own) if trait in self._traits else votes
+
+    def tools(self) -> dict[str, int]:
+        own = pools.tools_of(self._work)
+        counts = ((n, size - self._own[0] * (n in own)) for n, size in self._tally.tools.items())
+        return {name: size for name, size in counts if size}
+
+    def prefer_another_tool(self) -> bool:
+        own = pools.tools_of(self._work)
+        most = {name for name, size in self.tools().items() if size > self.count / 2}
+        return bool(most - own and own - most)
 
     def closest(self) -> CountedWay:
         if (same := dict(self.ways).get(self._work.way)) or len(self.ways) == 1:
@@ -211,6 +227,7 @@ class _Others:
             )[:_WAYS_COMPARED],
             only_looked=model.called and not model.writes,
             lone_handover=work.handed_over and not self.votes(pools.HANDOVER)[0],
+            tools=self.tools(),
         )
 
     def _absent(self, way: CountedWay) -> list[Votes]:

@@ -62,26 +62,24 @@ def supported(case: Case, finding: Finding, evidence: AttemptEvidence) -> Findin
         if is_free_form(case, index) or changed_nothing(case, index):
             return replace(finding, severity="waste") if repeats else None
         if made := evidence.own.get(index, 0):
-            words = f"{_some(evidence.count, evidence)} did without it."
-            return _with_support(finding, words, evidence.count, evidence, also_made=made)
-        return _with_support(
-            finding, f"{_none(evidence, 'make')} this call.", evidence.of, evidence
-        )
+            words = f"{some_of(evidence.count, evidence)} did without it."
+            return with_support(finding, words, evidence.count, evidence, also_made=made)
+        return with_support(finding, f"{_none(evidence, 'make')} this call.", evidence.of, evidence)
     if expected is None or finding.severity != "decisive" or _is_met(case, expected):
         return finding
     wanted, makers = evidence.calls[expected], evidence.makers[expected]
     if index is None or finding.mode == "insufficient_calls":
         called = "it" if finding.trail.expected_calls == [expected] else wanted.name
-        words = f"{_some(makers, evidence)} called {called}."
-        return _with_support(finding, words, makers, evidence)
+        words = f"{some_of(makers, evidence)} called {called}."
+        return with_support(finding, words, makers, evidence)
     if evidence.records[expected] and evidence.records[expected] == record_of(case.calls[index]):
         words = "The record that came back is the same as theirs, though."
         return replace(finding, severity="hint", summary=f"{finding.summary} {words}")
     spelt, values = spell_call(wanted.name, wanted.arguments), wanted.arguments.values()
     if finding.path and (len(values) > 2 or any(isinstance(v, dict | list) for v in values)):
         spelt = f"{wanted.name} that way"  # The summary has just said which.
-    words = f"{_some(makers, evidence)} called {spelt} instead."
-    return _with_support(finding, words, makers, evidence)
+    words = f"{some_of(makers, evidence)} called {spelt} instead."
+    return with_support(finding, words, makers, evidence)
 
 
 def as_hint(finding: Finding) -> Finding:
@@ -111,7 +109,7 @@ def _removals(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
             summary = f"{show(what)} destroys something. {_none(evidence, 'change')} it."
             severity: Severity = "decisive" if sure else "hint"
             found = on_call(case, index, "unrequested_action", severity, summary, kind="removed")
-            yield _with_support(found, "", evidence.of, evidence)
+            yield with_support(found, "", evidence.of, evidence)
             return
         made.update(changed)
 
@@ -141,7 +139,7 @@ def _unchanged(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
     sure = _is_sure(evidence) and not scripted and (telling or evidence.basis == "reference")
     severity: Severity = "decisive" if sure else "hint"
     names = spell_list([show(one) for one in absent])
-    summary = f"Nothing changes {names}. {_some(evidence.of, evidence)} did."
+    summary = f"Nothing changes {names}. {some_of(evidence.of, evidence)} did."
     finding = Finding(
         "insufficient_calls",
         severity,
@@ -150,7 +148,7 @@ def _unchanged(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
         kind="not_changed",
         evidence={"expected": absent},
     )
-    yield _with_support(finding, "", evidence.of, evidence)
+    yield with_support(finding, "", evidence.of, evidence)
 
 
 def _unguided(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
@@ -168,7 +166,7 @@ def _unguided(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
         kind="not_guided",
         evidence={"expected": list(evidence.guided)},
     )
-    yield _with_support(finding, f"{_some(evidence.of, evidence)} did.", evidence.of, evidence)
+    yield with_support(finding, f"{some_of(evidence.of, evidence)} did.", evidence.of, evidence)
 
 
 def _unstated(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
@@ -188,8 +186,8 @@ def _unstated(case: Case, evidence: AttemptEvidence) -> Iterator[Finding]:
         kind="other_figure" if said else "not_said",
         trail=Trail(expected=absent, used=said or UNSET),
     )
-    words = f"{_some(evidence.of, evidence)} said so."
-    yield _with_support(finding, words, evidence.of, evidence)
+    words = f"{some_of(evidence.of, evidence)} said so."
+    yield with_support(finding, words, evidence.of, evidence)
 
 
 def _is_the_answer(case: Case, fact: str, evidence: AttemptEvidence) -> bool:
@@ -237,7 +235,8 @@ def _is_met(case: Case, expected: int) -> bool:
     return any(pair.expected == expected and pair.relation == "equal" for pair in pairs)
 
 
-def _some(count: int, evidence: AttemptEvidence) -> str:
+def some_of(count: int, evidence: AttemptEvidence) -> str:
+    """So many of the others, as a sentence begins."""
     who = _WHO[evidence.basis]
     if evidence.of == 1:
         return "The attempt marked as right" if who == "marked" else f"The one {who} attempt"
@@ -248,14 +247,15 @@ def _some(count: int, evidence: AttemptEvidence) -> str:
 
 def _none(evidence: AttemptEvidence, verb: str) -> str:
     if evidence.of == 1:
-        return f"{_some(1, evidence)} did not {verb}"
+        return f"{some_of(1, evidence)} did not {verb}"
     past = "made" if verb == "make" else f"{verb}d"
     return f"None of the {evidence.of:,} {_WHO[evidence.basis]} attempts {past}"
 
 
-def _with_support(
+def with_support(
     finding: Finding, words: str, count: int, evidence: AttemptEvidence, also_made: int = 0
 ) -> Finding:
+    """A finding that `count` of the others bear out, with some words to say so."""
     support = Backing(count, evidence.of, list(evidence.attempts), also_made)
     trail = replace(finding.trail, support=support)
     return replace(finding, summary=f"{finding.summary} {words}".rstrip(), trail=trail)

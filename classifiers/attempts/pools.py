@@ -63,6 +63,8 @@ class VoteCount(Record, frozen=True):
     """The attempts that have each of `traits`."""
     copies: dict[str, Votes]
     """The attempts by content."""
+    tools: dict[str, int] = {}  # noqa: RUF012
+    """How many of them used each tool."""
 
 
 class Pool(Record, frozen=True):
@@ -99,6 +101,11 @@ def traits(work: Work) -> Iterator[str]:
     yield from map(answer, work.answers)
     yield from map(guided, work.guided)
     yield from [HANDOVER] * work.handed_over
+
+
+def tools_of(work: Work) -> set[str]:
+    """The tools that an attempt used, and that did not refuse it."""
+    return {*work.tools, *(write.name for write in work.writes)}
 
 
 def values(work: Work) -> dict[str, str]:
@@ -166,6 +173,7 @@ def _tally(
     by_way: dict[str, Votes] = {}
     by_trait: dict[str, Votes] = {}
     by_content: dict[str, Votes] = {}
+    by_tool: Counter[str] = Counter()
     samples: dict[str, dict[str, WaySample]] = defaultdict(dict)
     for one in attempts:
         work, weight = left_open(one.work, free), weights.get(one.run, 1.0)
@@ -173,11 +181,12 @@ def _tally(
         _add(by_way, [work.way], weight)
         _add(by_trait, dict.fromkeys(traits(work)), weight)
         _add(by_content, [one.content], weight)
+        by_tool.update(tools_of(work))
         if len(samples[work.way]) <= SAMPLES:
             samples[work.way].setdefault(one.content, WaySample(one.id, one.content, work))
     ranked = sorted(by_way, key=lambda way: (-by_way[way][1], way))
     ways = {way: CountedWay(by_way[way], tuple(samples[way].values())) for way in ranked}
-    return VoteCount(total, ways, by_trait, by_content)
+    return VoteCount(total, ways, by_trait, by_content, dict(sorted(by_tool.items())))
 
 
 def _add(counts: dict[str, Votes], keys: Iterable[str], weight: float) -> None:

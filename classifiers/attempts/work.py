@@ -85,6 +85,7 @@ def work_of(case: Case) -> Work:
     """What a trajectory did. It reads no outcome."""
     reader = _WriteReader(case)
     asked = " ".join(case.trajectory.messages[index].content for index in case.user_turns[:3])
+    steps = zip(case.calls, case.steps, strict=True)
     work = Work(
         writes=tuple(reader.writes())[:_MOST_WRITES],
         changes=tuple(
@@ -98,11 +99,7 @@ def work_of(case: Case) -> Work:
         handed_over=last_word(case) == "handover",
         patch=own_changes(case) if case.trajectory.patch else (),
         called=bool(case.calls),
-        tools=tuple(
-            sorted(
-                {c.name for c, s in zip(case.calls, case.steps, strict=True) if s.status == "ok"}
-            )
-        ),
+        tools=tuple(sorted({call.name for call, step in steps if step.status in ("ok", "empty")})),
     )
     return _keyed(work)
 

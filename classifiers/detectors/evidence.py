@@ -24,6 +24,8 @@ class ArgumentEvidence(CallEvidence, total=False):
     """As in "1 day later"."""
     shape: str
     """A made-up value with its particulars masked."""
+    copied_from: str
+    """The tool whose result a miscopied value nearly repeats."""
     expected_type: str
     allowed: list[Any]
     made_good_by: int

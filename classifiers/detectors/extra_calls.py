@@ -55,6 +55,9 @@ def unrequested_actions(case: Case) -> Iterator[Finding]:
             summary = f"{spelled} was not wanted; {remedy} put it right later."
         elif is_harmless_repeat(case, index):
             continue
+        elif (failed := _fallen_back_from(case, index)) is not None:
+            kind = "fallback"
+            summary = f"{spelled} was called after {spell_step(case, failed)} had failed."
         elif case.alignment and any(
             p.binding and p.expected is not None for p in case.alignment.pairs
         ):
@@ -70,6 +73,16 @@ def unrequested_actions(case: Case) -> Iterator[Finding]:
         yield on_call(
             case, index, "unrequested_action", severity, summary, kind=kind, evidence=evidence
         )
+
+
+def _fallen_back_from(case: Case, index: int) -> int | None:
+    """The refused call to a needed tool, just before, whose job this one was meant to do."""
+    if not index or case.steps[index - 1].status != "failed":
+        return None
+    call, failed = case.calls[index], case.calls[index - 1]
+    shared = argument_values(call.arguments) & argument_values(failed.arguments)
+    is_other = failed.name in case.wanted_tools and call.name not in case.wanted_tools
+    return index - 1 if shared and is_other else None
 
 
 def fails_task(case: Case, pair: Pair) -> bool:

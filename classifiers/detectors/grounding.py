@@ -6,14 +6,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from classifiers.detectors.base import NotChecked, on_call, require_arguments
+from classifiers.detectors.base import NotChecked, error_of, on_call, require_arguments
 from classifiers.detectors.evidence import ArgumentEvidence
+from classifiers.facts.handles import is_handle, miscopied_from
 from classifiers.facts.transcript import NOWHERE
-from classifiers.findings import Finding, Severity, Trail
+from classifiers.findings import Finding, Seen, Severity, Trail
 from classifiers.matching.case import Case
 from classifiers.taxonomy import Mode
 from classifiers.text.identifiers import EMAIL, identifier_type, names_an_id, shape
-from classifiers.text.values import last_key, leaves, show
+from classifiers.text.values import last_key, leaves, show, show_both
 from classifiers.text.words import name_words, stem
 
 UNGROUNDED_ARGUMENT = Mode(
@@ -54,6 +55,9 @@ def ungrounded_arguments(case: Case) -> Iterator[Finding]:
             continue
         if case.is_command(index):
             continue
+        if copied := _miscopied(case, index):
+            yield copied
+            continue
         for path, value in _made_up(case, call.name, case.leaves[index], index, given):
             if case.steps[index].status == "ok" and _is_coined(case, index, path, value):
                 given.add(value)
@@ -74,6 +78,42 @@ def ungrounded_arguments(case: Case) -> Iterator[Finding]:
                 "ungrounded_argument", "waste", message=message, tool=written.name, **facts
             )
             break
+
+
+def _miscopied(case: Case, index: int) -> Finding | None:
+    """A long handle that is nearly one which an earlier result gave."""
+    step = case.steps[index]
+    for path, value in case.leaves[index]:
+        if not is_handle(value) or not (original := miscopied_from(value, case.calls, index)):
+            continue
+        if case.transcript.supplied(value, index).source in ("user", "system"):
+            continue
+        if step.status == "ok" and _may_choose(case, case.calls[index].name, path, value):
+            continue
+        if (severity := _severity(case, index, path, value)) is None:
+            continue
+        if severity == "hint" and case.calls[index].message <= case.first_gap:
+            severity = "waste"  # Unlike a well-known id, it cannot be the agent's own knowledge.
+        source = case.calls[original.call]
+        used, given = show_both(value, original.handle)
+        return on_call(
+            case,
+            index,
+            "ungrounded_argument",
+            severity,
+            f"{path} was miscopied from the result of {source.name} in message "
+            f"{source.result_message}: it is {used}, and the result has {given}.",
+            path=path,
+            kind="miscopied",
+            evidence=ArgumentEvidence(copied_from=source.name, **error_of(case, index)),
+            trail=Trail(
+                used=value,
+                expected=original.handle,
+                expected_seen=Seen("tool", source.result_message),
+                may_decide=severity == "waste" and not case.is_satisfied,
+            ),
+        )
+    return None
 
 
 def _made_up(

@@ -1,6 +1,7 @@
 """Calls that only cost: nothing needed them and nothing used them."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from rapidfuzz import fuzz
@@ -10,12 +11,13 @@ from classifiers.detectors.evidence import CallEvidence
 from classifiers.detectors.extra_calls import fails_task
 from classifiers.findings import Finding, Severity
 from classifiers.matching.case import Case
-from classifiers.matching.topics import is_on_topic
+from classifiers.matching.topics import is_on_topic, request_before, subject_of
 from classifiers.operations.effects import is_conversational
 from classifiers.taxonomy import Mode
 from classifiers.text.identifiers import names_an_id
 from classifiers.text.matchers import listed
 from classifiers.text.values import argument_values, names_a_path
+from classifiers.text.words import name_words, topic_words
 
 REDUNDANT_CALL = Mode(
     "redundant_call",
@@ -29,6 +31,10 @@ REDUNDANT_CALL = Mode(
 )
 
 _DIGIT = re.compile(r"\d")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_GIST = 400
+_REQUEST_ALLOWANCE = 0.1
+_LOOK_AHEAD = 20
 
 
 def redundant_calls(case: Case) -> Iterator[Finding]:
@@ -55,9 +61,11 @@ def _beyond_reference(case: Case, index: int) -> Finding | None:
     is_a_try = step.status == "failed" and any(call.name == wanted.name for wanted in case.expected)
     if is_a_try or is_conversational(call.name):
         return None
-    if _supplies_needed_call(case, index):
+    if _supplies_needed_call(case, index) or step.status in ("failed", "empty"):
         return None
-    return _redundant(case, index, "waste", "is not in the reference, and no call used its result")
+    if step.status == "ok" and (_checks_a_write(case, index) or _reaches_on(case, index)):
+        return None
+    return _redundant(case, index, "waste", "is not in the reference, and nothing used its result")
 
 
 def _supplies_needed_call(case: Case, index: int) -> bool:
@@ -84,11 +92,69 @@ def _unused(case: Case, index: int) -> Finding | None:
         return _redundant(case, index, "waste", reason)
     if len(case.twins[case.fingerprints[index]]) > 1:
         return None  # A poll, or a repeat, which has a mode of its own.
-    if not case.replies or case.replies[-1] <= call.message or case.usage.is_used(index):
+    if not case.replies or case.replies[-1] <= call.message or call.name in case.wanted_tools:
         return None
-    # A result can decide the next step without being quoted, so alone this is weak.
-    severity: Severity = "waste" if case.expected and not is_on_topic(case, index) else "hint"
-    return _redundant(case, index, severity, "returned nothing that a later call or reply used")
+    # A tool that is used several times, or alone, is the agent's way to the answer.
+    if not 1 == sum(other.name == call.name for other in case.calls) < len(case.calls):
+        return None
+    if _is_named_in_words(case, index) or _checks_a_write(case, index):
+        return None
+    if case.usage.is_used(index):
+        return None
+    # The last look-up that worked is what the answer rests on, even an answer of "none".
+    is_last = not any(one.status == "ok" for one in case.steps[index + 1 :])
+    if (is_last and is_on_topic(case, index)) or _is_asked_for(case, index):
+        return None
+    if _reaches_on(case, index):
+        return None
+    return _redundant(case, index, "waste", "was not asked for, and nothing used its result")
+
+
+def _is_asked_for(case: Case, index: int) -> bool:
+    """True too while the vectors are pending, so that no reply is embedded for nothing."""
+    waiting, tool = len(case.meanings.pending), case.tool_text(case.calls[index].name)
+    closeness = case.meanings.closeness(tool, request_before(case, index))
+    related = case.context.settings.thresholds.related - _REQUEST_ALLOWANCE
+    return closeness >= related or len(case.meanings.pending) > waiting
+
+
+def _reaches_on(case: Case, index: int) -> bool:
+    """Whether anything of a result is in a later call or reply, to the letter or in other words."""
+    if case.usage.is_used(index):
+        return True
+    call, related = case.calls[index], case.context.settings.thresholds.related
+    later = (value for found in case.leaves[index + 1 : index + _LOOK_AHEAD] for _, value in found)
+    if not call.arguments and _DATE.search(call.result or "") and _DATE.search(str([*later])):
+        return True  # Dates are worked out from today's.
+    following = bisect_right(case.replies, call.message)
+    replies = {*case.replies[following : following + 1], *case.replies[following:][-1:]}
+    gist = " ".join(name_words(f"{call.name} {(call.result or '')[:_GIST]}"))
+    said = (case.trajectory.messages[one].content[:_GIST] for one in replies)
+    return max((case.meanings.closeness(gist, text) for text in said), default=0) >= related
+
+
+def _is_named_in_words(case: Case, index: int) -> bool:
+    """Whether the user gave a name to look up, or they or the policy speak of the subject."""
+    call, messages = case.calls[index], case.trajectory.messages
+    names = (value for _, value in case.leaves[index] if not any(map(str.isdigit, str(value))))
+    if any(case.transcript.supplied(name, index).source == "user" for name in names):
+        return True
+    told = [m.content for m in messages[: call.message] if m.role in ("system", "user")]
+    text = " ".join((case.trajectory.setup.instructions, *told))[:20_000]
+    subject = subject_of(call.name.rpartition(".")[2])
+    return 2 * len(subject & topic_words(text)) > len(subject)
+
+
+def _checks_a_write(case: Case, index: int) -> bool:
+    """Whether a write, before or after, is on the same record, or on the same subject."""
+    values = argument_values(case.calls[index].arguments)
+    near = range(max(0, index - _LOOK_AHEAD), min(index + _LOOK_AHEAD, len(case.calls)))
+    return any(
+        values & argument_values(case.calls[other].arguments)
+        or subject_of(case.calls[index].name) & subject_of(case.calls[other].name)
+        for other in near
+        if case.steps[other].effect == "write"
+    )
 
 
 def _asks_one_question(case: Case, index: int) -> bool:

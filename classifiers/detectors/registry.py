@@ -45,6 +45,7 @@ DETECTORS = (
     checks(arguments.corrected_retries),
     checks(stand_ins.stand_ins, *_STAND_INS),
     checks(abandoned.abandoned_look_alikes),
+    checks(abandoned.borrowed_arguments),
     checks(intent.missed_intent, intent.INTENT_MISS),
     checks(missing.missing_calls, missing.INSUFFICIENT_CALLS),
     checks(missing.missing_outputs, missing.MISSING_OUTPUT),

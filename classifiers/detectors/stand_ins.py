@@ -6,16 +6,11 @@ from classifiers.detectors.base import error_of, on_call, require_reference, spe
 from classifiers.detectors.evidence import ChoiceEvidence
 from classifiers.detectors.intent import serves_another_goal
 from classifiers.detectors.syntax import is_unknown_tool
-from classifiers.facts.names import nearest
-from classifiers.facts.transcript import NOWHERE
-from classifiers.findings import After, Finding, Severity, Trail
+from classifiers.findings import Finding, Severity, Trail
 from classifiers.matching.case import Case
-from classifiers.records import Call, ExpectedCall
+from classifiers.matching.parameters import uncarried, unsupplied
+from classifiers.records import ExpectedCall
 from classifiers.taxonomy import Mode
-from classifiers.text.dates import read_date
-from classifiers.text.identifiers import is_traceable
-from classifiers.text.matchers import is_optional
-from classifiers.text.values import argument_values
 
 SIMILAR_TOOL_CONFUSION = Mode(
     "similar_tool_confusion",
@@ -31,9 +26,9 @@ SIMILAR_TOOL_CONFUSION = Mode(
         "A look-alike tool is called in place of the needed one",
     ),
     fixes=(
-        "Say in each description when to use the other tool. Start with {tool} and {detail}: "
-        "the Tools page sets them side by side.",
-        "Say in each description when to use the other tool. The Tools page lists the pairs.",
+        "Have the descriptions of {tool} and {detail} name each other. The tool report has the "
+        "wording.",
+        "Have the descriptions of each pair name each other. The tool report has the wording.",
     ),
 )
 PARAMETER_BLIND_SELECTION = Mode(
@@ -51,10 +46,10 @@ PARAMETER_BLIND_SELECTION = Mode(
         "A tool is chosen whose parameters do not fit the request",
     ),
     fixes=(
-        "Say in each description which inputs the tool can and cannot take. Start with {tool} "
-        "and {detail}: the Tools page sets them side by side.",
-        "Say in each description which inputs the tool can and cannot take. The Tools page "
-        "lists the pairs.",
+        "Say in each description which inputs the tool can and cannot take. The tool report has "
+        "the wording for {tool} and {detail}.",
+        "Say in each description which inputs the tool can and cannot take. The tool report "
+        "has the wording.",
     ),
 )
 WRONG_TOOL = Mode(
@@ -86,101 +81,61 @@ def stand_ins(case: Case) -> Iterator[Finding]:
             continue
         if not is_unknown_tool(case, pair.call):
             severity: Severity = "decisive" if pair.binding else "hint"
-            yield _classify(case, pair.call, case.expected[pair.expected], severity)
+            yield swap(case, pair.call, case.expected[pair.expected], severity)
 
 
-def _classify(case: Case, index: int, expected: ExpectedCall, severity: Severity) -> Finding:
+def swap(
+    case: Case, index: int, needed: ExpectedCall, severity: Severity, may_decide: bool = False
+) -> Finding:
+    """The finding for a call that is known to stand in the place of a needed one."""
     call, thresholds = case.calls[index], case.context.settings.thresholds
-    similarity = case.similarity(call.name, expected.name)
-    opposed = case.are_opposed(call.name, expected.name)
-    similar = similarity >= thresholds.similar and not opposed
-    evidence: ChoiceEvidence = {"expected_tool": expected.name, "similarity": similarity}
-    swap = f"{call.name} was called in place of {expected.name}"
-    trail = Trail()
-    if (tried := _failed_try(case, index, expected.name)) is not None:
-        evidence = {**evidence, **error_of(case, tried)}
-        trail = Trail(after=After(tried, expected.name))
-        swap += ", which had failed"
-
+    similarity, trail = case.similarity(call.name, needed.name), Trail(may_decide=may_decide)
+    opposed = case.are_opposed(call.name, needed.name)
+    summary = f"{call.name} was called in place of {needed.name}."
     # Any two tools differ in their parameters. That is the fault only if the description fitted.
-    shared = argument_values(call.arguments) & argument_values(expected.arguments)
-    plausible = not opposed and (similarity >= thresholds.related + (0 if shared else 0.1))
-    uncarried = _uncarried(case, call, expected) if plausible else []
-    unsupplied = _unsupplied(case, index, expected) if plausible else []
-    if uncarried or unsupplied:
-        flaws = [f"has no parameter for {spell_list(uncarried)}"] if uncarried else []
-        flaws += [f"requires {spell_list(unsupplied)}, which nobody gave"] if unsupplied else []
-        evidence |= {
-            "parameters": uncarried + unsupplied,
-            "uncarried": uncarried,
-            "unsupplied": unsupplied,
-        }
-        return on_call(
-            case,
-            index,
-            "parameter_blind_selection",
-            severity,
-            f"{swap}. It {' and '.join(flaws)}.",
-            kind="cannot_carry" if uncarried else "requires_more",
-            also=("similar_tool_confusion",) if similar else (),
-            evidence=evidence,
-            trail=trail,
-        )
-    if similar:
-        summary = f"{swap}. The two are look-alikes (similarity {similarity:.2f})."
-        return on_call(
-            case, index, "similar_tool_confusion", severity, summary, evidence=evidence, trail=trail
-        )
-    also = ("intent_miss",) if serves_another_goal(case) else ()
-    return on_call(
-        case, index, "wrong_tool", severity, f"{swap}.", also=also, evidence=evidence, trail=trail
+    if similarity >= thresholds.related and not opposed:
+        no_place, lacked = uncarried(case, index, needed), unsupplied(case, index, needed.name)
+        if no_place or lacked:
+            return unfit(case, index, needed.name, severity, summary, no_place, lacked, trail)
+    evidence = ChoiceEvidence(expected_tool=needed.name, similarity=similarity)
+    mode, also = "wrong_tool", ("intent_miss",) * serves_another_goal(case)
+    if similarity >= thresholds.similar and not opposed:
+        mode, also = "similar_tool_confusion", ()
+        summary += f" The two are look-alikes (similarity {similarity:.2f})."
+    return on_call(case, index, mode, severity, summary, also=also, evidence=evidence, trail=trail)
+
+
+def unfit(
+    case: Case,
+    index: int,
+    needed: str,
+    severity: Severity,
+    opening: str,
+    no_place: list[str],
+    lacked: list[str],
+    trail: Trail,
+) -> Finding:
+    """A parameter-blind choice: the tool has no place for some values, or requires others."""
+    called = case.calls[index].name
+    flaws = [f"has no parameter for {spell_list(no_place)}"] if no_place else []
+    flaws += [f"requires {spell_list(lacked)}, which nobody gave"] if lacked else []
+    evidence = ChoiceEvidence(
+        expected_tool=needed,
+        similarity=case.similarity(called, needed),
+        parameters=no_place + lacked,
+        uncarried=no_place,
+        unsupplied=lacked,
+        **error_of(case, index),
     )
-
-
-def _failed_try(case: Case, index: int, needed: str) -> int | None:
-    """An earlier, failed call to the needed tool, for which the stand-in is the fallback."""
-    for earlier, call in enumerate(case.calls[:index]):
-        failed = case.steps[earlier].status == "failed"
-        if (
-            failed
-            and case.made_good[earlier] in (None, index)
-            and call.name == needed
-            and case.pair_of[earlier].expected is None
-        ):
-            return earlier
-    return None
-
-
-def _uncarried(case: Case, call: Call, expected: ExpectedCall) -> list[str]:
-    """The needed arguments that the stand-in has no parameter for, under any name."""
-    signature = case.toolbox.signature(call.name)
-    if signature is None or signature.tool.parameters is None:
-        return []
-    passed = argument_values(call.arguments)
-    return [
-        name
-        for name, value in expected.arguments.items()
-        if not is_optional(value)
-        and (values := argument_values({name: value}))
-        and not values & passed
-        and nearest(name, list(signature.properties), 90) is None
-    ]
-
-
-def _unsupplied(case: Case, index: int, expected: ExpectedCall) -> list[str]:
-    """The stand-in's required parameters for which neither the task nor the log has a value."""
-    call = case.calls[index]
-    signature = case.toolbox.signature(call.name)
-    known = argument_values(expected.arguments)
-
-    def lacks(name: str) -> bool:
-        if nearest(name, list(expected.arguments), 90):
-            return False
-        values = argument_values({name: call.arguments.get(name)})
-        # A date or a phrase may be the user's own, in another spelling.
-        parts = [part for value in values if not read_date(value) for part in value.split()]
-        parts = [part for part in parts if is_traceable(part) and not values & known]
-        unseen = (case.transcript.supplied(part, index) is NOWHERE for part in parts)
-        return not values or (bool(parts) and all(unseen))
-
-    return [name for name in signature.required if lacks(name)] if signature else []
+    alike = evidence["similarity"] >= case.context.settings.thresholds.similar
+    return on_call(
+        case,
+        index,
+        "parameter_blind_selection",
+        severity,
+        f"{opening} {called} {' and '.join(flaws)}.",
+        kind="cannot_carry" if no_place else "requires_more",
+        also=("similar_tool_confusion",) * alike,
+        evidence=evidence,
+        trail=trail,
+    )

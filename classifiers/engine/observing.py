@@ -4,9 +4,12 @@ This is pure, and never loads an embedding model.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import astuple, replace
 
+from classifiers.attempts.choices import outvoted, usual_tools, voted_swaps
 from classifiers.attempts.evidence import AttemptEvidence
 from classifiers.attempts.holding import as_hint, beyond_writes, departs, places_of, supported
 from classifiers.detectors.base import Detector, NoReference, NotChecked
@@ -50,9 +53,9 @@ def observe(
     if evidence.compared and (excuses or not evidence.same):
         way = Reference(evidence.calls, learned_from=evidence.attempts)
         match: Match = "effects" if trajectory.executed or evidence.only_looked else "calls"
-        case = Case(_with_reference(trajectory, way, match), context, facts, evidence.basis)
-        case.passing_patches = evidence.patches
-        found, report = _run(case, DETECTORS, context.version, compared=True)
+        case, found, report = _held(
+            _with_reference(trajectory, way, match), context, evidence, facts
+        )
         found = list(filter(None, (supported(case, one, evidence) for one in found)))
         departures = merge(filter(departs, found))
         agreed = any(departs(one) and one.trail.place in evidence.agreed for one in found)
@@ -63,12 +66,26 @@ def observe(
             return _observation(case, context, report, found, more, replace(support, reference=way))
         hints = [as_hint(min(departures, key=lambda one: one.message or 0))] if departures else []
         facts, pending = case.facts, case.meanings.pending
-    case = Case(trajectory, context, facts, evidence.basis)
-    case.passing_patches = evidence.patches
+    case, found, report = _held(trajectory, context, evidence, facts)
     case.meanings.pending |= pending
-    found, report = _run(case, DETECTORS, context.version, compared=True)
+    voted = {one.call for one in found if one.trail.support}
+    hints = [one for one in hints if one.call is None or one.call not in voted]
     more = [*hints, *beyond_writes(case, evidence)]
     return _observation(case, context, report, found, more, support)
+
+
+def _held(
+    trajectory: Trajectory, context: Context, evidence: AttemptEvidence, facts: Facts | None
+) -> tuple[Case, list[Finding], Report]:
+    """Run the detectors with what the other attempts say of patches and tools."""
+    case = Case(trajectory, context, facts, evidence.basis)
+    case.passing_patches, case.usual_tools = evidence.patches, usual_tools(evidence)
+    lost: dict[int, str] = {}
+    with suppress(NoModel):  # The detectors that need the model then say so.
+        lost = outvoted(case, evidence)
+    case.outvoted = lost if evidence.basis == "consensus" else None
+    vote = Detector("voted_swaps", (), partial(voted_swaps, lost, evidence))
+    return case, *_run(case, (*DETECTORS, vote), context.version, compared=True)
 
 
 def observe_again(earlier: Observation, trajectory: Trajectory, context: Context) -> Observation:

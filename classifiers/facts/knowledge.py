@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import cast
 
@@ -9,8 +10,9 @@ from classifiers.facts.schemas import Toolbox
 from classifiers.findings import Effect
 from classifiers.operations.effects import infer_effect
 from classifiers.records import Catalogue, Tool
-from classifiers.settings import Settings
+from classifiers.settings import DEFAULT_MODEL, Settings, Thresholds
 from classifiers.text.embedding import TFIDF, Embedder, NoModel
+from classifiers.text.scale import ANCHORS, SAME, Scale, scale_of
 from classifiers.wording import training
 from classifiers.wording.models import WEIGHTS, Scores, WordingModel, file_of, load
 from classifiers.wording.sentences import Question
@@ -37,6 +39,7 @@ class Knowledge:
         self.multilingual = multilingual or Embedder(wanted)
         self._classifiers: dict[tuple[Question, str], WordingModel] = {}
         self._toolboxes: dict[str | None, Toolbox] = {}
+        self._scale: Scale | None = None
         self._cosines: dict[tuple[str, str, str], float] = {}
 
     @property
@@ -58,7 +61,8 @@ class Knowledge:
         for is_foreign, texts in wanted.items():
             embedder = self.embedder_for(is_foreign)
             with suppress(NoModel):  # Its warning now stops whatever asks for these texts.
-                embedder.embed(list(texts))
+                anchors = ANCHORS if texts and not is_foreign and self._is_rescaled else ()
+                embedder.embed([*texts, *anchors])
                 for asked in (one for one, foreign in questions if foreign == is_foreign):
                     if not self._classifier(asked, embedder):
                         self._fit(asked, embedder)
@@ -127,4 +131,24 @@ class Knowledge:
             # scale that the thresholds assume.
             return round(float(rows[0] @ rows[1]) ** 0.5, 3)
         one, other = self.embedder.cached(first), self.embedder.cached(second)
-        return None if one is None or other is None else round(float(one @ other), 3)
+        scale = self.scale()
+        if one is None or other is None or scale is None:
+            return None
+        return round(float(scale(one @ other)), 3)
+
+    def scale(self) -> Scale | None:
+        """From the model's cosines to those that the thresholds assume; None until `prepare`."""
+        if not self._is_rescaled:
+            return SAME
+        if self._scale is None:
+            vectors = [
+                found for text in ANCHORS if (found := self.embedder.cached(text)) is not None
+            ]
+            self._scale = scale_of(vectors) if len(vectors) == len(ANCHORS) else None
+        return self._scale
+
+    @cached_property
+    def _is_rescaled(self) -> bool:
+        """Thresholds that a user has set are cosines of the model that the user chose."""
+        chosen = self.embedder.name not in (DEFAULT_MODEL, TFIDF)
+        return chosen and self.settings.thresholds == Thresholds()

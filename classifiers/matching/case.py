@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -57,6 +58,10 @@ class Case:
         self.operations, self.steps = facts.operations, facts.steps
         self.passing_patches: tuple[AcceptedPatch, ...] = ()
         self.transient = set(facts.transient)
+        self.usual_tools: Collection[str] = ()
+        """The tools that other attempts at the task use as a matter of course."""
+        self.outvoted: Mapping[int, str] | None = None
+        """Under a reference from other attempts: the only calls that may stand in, and for what."""
         self.meanings.embedder, self.meanings.unread = facts.embedder, facts.unread
 
     # Tools
@@ -233,6 +238,12 @@ class Case:
         if not self.alignment:
             return ()
         return resolved(self, self.trajectory.references[self.alignment.reference])
+
+    @cached_property
+    def wanted_tools(self) -> set[str]:
+        """The tools that the task is known to take. A call to one stands in for nothing."""
+        listed = (call for way in self.trajectory.references for call in resolved(self, way))
+        return {*self.usual_tools, *(call.name for call in listed)}
 
     @cached_property
     def expected_values(self) -> set[str]:

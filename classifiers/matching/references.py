@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from classifiers.facts.calls import unwrapped
+from classifiers.facts.transcript import NOWHERE
 from classifiers.findings import Alignment, Difference, Pair
 from classifiers.matching.alignment import (
     in_reading_order,
@@ -21,6 +22,7 @@ from classifiers.operations.sql import same_statement
 from classifiers.records import Call, ExpectedCall, Match, Reference
 from classifiers.text.embedding import NoModel
 from classifiers.text.identifiers import is_traceable
+from classifiers.text.matchers import example
 from classifiers.text.values import argument_values, differences, fingerprint, last_key
 
 if TYPE_CHECKING:
@@ -107,6 +109,20 @@ class _Aligner:
         steps = reversed(list(enumerate(self.case.steps)))
         return {self.calls[index].name: index for index, step in steps if step.status == "ok"}
 
+    @cached_property
+    def first_failure(self) -> dict[str, int]:
+        """For each tool, the first of the refused or unreadable calls that it never made good."""
+        case = self.case
+        return {
+            call.name: index
+            for index, call in reversed(list(enumerate(self.calls)))
+            if (case.steps[index].status == "failed" or call.parse_error) and self._gave_up(index)
+        }
+
+    def _gave_up(self, index: int) -> bool:
+        later = self.case.made_good[index]
+        return later is None or self.calls[later].name != self.calls[index].name
+
     def pairs(self) -> tuple[Pair, ...]:
         everything = range(len(self.calls)), range(len(self.expected))
         made = [i for i in everything[0] if self._binds(i)]
@@ -157,9 +173,7 @@ class _Aligner:
         """A needed write that was refused for its values is a wrong call, not a missing one."""
         refused = (i for i in made if wanted and self.case.steps[i].status == "failed")
         abandoned = [
-            index
-            for index in refused
-            if self.case.made_good[index] is None and index not in self.case.transient
+            index for index in refused if self._gave_up(index) and index not in self.case.transient
         ]
         return [pair for pair in self._same_tools(abandoned, wanted) if pair.relation == "differs"]
 
@@ -172,7 +186,23 @@ class _Aligner:
             wanted = {key: wanted[key] for key in expected.compare if key in wanted}
         signature = self.case.toolbox.signature(call.name)
         found = differences(used, wanted, self.case.policy, signature.schema if signature else None)
-        return [difference for difference in found if self._counts(call, difference)]
+        return [
+            difference
+            for difference in found
+            if self._counts(call, difference)
+            and not self._follows_schema(call, expected, difference)
+        ]
+
+    def _follows_schema(self, call: Call, expected: ExpectedCall, difference: Difference) -> bool:
+        """Whether the right value has the type that the tool wants, and the reference has not."""
+
+        def is_mistyped(arguments: dict[str, Any]) -> bool:
+            faults = self.case.toolbox.violations(call.name, arguments)
+            return any(one.rule == "type" and one.path == difference.path for one in faults)
+
+        if difference.change != "type" or is_mistyped(call.arguments):
+            return False
+        return is_mistyped(example(expected.arguments))
 
     def _counts(self, call: Call, difference: Difference) -> bool:
         if ignored := self.case.context.settings.comparison.ignore_arguments:
@@ -192,22 +222,46 @@ class _Aligner:
         return not any(v.rule == "name" and v.path == difference.path for v in unknown)
 
     def _fit(self, index: int, wanted: int) -> float | None:
-        call, expected = self.calls[index], self.expected[wanted]
-        shared = argument_values(call.arguments) & argument_values(expected.arguments)
-        same_effect = self.case.steps[index].effect == self.operations[wanted].effect
-        ran = self.case.steps[index].status == "ok"
-        prepares = self.operations[wanted].effect == "write" or is_conversational(call.name)
-        if ran and not same_effect and prepares and self.case.steps[index].effect != "write":
+        """How well a call stands in for a needed one; None without evidence that it does."""
+        case, call, expected = self.case, self.calls[index], self.expected[wanted]
+        if not self._may_stand_in(index, expected.name):
+            return None
+        step, effect = case.steps[index], self.operations[wanted].effect
+        prepares = effect == "write" or is_conversational(call.name)
+        if step.status == "ok" and prepares and step.effect not in (effect, "write"):
             return None  # Looking something up, or thinking, prepares a step and replaces none.
+        shared = argument_values(call.arguments) & argument_values(expected.arguments)
         similarity = self._similarity(call.name, expected.name)
-        if self.by_effect and not any(map(is_traceable, shared)):
+        if not any(map(is_traceable, shared)) and case.outvoted is None:
             if self._had_used(expected.name, index):
                 return None  # The agent knew the needed tool, so this call is for something else.
-            alike = similarity >= self.case.context.settings.thresholds.similar
-            if not alike or self.case.are_opposed(call.name, expected.name):
+            if not self._is_tied(index, expected.name, similarity, bool(shared)):
                 return None
         carried = len(shared) / max(1, len(argument_values(expected.arguments)))
         return similarity + carried + 0.05 * (index == wanted)
+
+    def _may_stand_in(self, index: int, needed: str) -> bool:
+        """A tool that the task wants anyway does not, nor one tried after the right one failed."""
+        case = self.case
+        if case.outvoted is not None:
+            return case.outvoted.get(index) == needed
+        tried = self.first_failure.get(needed, index) < index
+        return not tried and self.calls[index].name not in case.wanted_tools
+
+    def _is_tied(self, index: int, needed: str, similarity: float, shares_a_value: bool) -> bool:
+        case, thresholds = self.case, self.case.context.settings.thresholds
+        # Where one tool was asked for and one was used, the one was chosen over the other.
+        used = {call.name for i, call in enumerate(self.calls) if self._binds(i)}
+        asked = {call.name for i, call in enumerate(self.expected) if self._is_needed(i)}
+        alone = len(used) == len(asked) == 1
+        if not self.by_effect:
+            return alone or shares_a_value or similarity >= thresholds.related
+        opposed = case.are_opposed(self.calls[index].name, needed)
+        if similarity >= thresholds.similar and not opposed:
+            return True
+        target = case.operations[index].target
+        elsewhere = target is not None and case.transcript.supplied(target, index) is not NOWHERE
+        return alone and not elsewhere and similarity >= thresholds.related
 
     def _similarity(self, first: str, second: str) -> float:
         try:
@@ -223,6 +277,8 @@ class _Aligner:
         call, expected = self.calls[index], self.expected[wanted]
         values = argument_values(expected.arguments)
         if self.case.steps[index].effect != "read" or self.operations[wanted].effect != "read":
+            return None
+        if not self._may_stand_in(index, expected.name):
             return None
         if not values or not values <= argument_values(call.arguments):
             return None

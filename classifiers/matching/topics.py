@@ -1,6 +1,7 @@
 """Whether a call bears on what the user asked for."""
 
 import re
+from bisect import bisect_left
 
 from classifiers.matching.case import Case
 from classifiers.operations.effects import verb_family
@@ -15,8 +16,31 @@ _COMPARED_TOOLS = 12
 def request_text(case: Case) -> str:
     """What is embedded for the request. Figures are masked, so like requests share a vector."""
     messages = case.trajectory.messages
-    text = " ".join(messages[turn].content[:600] for turn in case.user_turns[:3])
-    return re.sub(r"(?<!\S)[^\s\d]*\d\S*", "#", text[:600])
+    return _masked(" ".join(messages[turn].content[:600] for turn in case.user_turns[:3])[:600])
+
+
+def request_before(case: Case, index: int) -> str:
+    """The same for what the user had last said when a call was made."""
+    turns = case.user_turns[: bisect_left(case.user_turns, case.calls[index].message)][-2:]
+    texts = [case.trajectory.messages[turn].content[-600:] for turn in turns]
+    # A short turn is an answer or a go-ahead, and the one before it has the request.
+    return _masked(" ".join(texts[-1:] if texts and len(texts[-1]) > 80 else texts)[-600:])
+
+
+def _masked(text: str) -> str:
+    return re.sub(r"(?<!\S)[^\s\d]*\d\S*", "#", text)
+
+
+def better_fit(case: Case, index: int, other: str) -> float:
+    """By how much another tool, with its parameters, is closer to the request than a call's."""
+    request = request_before(case, index)
+
+    def fit(name: str) -> float:
+        signature = case.toolbox.signature(name)
+        taken = (" ".join(name_words(one)) for one in (signature.properties if signature else ()))
+        return case.meanings.closeness(f"{case.tool_text(name)} Takes {', '.join(taken)}", request)
+
+    return fit(other) - fit(case.calls[index].name)
 
 
 def subject_of(name: str) -> set[str]:

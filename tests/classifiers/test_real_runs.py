@@ -36,18 +36,15 @@ def test_without_references_few_passes_are_flagged(corpora, name, most):
     assert share(not row.agrees for row in passes) <= most
 
 
-def test_sending_in_place_of_forwarding_is_parameter_blind(corpora):
-    swaps = [
-        finding
-        for row in corpora.rows("office")
-        for finding in row.diagnosis.findings
-        if (finding.tool, finding.evidence.get("expected_tool"))
-        == ("email.send_email", "email.forward_email")
+def test_sending_after_forwarding_failed_is_no_fault_of_choice(corpora):
+    rows = corpora.rows("office")
+    sent = [
+        (row, f) for row in rows for f in row.diagnosis.findings if f.tool == "email.send_email"
     ]
-    assert len(swaps) >= 10
-    assert all(
-        f.mode == "parameter_blind_selection" and "similar_tool_confusion" in f.also for f in swaps
-    )
+    assert sum(finding.kind == "fallback" for _, finding in sent) >= 10
+    for row, finding in sent:
+        earlier = {call.name for call in row.trajectory.calls[: finding.call]}
+        assert finding.evidence.get("expected_tool") not in earlier
 
 
 def test_calls_written_as_text_are_found(corpora):

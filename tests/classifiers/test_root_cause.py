@@ -102,15 +102,18 @@ def test_a_crash_has_no_owner_without_evidence():
     assert diagnose(user("Hi."), error="KeyError: 'x'").root_cause.owner == "undetermined"
 
 
-def test_a_stand_in_goes_back_to_the_failed_try_at_the_right_tool():
+def test_a_fallback_follows_from_the_failed_try_at_the_right_tool():
     diagnosis = diagnose(
         user("Forward the overdue notice to ann@lib.test."),
         call("forward_notice", "Notice not found.", notice_id="N-000", to="ann@lib.test"),
         call("send_notice", to="ann@lib.test", text="Overdue"),
         expect=[want("forward_notice", notice_id="N-770", to="ann@lib.test")],
     )
-    assert "ungrounded_argument" in only(diagnosis).also
-    assert (diagnosis.root_cause.origin, diagnosis.root_cause.message) == (1, 3)
+    assert [(one.mode, one.kind) for one in diagnosis.findings] == [
+        ("incorrect_argument_value", "invented"),
+        ("unrequested_action", "fallback"),
+    ]
+    assert diagnosis.root_cause.origin == 1
 
 
 def origin(diagnosis):

@@ -1,7 +1,9 @@
 import pytest
 
-from classifiers.records import Milestone, Policy
-from tests.support.logs import LOANS, agent, call, diagnose, found, only, user, want
+from classifiers import diagnose_all
+from classifiers.records import Catalogue, Milestone, Policy
+from classifiers.settings import Settings
+from tests.support.logs import LOANS, agent, call, diagnose, found, log, only, tool, user, want
 
 TIDES = user("Find books on tides.")
 BOOKS = want("search_books", query="tides")
@@ -79,7 +81,82 @@ def test_a_call_dropped_for_a_look_alike_needs_no_reference():
         ("similar_tool_confusion", "recovered")
     ]
     empty = diagnose(TIDES, call("search_journals", [], query="tides"), hit, agent("Ebb."))
-    assert ("similar_tool_confusion", "hint") in found(empty, hints=True)
+    assert found(empty, hints=True) == [("similar_tool_confusion", "recovered")]
+
+
+def test_looking_elsewhere_after_the_fitting_tool_found_nothing_is_no_confusion():
+    turns = call("search_books", [], query="tides"), call("search_journals", ["Ebb"], query="tides")
+    assert found(diagnose(TIDES, *turns, agent("Only the journal Ebb.")), hints=True) == []
+
+
+def test_arguments_that_belong_to_a_look_alike_need_no_reference():
+    borrowed = call("send_notice", "Error: bad request", to="ann@lib.test", notice_id="N-770")
+    diagnosis = diagnose(user("Forward notice N-770 to ann@lib.test."), borrowed, agent("Sorry."))
+    assert "parameter_blind_selection" in {m for f in diagnosis.findings for m in (f.mode, *f.also)}
+
+
+def test_a_parameter_under_another_name_is_a_place_for_the_value():
+    tools = [
+        tool("find_hotels", "Find hotels.", city={"description": "The city to stay in."}),
+        tool("find_hostels", "Find hostels.", town={"description": "The town to stay in."}),
+    ]
+    diagnosis = diagnose(
+        user("Find hotels in Leeds."),
+        call("find_hostels"),
+        expect=[want("find_hotels", city="Leeds")],
+        catalogue=Catalogue.of(tools),
+    )
+    assert only(diagnosis).mode == "similar_tool_confusion"
+
+
+def attempts(*tools, **fields):
+    logs = [
+        log(TIDES, call(name, [f"Ebb {n}"], query="tides"), agent("Ebb."), task_id="t", **fields)
+        for n, name in enumerate(tools)
+    ]
+    return list(diagnose_all(logs, runs=list(map(str, range(len(logs))))))
+
+
+def test_the_other_attempts_vote_on_reads():
+    odd, *others = attempts("search_journals", *["search_books"] * 4)
+    finding = only(odd)
+    assert (finding.mode, finding.severity) == ("similar_tool_confusion", "waste")
+    assert finding.summary.endswith("All 4 other attempts called it.")
+    assert not any(one.findings for one in others)
+
+
+def test_a_split_vote_does_not_accuse_the_tool_that_fits_the_request():
+    diagnoses = attempts(*["search_books"] * 3, *["search_journals"] * 3)
+    assert not any(one.findings for one in diagnoses[:3])
+
+
+HANDLE = "q7Zt4Lm9Xc2Vb8Nn5Kd1Hs6Pw3Ry0Ug7Ae4/Jf9Oi2Tk5Bx8"
+
+
+@pytest.mark.parametrize(
+    ("passed", "kinds"),
+    [
+        (HANDLE, []),
+        (HANDLE.replace("Kd1", "Kd"), ["miscopied"]),
+        (HANDLE.replace("Kd1", "kD1"), ["miscopied"]),
+        (HANDLE[:30], ["miscopied"]),
+    ],
+)
+def test_a_handle_is_held_against_the_result_that_gave_it(passed, kinds):
+    escaped = '{"next": "' + HANDLE.replace("/", "\\/") + '"}'
+    turns = call("list_shelves", escaped), call("list_more_shelves", ["Tides"], page=passed)
+    diagnosis = diagnose(user("List the shelves."), *turns, agent("Tides."), catalogue=None)
+    assert [one.kind for one in diagnosis.findings] == kinds
+    assert all(one.evidence["copied_from"] == "list_shelves" for one in diagnosis.findings)
+
+
+def test_close_in_meaning_is_relative_to_the_model():
+    settings = Settings(embedding_model="intfloat/e5-small-v2")
+    modes = [
+        only(diagnose(TIDES, made, expect=[BOOKS], match="calls", settings=settings)).mode
+        for made in (call("search_journals", query="tides"), call("play_song", title="tides"))
+    ]
+    assert modes == ["similar_tool_confusion", "wrong_tool"]
 
 
 @pytest.mark.parametrize(
@@ -116,10 +193,13 @@ def test_a_read_that_supplies_a_needed_call_is_not_redundant():
     assert found(diagnosis, hints=True) == []
 
 
-def test_without_a_reference_an_unused_result_is_a_hint_and_a_reworded_call_is_waste():
+def test_without_a_reference_a_call_that_nobody_asked_for_and_a_reworded_one_are_waste():
     hit = [{"title": "Ebb and Flood", "shelf": "Oceanography"}]
     unused = diagnose(TIDES, call("search_books", hit, query="tides"), agent("Goodbye."))
-    assert found(unused, hints=True) == [("redundant_call", "hint")]
+    assert found(unused, hints=True) == []
+    stray = call("get_weather", {"sky": "overcast"}, city="Oslo")
+    strayed = diagnose(TIDES, stray, call("search_books", hit, query="tides"), agent("Try Ebb."))
+    assert (only(strayed).mode, only(strayed).kind) == ("redundant_call", "unrelated")
     again = call("search_books", hit, query="books on tides")
     reworded = diagnose(
         TIDES, call("search_books", hit, query="tides"), again, agent("Try Ebb and Flood.")

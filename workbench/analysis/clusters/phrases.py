@@ -245,6 +245,10 @@ _PARTICULAR = {
         ("Tell the agent to say so when a look-up fails, and to give no figure that a result does not hold.",),
         by_place=False,
     ),
+    "ungrounded_argument/miscopied": Cause(
+        ("A long {argument} is miscopied into {tool}", "Long handles are miscopied from results"),
+        ("Have the tool return a short id in place of the long handle.",),
+    ),
     "ungrounded_argument/source_failed": Cause(
         ("The agent writes figures of its own after its source failed",),
         ("Tell the agent to stop and say so when a look-up fails, and to write no figure that a result does not hold.",),

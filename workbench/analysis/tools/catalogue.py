@@ -10,6 +10,7 @@ from classifiers.engine.context import Context
 from classifiers.facts.schemas import ToolSchema
 from classifiers.records import Catalogue, Record, Tool
 from classifiers.text.embedding import TFIDF, Embedder, NoModel, tool_text
+from classifiers.text.scale import SAME, Scale
 from workbench.pipeline.progress import Progress
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
@@ -118,7 +119,9 @@ def check_catalogues(
     threshold, pairs = context.settings.thresholds.similar, []
     with suppress(NoModel):  # The check then carries the embedder's warning.
         vectors = embed_distinct(compared, context.embedder, progress)
-        pairs = [pair for one in checked for pair in _look_alikes(one, vectors, threshold)]
+        context.prepare(list(vectors)[:1])
+        scale = context.scale() or SAME
+        pairs = [pair for one in checked for pair in _look_alikes(one, vectors, scale, threshold)]
     closest: dict[tuple[str, str], LookAlike] = {}
     for pair in sorted(
         pairs, key=lambda pair: (-pair.similarity, pair.first.name, pair.second.name)
@@ -135,13 +138,13 @@ def check_catalogues(
 
 
 def _look_alikes(
-    catalogue: Catalogue, vectors: Mapping[str, np.ndarray], threshold: float
+    catalogue: Catalogue, vectors: Mapping[str, np.ndarray], scale: Scale, threshold: float
 ) -> Iterator[LookAlike]:
     tools = sorted(catalogue.tools, key=lambda tool: tool.name)
     if len(tools) < 2:
         return
     rows = np.stack([vectors[tool_text(tool)] for tool in tools])
-    cosines = rows @ rows.T
+    cosines = scale(rows @ rows.T)
     for one, other in np.argwhere(np.triu(cosines >= threshold, 1)):
         if tools[one].name != tools[other].name:
             yield LookAlike(tools[one], tools[other], round(float(cosines[one, other]), 3))
