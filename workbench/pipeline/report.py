@@ -85,7 +85,9 @@ class ImportReport(Record, frozen=True):
         """The counts in words."""
         runs = count(len(self.runs), "run")
         if self.added:
-            parts = [f"Imported {count(self.added, 'trajectory')} into {runs}"]
+            idle = set(self.runs) - {one.run for one in self.answers if one.standing != "unchanged"}
+            fed = count(len(self.runs) - len(idle) or len(self.runs), "run")
+            parts = [f"Imported {count(self.added, 'trajectory')} into {fed}"]
         elif self.catalogues:
             used = f"applied to {runs}" if self.runs else "applied to no run"
             parts = [f"Imported {count(self.catalogues, 'tool catalogue')}, {used}"]

@@ -128,3 +128,13 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_an_import_counts_only_the_runs_that_it_fed(run, tmp_path):
+    write_log(tmp_path / "logs" / "monday.jsonl", bookings(2))
+    run("import", "logs/monday.jsonl")
+    write_log(tmp_path / "logs" / "tuesday.jsonl", bookings(5)[2:])
+
+    said = run("import", "logs/monday.jsonl", "logs/tuesday.jsonl")[1]
+
+    assert said.startswith("Imported 3 trajectories into 1 run; 2 already there.")
