@@ -18,6 +18,7 @@ from benchmarks.figures import (
     bfcl,
     causes,
     choice,
+    edits,
     injected,
     origins,
     patches,
@@ -39,6 +40,7 @@ SECTIONS = {
     "reading-order": reading_order.report,
     "causes": causes.report,
     "choice": choice.report,
+    "edits": edits.report,
     "bfcl": bfcl.report,
     "injected": injected.report,
 }

@@ -16,6 +16,8 @@ PICTURES = {
     "overview": ("?run=sim-coder", 1135),
     "explore": ("explore?run=sim-coder&failed=1", 640),
     "trajectory": ("trajectory?run=sim-coder&task=marina-fits", 1010),
+    "tools": ("tools?run=sim-desk-v1", 620),
+    "changed": ("compare?base=sim-desk-v1&new=sim-desk-v2", 1250),
     "compare": ("compare?base=sim-hasty&new=sim-cautious", 700),
 }
 """Each picture's address and height."""

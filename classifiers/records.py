@@ -100,13 +100,24 @@ class Catalogue(Record, frozen=True):
     """The definitions. One name may have several."""
     supplied: bool = False
     """True if it came from a separate file, so it may differ from what the agent was offered."""
+    written: str = ""
+    """The definitions as JSON in the form that they came in, if kept. It plays no part in `key`."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Catalogue) and (self.key, self.tools) == (other.key, other.tools)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.key)
 
     @classmethod
-    def of(cls, tools: Iterable[Tool], *, supplied: bool = False) -> "Catalogue":
+    def of(cls, tools: Iterable[Tool], *, supplied: bool = False, written: str = "") -> "Catalogue":
         """Make a catalogue whose key identifies these tools."""
         listed = tuple(tools)
         content = msgspec.json.encode((listed, supplied), order="deterministic")
-        return cls(blake2b(content, digest_size=10).hexdigest(), listed, supplied)
+        return cls(blake2b(content, digest_size=10).hexdigest(), listed, supplied, written)
 
 
 class ExpectedCall(Record, frozen=True):

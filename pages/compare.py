@@ -9,11 +9,14 @@ from pages.compare_parts.periods import periods_link, show_periods
 from pages.compare_parts.tabs import show_grid
 from workbench import wording
 from workbench.analysis.changes import stage_shifts
-from workbench.analysis.comparison.overlap import peers_by_run, staging_difference
+from workbench.analysis.comparison.misuse import effects
+from workbench.analysis.comparison.overlap import peers_by_run
 from workbench.analysis.comparison.runs import do_nothing, habit_notes
+from workbench.analysis.comparison.staging import Staging
 from workbench.analysis.comparison.verdicts import Verdict, standings, verdicts
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.definitions import SUCCESS
+from workbench.reports.sections import staging
 from workbench.reports.sections.changes import gain_by_stage
 from workbench.reports.sections.comparison import tiles
 from workbench.reports.sections.readings import by_run
@@ -22,11 +25,11 @@ from workbench.ui import blocks, choices, figures, links, markup, page, session,
 from workbench.ui.figures import show_differences
 from workbench.ui.judge_scores import show_scores
 from workbench.ui.lanes import show_lanes
-from workbench.ui.trajectory import code
 
 # Within these limits, all runs are compared until the analyst says otherwise.
 _FEW_RUNS = 20
 _FEW_TRAJECTORIES = 50_000
+_MOST_CHANGES = 30
 _TONES = {"better": "pass", "worse": "fail"}
 
 
@@ -87,8 +90,6 @@ def show_verdict(selection: Selection, verdict: Verdict) -> None:
     page.lead(markup.strong(session.with_labels(verdict.headline)), " ", verdict.evidence)
     for warning in verdict.overlap.warnings:
         st.warning(text.markdown(session.with_labels(warning)), icon=":material/warning:")
-    if verdict.overlap.warnings:
-        _show_staging(selection, verdict)
     if not verdict.overlap.shared:
         where = session.current_filter()
         first, second = (
@@ -108,14 +109,6 @@ def show_verdict(selection: Selection, verdict: Verdict) -> None:
     markup.show(
         markup.styled(session.with_labels(" ".join(filter(None, notes))), "muted"), " ", report
     )
-
-
-def _show_staging(selection: Selection, verdict: Verdict) -> None:
-    if found := session.cached(staging_difference, selection, verdict.base, verdict.new):
-        task, difference = found
-        shown = code.diff(difference or "They differ only in line ends or in the order of tools.")
-        words = f"See how the instructions and tools differ, on task {wording.shorten(task, 60)}"
-        markup.show(markup.folded(words, shown))
 
 
 def _url(verdict: Verdict, verdicts: Sequence[Verdict]) -> str:
@@ -190,10 +183,16 @@ def main() -> None:
         read = by_run(blocks.material(compared)) if compared.snapshot.overlay.readings else []
         stages = session.cached(stage_shifts, compared, base, (verdict.new,))[verdict.new]
         gains = gain_by_stage(base, verdict.new, stages)
+        moved = session.cached(effects, compared, base, (verdict.new,))[verdict.new]
+        blocks.show(staging.summary(moved))
+        changed = staging.details(moved, base, verdict.new, _MOST_CHANGES)
         page.tabs(
-            {
+            # What was changed leads, where anything was.
+            dict.fromkeys(["Tasks" if moved.staging == Staging() else staging.TITLE])
+            | {
                 "Tasks": lambda: show_grid(compared, base, verdict.new),
                 "Patches": (lambda: blocks.show(gains)) if gains else None,
+                staging.TITLE: (lambda: blocks.show(changed)) if changed else None,
                 "Failure modes": lambda: tabs.show_modes(compared, base, verdict.new),
                 "Readings": (lambda: blocks.show(read)) if read else None,
                 "Behaviour": lambda: tabs.show_behaviour(compared, base, verdict.new),

@@ -13,7 +13,8 @@ import pandas as pd
 from classifiers.findings import Owner
 from workbench.analysis import outline
 from workbench.analysis.reading_queue import unread
-from workbench.analysis.tools.usage import tool_use
+from workbench.analysis.tools.report import patched_catalogue, tool_report
+from workbench.analysis.tools.usage import ToolUse
 from workbench.analysis.warming import warm
 from workbench.config import DEFAULT_WORKSPACE
 from workbench.errors import WorkbenchError
@@ -150,9 +151,18 @@ class Results:
         )
 
     def tools(self) -> pd.DataFrame:
-        """A row for each tool, the most troublesome first."""
-        rows = [msgspec.structs.asdict(use) for use in tool_use(self._selection)]
-        return pd.DataFrame(rows)
+        """A row for each tool, the most troublesome first, with the edits proposed for it."""
+        report = tool_report(self._selection)
+        entries = {entry["tool"]: entry for entry in report.to_json()["tools"]}
+        return pd.DataFrame([entries[use.tool] | _own_fields(use) for use in report.uses])
+
+    def tool_report(self) -> dict[str, Any]:
+        """The tool report, as `workbench tools --json` prints it."""
+        return tool_report(self._selection).to_json()
+
+    def patched_tools(self) -> Any:
+        """The catalogue with every proposed edit, as JSON values in the form that it came in."""
+        return msgspec.json.decode(patched_catalogue(self._selection))
 
     def page(self, offset: int, limit: int, ids: Sequence[str] | None = None) -> pd.DataFrame:
         """Some rows of `trajectories`: in the order of import, or those with `ids`, in order."""
@@ -259,6 +269,11 @@ def _import(workspace: Workspace, paths: Paths, options: Options) -> ImportRepor
     if warning := workspace.context.warning:
         warnings.warn(warning, stacklevel=3)
     return report
+
+
+def _own_fields(use: ToolUse) -> dict[str, Any]:
+    fields = msgspec.structs.asdict(use)
+    return {name: fields[name] for name in fields if name not in ("confused_with", "wrong_values")}
 
 
 def _texts(paths: Paths) -> tuple[str, ...]:

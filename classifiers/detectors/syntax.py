@@ -1,11 +1,10 @@
 """Calls that no tool could take: unreadable, never run, or aimed at a tool that is not there."""
 
-import re
 from collections.abc import Iterator
 
 from classifiers.detectors.base import NotChecked, error_of, on_call, spell_call
 from classifiers.detectors.evidence import CallEvidence, FormatEvidence
-from classifiers.facts.names import nearest
+from classifiers.facts.names import NO_SUCH_TOOL, nearest
 from classifiers.findings import Finding, Severity, Trail
 from classifiers.matching.case import Case
 from classifiers.records import ExpectedCall
@@ -43,14 +42,6 @@ INCORRECT_FUNCTION_NAME = Mode(
         "names; a common one may be worth adding.",
     ),
     by_place=False,
-)
-
-_NO_SUCH_TOOL = re.compile(
-    r"\b(?:unknown|unrecogni[sz]ed|no such|not an? (?:valid|known|available))"
-    r" (?:tool|function|action)\b"
-    r"|\b(?:tool|function) (?:named |name )?(?:'[^']+' |\"[^\"]+\" |\S+ )?"
-    r"(?:was |is )?(?:not (?:found|available|defined|registered)|does not exist)",
-    re.I,
 )
 
 
@@ -171,7 +162,7 @@ def is_unknown_tool(case: Case, index: int) -> bool:
         return False
     if case.is_command(index) and status == "failed":
         return False  # What a command lacks is a program or a function, not a tool.
-    if status == "failed" and _NO_SUCH_TOOL.search((call.result or "")[:300]):
+    if status == "failed" and NO_SUCH_TOOL.search((call.result or "")[:300]):
         return True
     if not case.toolbox.names or call.name in case.toolbox or status in ("ok", "empty"):
         return False

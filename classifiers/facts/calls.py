@@ -12,6 +12,7 @@ from classifiers.facts.commands import read_command
 from classifiers.facts.envelopes import open_result
 from classifiers.facts.knowledge import Knowledge
 from classifiers.facts.meanings import Meanings
+from classifiers.facts.names import NO_SUCH_TOOL
 from classifiers.facts.results import (
     changed_no_rows,
     is_transient,
@@ -206,6 +207,8 @@ class CallReader:
             status, items = read_result(call, operation.effect, judge, echoes)
             if operation.changed and was_not_applied((call.result or "")[-LONGEST * 2 :]):
                 status = "failed"  # An editor may first show what the edit would have given.
+            if call.name not in self.toolbox and call.name in head and NO_SUCH_TOOL.search(head):
+                status = "failed" if self.toolbox.names else status
             if operation.name in ("update", "delete") and operation.via == "sql":
                 status = "failed" if changed_no_rows(call) else status
         logged = self.trajectory.calls[index]

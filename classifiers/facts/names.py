@@ -1,11 +1,21 @@
 """Find the real tool or argument that a wrong name was aiming at."""
 
+import re
 from functools import lru_cache
 
 from rapidfuzz import fuzz
 
 from classifiers.operations.effects import verb_family
 from classifiers.text.words import name_words, stem
+
+NO_SUCH_TOOL = re.compile(
+    r"\b(?:unknown|unrecogni[sz]ed|no such|not an? (?:valid|known|available))"
+    r" (?:tool|function|action)\b"
+    r"|\b(?:tool|function) (?:named |name )?(?:'[^']+' |\"[^\"]+\" |\S+ )?"
+    r"(?:was |is )?(?:not (?:found|available|defined|registered)|does not exist)",
+    re.I,
+)
+"""How an environment says that it has no such tool."""
 
 _SAME_MEANING = 90
 

@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 
 from classifiers import MODES
+from workbench.analysis.comparison.misuse import effects
+from workbench.analysis.tools.report import patched_catalogue, tool_report
 from workbench.importers.base.options import ImportOptions
 from workbench.pipeline.importing import import_logs
 from workbench.store.filters import Filter
@@ -41,3 +43,13 @@ def test_the_agents_have_different_weaknesses(samples):
     assert worst_at("repeated_call") == "sim-cautious"
     assert worst_at("ungrounded_argument") == "sim-hasty"
     assert worst_at("similar_tool_confusion") == "sim-clumsy"
+
+
+def test_the_rerun_has_the_edit_that_the_report_proposes_and_it_helps(samples):
+    before, after = (samples.select(Filter(runs=(f"sim-desk-{v}",))) for v in ("v1", "v2"))
+    assert patched_catalogue(before) == patched_catalogue(after)
+    assert [edit.kind for edit in tool_report(before).edits] == ["pair"]
+    assert tool_report(after).edits == ()
+    (found,) = effects(samples.select(), "sim-desk-v1", ["sim-desk-v2"]).values()
+    assert (found.wrong_tool.direction, found.pairs[0].direction) == ("fell", "fell")
+    assert found.elsewhere.direction is None

@@ -9,6 +9,7 @@ from sample_traces.simulator.agent import Agent
 from sample_traces.simulator.coding import write_job
 from sample_traces.simulator.conversation import Conversation, Failure, Request
 from sample_traces.simulator.profiles import FLAWLESS, PROFILES
+from sample_traces.simulator.rerun import write_rerun
 from sample_traces.simulator.simulation import SEED, simulate, succeeded, write_samples
 from sample_traces.simulator.tasks import yard
 
@@ -32,9 +33,10 @@ def test_the_committed_files_are_what_the_simulator_writes(tmp_path):
     assert sum(map(len, written.values())) < 5_000_000
 
 
-def test_the_committed_coding_job_is_what_the_simulator_writes(tmp_path):
-    written = {p.relative_to(tmp_path): p.read_bytes() for p in write_job(tmp_path, SEED)}
-    files = [path for path in (SAMPLES / "sim-coder").rglob("*") if path.is_file()]
+@pytest.mark.parametrize(("folder", "write"), [("sim-coder", write_job), ("sim-desk", write_rerun)])
+def test_each_committed_folder_is_what_the_simulator_writes(tmp_path, folder, write):
+    written = {p.relative_to(tmp_path): p.read_bytes() for p in write(tmp_path, SEED)}
+    files = [path for path in (SAMPLES / folder).rglob("*") if path.is_file()]
 
     assert {path.relative_to(SAMPLES): path.read_bytes() for path in files} == written
 

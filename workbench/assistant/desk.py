@@ -12,6 +12,7 @@ from typing import Any
 
 import workbench
 from classifiers.findings import Owner
+from classifiers.text.literals import as_text
 from workbench.analysis.outline import clip
 from workbench.analysis.reading_queue import BATCH
 from workbench.errors import WorkbenchError
@@ -111,9 +112,16 @@ class Desk:
         return f"{_page(mask(lines), 0, len(lines))}\nUse `search` for a task's attempts."
 
     def tool_report(self, run: str | None = None, offset: int = 0) -> str:
-        """For each of the agent's tools: calls, failures, empty results and wrong arguments."""
-        tools = self._results(run).tools()
-        return _page(mask(_lines(tools, list(tools.columns))), offset, 2 * _ROWS)
+        """The edits to tools that the logs support, then each tool's calls and faults."""
+        tools = self._results(run).tool_report()["tools"]
+        edits = [(entry["tool"], edit) for entry in tools for edit in entry.pop("edits")]
+        lines = [
+            f"Edit {tool} ({edit['failures']:,} failures): {edit['action']}. {edit['why']} "
+            + " ".join(f"{step['path']} = {step['value']}" for step in edit["patch"])
+            for tool, edit in sorted(edits, key=lambda one: -one[1]["failures"])
+        ]
+        lines += (as_text({key: one for key, one in entry.items() if one}) for entry in tools)
+        return _page(lines, offset, 2 * _ROWS)
 
     def add_reading(
         self,

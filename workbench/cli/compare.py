@@ -45,6 +45,7 @@ def compare(
         print_json({"comparisons": [one.to_json() for one in comparisons]})
     else:
         answer = [*comparison.opening(material), *comparison.details(material)]
+        answer += comparison.what_changed(material)
         draw((one for one in answer if getattr(one, "style", "") != "warning"), material.labels)
     for verdict in (one.verdict for one in comparisons):
         for warning in verdict.overlap.warnings:

@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Mapping
 
 from workbench.cli.terminal import out, print_table, say
-from workbench.reports.document import AnyBlock, Bullets, Differences, Grid, Paragraph, Tiles
+from workbench.reports.document import (
+    AnyBlock,
+    Bullets,
+    Differences,
+    Grid,
+    Paragraph,
+    Revision,
+    Tiles,
+)
 from workbench.store.labels import relabelled
 
 
@@ -28,6 +36,13 @@ def draw(blocks: Iterable[AnyBlock], labels: Mapping[str, str], title: str = "")
                 say(*(relabelled(line, labels) for line in lines))
             case Differences(rows=rows):
                 table(("", "Change", ""), ((one.label, one.value, one.detail) for one in rows), 3)
+            case Revision(sides=(old, new), rows=wordings):
+                out.print()
+                say(block.heading, style="bold")
+                say(block.why)
+                for one in wordings:
+                    sides = f"{old}: {one.before or '–'}", f"{new}: {one.kept + one.added or '–'}"
+                    say(f"  {one.place}", *(f"    {relabelled(side, labels)}" for side in sides))
             case Grid():
                 if index and not block.title:
                     out.print()

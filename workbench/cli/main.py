@@ -22,6 +22,7 @@ from workbench.cli import (
     runs,
     serve,
     show,
+    tools,
 )
 from workbench.errors import WorkbenchError
 
@@ -34,6 +35,7 @@ COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
     "metrics": metrics.metrics,
     "compare": compare.compare,
     "clusters": clusters.clusters,
+    "tools": tools.tools,
     "show": show.show,
     "report": report.report,
     "reviews": reviews.app,

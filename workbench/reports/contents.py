@@ -21,6 +21,8 @@ from workbench.reports.sections import (
     problems,
     readings,
     results,
+    staging,
+    tools,
 )
 from workbench.reports.text import Text
 from workbench.store.labels import relabelled
@@ -73,10 +75,12 @@ def _document(material: Material) -> Document:
     # A comparison takes the top, so how much failed then opens the list of what to fix.
     failed: list[AnyBlock] = [Paragraph(opening.headline(material))] if compared else []
     sections = {
+        staging.TITLE: comparison.what_changed(material),
         "Comparison": comparison.details(material)
         + (readings.by_run(material) if compared else []),
         "Fix first": failed + problems.fix_first(material),
         changes.TITLE: changes.changes(material),
+        tools.TITLE: tools.tool_report(material),
         "Readings": readings.readings(material),
         "Results": results.charts(material),
         "All findings": findings.all_findings(material),

@@ -166,7 +166,27 @@ class Example(Block, frozen=True):
     """Further evidence, and what reviews say."""
 
 
-AnyBlock = Paragraph | Bullets | Tiles | Bars | Differences | Grid | Problems | Example
+class Wording(Record, frozen=True):
+    """One place in a definition or a prompt, before and after."""
+
+    place: str
+    before: str
+    kept: str
+    """How the text after opens, as it did before."""
+    added: str
+    """The rest of it."""
+
+
+class Revision(Block, frozen=True):
+    """A text beside what it became, or should become."""
+
+    heading: str
+    why: str
+    sides: tuple[str, str]
+    rows: tuple[Wording, ...]
+
+
+AnyBlock = Revision | Paragraph | Bullets | Tiles | Bars | Differences | Grid | Problems | Example
 
 
 class Section(Record, frozen=True):

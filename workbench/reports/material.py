@@ -11,6 +11,7 @@ from workbench.analysis.comparison.overlap import overlaps
 from workbench.analysis.outcomes import Unrated, picks_by_result, unrated
 from workbench.analysis.overview import Overview, overview
 from workbench.analysis.scorecard import Scorecard, scorecard
+from workbench.analysis.tools.report import ToolReport, tool_report
 from workbench.errors import WorkbenchError
 from workbench.reports.items import Items
 from workbench.reports.options import ReportOptions
@@ -93,6 +94,11 @@ class Material:
         from workbench.analysis.clusters.priorities import fix_first
 
         return fix_first(self.selection)
+
+    @cached_property
+    def tools(self) -> ToolReport:
+        """Each tool's record, and the edits that the logs support."""
+        return self.remember(tool_report, self.selection)
 
     @cached_property
     def comparisons(self) -> list["Comparison"]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from markupsafe import Markup, escape
 
 from workbench.analysis.overview import unchecked_set
-from workbench.reports.document import AnyBlock, Bullets, Grid, Paragraph, Problems, Tiles
+from workbench.reports.document import AnyBlock, Bullets, Grid, Paragraph, Problems, Revision, Tiles
 from workbench.reports.material import Material
 from workbench.reports.text import PageLink, Stretch, spans_of
 from workbench.store.filters import Filter
@@ -41,6 +41,8 @@ def show(blocks: Iterable[AnyBlock]) -> None:
                 markup.table(
                     columns, ([*map(words, row)] for row in rows), columns[block.text_columns :]
                 )
+            case Revision():
+                markup.show(markup.render("revision.html", block=block, words=words))
             case Problems():
                 markup.show(
                     markup.render("problems.html", block=block, words=words, bar=markup.bar)

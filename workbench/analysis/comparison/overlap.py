@@ -2,16 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from difflib import unified_diff
 from typing import Any
 
-from classifiers.records import Record, Trajectory
+from classifiers.records import Record
 from classifiers.text.values import show
 from workbench import wording
 from workbench.analysis.metrics.pairing import EVIDENCE, PAIRS
 from workbench.analysis.outcomes import picks_by_result
 from workbench.store.selection import Selection
-from workbench.store.subjects import first_message
 
 _MOST_SETTINGS = 5
 _DATE = r"[-@_](20\d\d-?\d\d-?\d\d|[01]\d[0-3]\d)$"
@@ -108,40 +106,6 @@ def _same_model(first: str, second: str) -> str:
     one, other = names
     undated = [f"regexp_replace({name}, '{_DATE}', '')" for name in names]
     return f"({one} = {other} OR {undated[0]} = {other} OR {one} = {undated[1]})"
-
-
-def staging_difference(selection: Selection, base: str, new: str) -> tuple[str, str] | None:
-    """A shared task on which the policies or tools differ, and the difference as a unified diff."""
-    rows = selection.narrow(runs=(base, new)).rows(
-        """
-        WITH firsts AS (
-            FROM trajectories
-            QUALIFY row_number() OVER (PARTITION BY run, suite, task_id ORDER BY policy_hash) = 1
-        )
-        SELECT task_id, a.trajectory_id, b.trajectory_id
-        FROM firsts a JOIN firsts b USING (suite, task_id) WHERE a.run = ? AND b.run = ?
-          AND (a.policy_hash <> b.policy_hash OR a.catalogue <> b.catalogue)
-        ORDER BY (a.policy_hash <> b.policy_hash) DESC, a.position LIMIT 1
-        """,
-        [base, new],
-    )
-    if not rows:
-        return None
-    task, *ids = rows[0]
-    before, after = (_staging_lines(selection.snapshot.load(key).trajectory) for key in ids)
-    return task, "\n".join(unified_diff(before, after, base, new, n=1, lineterm=""))
-
-
-def _staging_lines(log: Trajectory) -> list[str]:
-    policy = log.setup.instructions or first_message(log, "system")
-    tools = sorted(log.catalogue.tools if log.catalogue else (), key=lambda tool: tool.name)
-    lines = policy.splitlines()
-    for tool in tools:
-        lines += [
-            f"tool {tool.name}: {tool.description}",
-            f"tool {tool.name} takes {show(tool.parameters, 2000)}",
-        ]
-    return lines
 
 
 def _on(tasks: int, shared: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from classifiers.records import Record
+from workbench.analysis.comparison.misuse import Effects, effects
 from workbench.analysis.comparison.verdicts import Verdict, changed_tasks, verdicts
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.definitions import (
@@ -22,6 +23,7 @@ from workbench.analysis.metrics.pairing import (
     shifts_by_run,
     task_means,
 )
+from workbench.masking import mask
 from workbench.measures.conventions import TWIN_KEYS
 from workbench.store.selection import Selection
 
@@ -140,6 +142,8 @@ class Comparison(Record, frozen=True):
     """A sentence for each habit in which the runs are far apart."""
     slices: list[SliceShift]
     """Success by slice, clearest difference first."""
+    effects: Effects
+    """How its tools and prompt differ, and what became of the misuse of tools."""
 
     def to_json(self) -> dict[str, Any]:
         """The entry in `workbench compare --json`."""
@@ -166,6 +170,7 @@ class Comparison(Record, frozen=True):
             "do_nothing": self.do_nothing,
             "warnings": list(verdict.overlap.warnings),
             "modes": {one.metric.stored_as: one.to_json() for one in self.modes},
+            "changes": mask(self.effects.to_json()),
             "behaviour": {one.metric.id: one.to_json() for one in self.behaviour},
             "slices": [
                 {"by": one.dimension, "value": one.value, **one.shift.to_json()}
@@ -180,6 +185,7 @@ def compare_runs(selection: Selection, base: str, new_runs: Sequence[str]) -> li
     sides = selection, base, [verdict.new for verdict in found]
     changed, idle, modes = changed_tasks(*sides), do_nothing(*sides), mode_shifts(*sides)
     behaviour, habits, slices = behaviour_shifts(*sides), habit_notes(*sides), slice_shifts(*sides)
+    misuse = effects(*sides)
     return [
         Comparison(
             verdict,
@@ -190,6 +196,7 @@ def compare_runs(selection: Selection, base: str, new_runs: Sequence[str]) -> li
             behaviour[run],
             habits[run],
             slices[run],
+            misuse[run],
         )
         for run, verdict in zip(sides[2], found, strict=True)
     ]

@@ -4,9 +4,13 @@ from collections import defaultdict
 from typing import Literal
 
 from classifiers.records import Record
+from workbench.analysis.tools.edits import SWAPS
+from workbench.masking import mask
 from workbench.store.selection import Selection
 
-Aspect = Literal["calls", "refusals", "empty", "red", "argument", "invented"]
+Aspect = Literal[
+    "calls", "refusals", "empty", "red", "needless", "confused", "argument", "invented"
+]
 Counts = tuple[tuple[str, int], ...]
 
 _LISTED = 3
@@ -18,26 +22,48 @@ _REAL_CALLS = """
         AND (mode = 'incorrect_function_name' OR list_contains("also", 'incorrect_function_name'))
     ) unknown USING (trajectory_id, tool) WHERE tool != ''
 """
+_WRONG = r"""
+    SELECT coalesce(operation, tool) AS tool, regexp_replace(path, '\[\d*\]', '', 'g') AS name,
+           trajectory_id, evidence ->> 'used' AS used
+    FROM findings LEFT JOIN (SELECT trajectory_id, call, operation FROM calls)
+        USING (trajectory_id, call)
+    WHERE severity != 'hint' AND call IS NOT NULL AND path IS NOT NULL AND tool IS NOT NULL
+    AND (starts_with(mode, 'incorrect_argument') OR mode = 'ungrounded_argument')
+"""
+_VALUES = f"""
+    SELECT tool, name, list(used ORDER BY size DESC, used)[:{_LISTED}] FROM (
+        SELECT tool, name, used[:200] AS used, count(*) AS size FROM ({_WRONG})
+        WHERE used != '' GROUP BY ALL
+    ) GROUP BY ALL
+"""
 _ASPECTS: dict[Aspect, str] = {
     "calls": f"SELECT operation, '', trajectory_id {_REAL_CALLS}",
     "refusals": f"SELECT operation, '', trajectory_id {_REAL_CALLS} AND status = 'failed'",
     "empty": f"SELECT operation, '', trajectory_id {_REAL_CALLS} AND status = 'empty'",
     "red": f"SELECT operation, '', trajectory_id {_REAL_CALLS} AND check_result = 'red'",
-    "argument": r"""
-        SELECT coalesce(operation, tool), regexp_replace(path, '\[\d*\]', '', 'g'), trajectory_id
-        FROM findings LEFT JOIN (SELECT trajectory_id, call, operation FROM calls)
-            USING (trajectory_id, call)
-        WHERE severity != 'hint' AND call IS NOT NULL AND path IS NOT NULL AND tool IS NOT NULL
-        AND (starts_with(mode, 'incorrect_argument') OR mode = 'ungrounded_argument')
+    "needless": """
+        SELECT tool, '', trajectory_id FROM findings
+        WHERE severity != 'hint' AND mode IN ('redundant_call', 'repeated_call') AND tool != ''
     """,
+    "confused": f"""
+        SELECT unnest([called, needed]), unnest([needed, called]), trajectory_id FROM ({SWAPS})
+    """,
+    "argument": f"SELECT tool, name, trajectory_id FROM ({_WRONG})",
     "invented": """
         SELECT coalesce(evidence ->> 'expected_tool', evidence ->> 'nearest') AS aim, tool,
                trajectory_id FROM findings
         WHERE mode = 'incorrect_function_name' AND severity != 'hint' AND aim IS NOT NULL
     """,
 }
+# Names that are no tools unless a catalogue defines them, or a call to them worked.
+_INVENTED = """
+    SELECT tool FROM findings
+    WHERE mode = 'incorrect_function_name' OR list_contains("also", 'incorrect_function_name')
+    UNION SELECT tool FROM calls JOIN trajectories USING (trajectory_id) WHERE catalogue IS NOT NULL
+"""
 _CARRIERS = """
-    SELECT operation, mode(nullif(tool, operation)), quantile_cont(seconds, [0.5, 0.95])
+    SELECT operation, mode(nullif(tool, operation)), quantile_cont(seconds, [0.5, 0.95]),
+           bool_or(status IN ('ok', 'empty') OR tool != operation)
     FROM calls GROUP BY 1
 """
 
@@ -47,15 +73,15 @@ class ToolUse(Record, frozen=True):
 
     tool: str
     """The tool or, for one that does many things, the operation."""
-    calls: int
+    calls: int = 0
     """Calls to it."""
-    refusals: int
+    refusals: int = 0
     """Those that failed."""
-    empty: int
+    empty: int = 0
     """Those that found nothing."""
-    wrong_arguments: Counts
+    wrong_arguments: Counts = ()
     """The arguments most often wrong, each with its number of findings."""
-    invented_names: Counts
+    invented_names: Counts = ()
     """Names that are no tool's and seem to aim at this one, each with its number of calls."""
     red: int = 0
     """Checks that came out red. They are information, and no refusals."""
@@ -63,11 +89,18 @@ class ToolUse(Record, frozen=True):
     """The tool that most often carried the operation; None if it is a tool itself."""
     seconds: tuple[float, float] | None = None
     """The median and the 95th percentile of its latency, where that is logged."""
+    needless: int = 0
+    """Calls that were redundant, or repeated for nothing."""
+    confused_with: Counts = ()
+    """The tools that it most often stood in for, or that stood in for it."""
+    wrong_values: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+    """The commonest bad values of each wrong argument."""
 
     @property
     def trouble(self) -> int:
-        """Refusals, wrong arguments and invented names together."""
-        return self.refusals + sum(n for _, n in (*self.wrong_arguments, *self.invented_names))
+        """Refusals, confusions, wrong arguments and invented names together."""
+        counted = (*self.confused_with, *self.wrong_arguments, *self.invented_names)
+        return self.refusals + sum(size for _, size in counted)
 
 
 def tool_use(selection: Selection) -> tuple[ToolUse, ...]:
@@ -83,6 +116,11 @@ def tool_use(selection: Selection) -> tuple[ToolUse, ...]:
         for tool, name, size in selection.rows(query):
             found[tool][aspect].append((name, size))
     carriers = {name: rest for name, *rest in selection.rows(_CARRIERS)}
+    values: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+    for tool, name, some in selection.rows(_VALUES):
+        values[tool][name] = tuple(mask({name: one})[name] for one in some)
+    defined = {tool.name for one in selection.snapshot.catalogues().values() for tool in one.tools}
+    invented = {name for (name,) in selection.rows(_INVENTED)} - defined
     uses = [
         ToolUse(
             tool,
@@ -94,9 +132,13 @@ def tool_use(selection: Selection) -> tuple[ToolUse, ...]:
             red=sum(size for _, size in counts["red"]),
             via=via,
             seconds=seconds and tuple(seconds),
+            needless=sum(size for _, size in counts["needless"]),
+            confused_with=tuple(counts["confused"]),
+            wrong_values=values[tool],
         )
         for tool, counts in found.items()
-        for via, seconds in [carriers.get(tool, (None, None))]
+        for via, seconds, worked in [carriers.get(tool, (None, None, False))]
+        if worked or tool not in invented
     ]
     return tuple(sorted(uses, key=lambda use: (-use.trouble, -use.calls, use.tool)))
 

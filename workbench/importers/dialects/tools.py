@@ -16,7 +16,8 @@ _LIST_KEYS = ("tools", "functions", "functiondeclarations", "result")
 _SERVER_LISTS = {*_LIST_KEYS, "resources", "resourcetemplates", "prompts", "tags"}
 _TASK_KEYS = {"taskid", "messages", "input", "query", "prompt", "question", "success", "error"}
 _NAME_KEYS = ("name", "toolname", "nameformodel")
-_SCHEMA_KEYS = ("parametersjsonschema", "inputschema", "parameters", "argsschema", "params")
+SCHEMA_KEYS = ("parametersjsonschema", "inputschema", "parameters", "argsschema", "params")
+DESCRIPTION_KEYS = ("description", "tooldescription", "descriptionformodel")
 _TOOLS_TAG = re.compile(r"<tools>([^<].*?)(?:</tools>|\Z)", re.DOTALL)
 _HOSTED_VERSION = re.compile(r"_preview.*|_\d{4}_?\d\d_?\d\d$")
 
@@ -34,7 +35,9 @@ def read_catalogue(definitions: Any, *, supplied: bool = False) -> Catalogue | N
 @lru_cache(maxsize=256)
 def _catalogue(encoded: bytes, supplied: bool) -> Catalogue | None:
     distinct = {msgspec.json.encode(t): t for t in read_tools(msgspec.json.decode(encoded))}
-    return Catalogue.of(distinct.values(), supplied=supplied) if distinct else None
+    if not distinct:
+        return None
+    return Catalogue.of(distinct.values(), supplied=supplied, written=encoded.decode())
 
 
 def read_tools(definitions: Any) -> Iterator[Tool]:
@@ -60,7 +63,7 @@ def is_catalogue(value: Any) -> bool:
         return lists <= _SERVER_LISTS and not item.keys() & _TASK_KEYS and is_catalogue(inner)
     item = _unwrapped(item)
     described = "description" in item or "tooldescription" in item or "inputschema" in item
-    schema = fold(first(item, *_SCHEMA_KEYS))
+    schema = fold(first(item, *SCHEMA_KEYS))
     named = isinstance(first(item, *_NAME_KEYS), str)
     is_call = item.keys() & {"result", "output", "taskid"}
     return named and _has_schema(item) and not is_call and (described or "properties" in schema)
@@ -90,7 +93,7 @@ def _unwrapped(item: Json) -> Json:
 
 
 def _has_schema(item: Json) -> bool:
-    return any(key in item for key in (*_SCHEMA_KEYS, "requiredparameters"))
+    return any(key in item for key in (*SCHEMA_KEYS, "requiredparameters"))
 
 
 def _tool(item: Json) -> Tool | None:
@@ -102,14 +105,14 @@ def _tool(item: Json) -> Tool | None:
     if not isinstance(name, str) or not name:
         return None
     hint = fold(item.get("annotations")).get("readonlyhint", item.get("readonly"))
-    description = as_text(first(item, "description", "tooldescription", "descriptionformodel"))
+    description = as_text(first(item, *DESCRIPTION_KEYS))
     return Tool(name, description, _parameters(item), hint if isinstance(hint, bool) else None)
 
 
 def _parameters(item: Json) -> Json | None:
     if "requiredparameters" in item or "optionalparameters" in item:
         return _listed_parameters(item)
-    schema = decoded(first(item, *_SCHEMA_KEYS))
+    schema = decoded(first(item, *SCHEMA_KEYS))
     if isinstance(schema, dict) and set(schema) == {"json"}:
         schema = decoded(schema["json"])
     return parameters_schema(schema)

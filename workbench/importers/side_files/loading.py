@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from classifiers.records import Catalogue, Tool, Trajectory
+from classifiers.text.literals import as_text
 from workbench.errors import WorkbenchError
 from workbench.importers.base.entries import BadRecord, Entry, Note, Task
 from workbench.importers.base.options import ImportOptions
@@ -105,6 +106,7 @@ def _load(
 @lru_cache(maxsize=16)
 def _catalogue(files: tuple[LogFile, ...], state: str) -> Catalogue:
     tools: dict[str, Tool] = {}
+    documents = []
     for file in files:
         with refusing(file):
             defined = list(_tools(file))
@@ -112,7 +114,11 @@ def _catalogue(files: tuple[LogFile, ...], state: str) -> Catalogue:
             file.document()  # Names the cause if it is not JSON.
             raise FileError(file.label, "it defines no tools")
         tools |= {repr(tool): tool for tool in defined}
-    return Catalogue.of(tools.values(), supplied=True)
+        known = sniff(take_sample(file))
+        if known and known.holds == "tools":
+            documents.append(file.document())
+    written = as_text(documents[0] if len(documents) == 1 else documents)
+    return Catalogue.of(tools.values(), supplied=True, written=written)
 
 
 def _tools(file: LogFile) -> Iterator[Tool]:

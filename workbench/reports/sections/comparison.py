@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from workbench import palette
 from workbench.analysis.changes import stage_shifts
 from workbench.analysis.comparison.runs import Comparison
+from workbench.analysis.comparison.staging import Staging
 from workbench.analysis.comparison.verdicts import Verdict, standings
 from workbench.analysis.metrics import phrases
 from workbench.analysis.metrics.pairing import Shift
@@ -19,6 +20,7 @@ from workbench.reports.document import (
     Tiles,
 )
 from workbench.reports.material import Material
+from workbench.reports.sections import staging
 from workbench.reports.sections.changes import gain_by_stage
 from workbench.reports.text import PageLink, span
 from workbench.wording import count, percent, shorten
@@ -26,6 +28,7 @@ from workbench.wording import count, percent, shorten
 _ROWS = 6
 _TASKS = 10
 _RUNS = 20
+_STAGED_RUNS = 3
 _NOTABLE_PRICE = 0.2
 
 
@@ -60,7 +63,7 @@ def _pair(comparison: Comparison) -> list[AnyBlock]:
     notes = [*_price(comparison), *comparison.habits]
     if notes:
         blocks.append(Paragraph(" ".join(notes)))
-    return blocks + _warnings(verdict)
+    return blocks + staging.summary(comparison.effects) + _warnings(verdict)
 
 
 def _warnings(verdict: Verdict) -> list[AnyBlock]:
@@ -103,6 +106,20 @@ def _price(comparison: Comparison) -> list[str]:
     return [f"{comparison.verdict.new} {' and '.join(clauses)}."] if clauses else []
 
 
+def what_changed(material: Material) -> list[AnyBlock]:
+    """How the runs' tools and prompts differ from the base's, and what became of misuse."""
+    staged = [one for one in material.comparisons if one.effects.staging != Staging()]
+    blocks: list[AnyBlock] = []
+    for one in staged[:_STAGED_RUNS]:
+        if len(material.comparisons) > 1:
+            blocks += [Paragraph(one.verdict.headline, "lead"), *staging.summary(one.effects)]
+        blocks += staging.details(one.effects, one.verdict.base, one.verdict.new)
+    if rest := staged[_STAGED_RUNS:]:
+        words = f"Not shown: {count(len(rest), 'more run')} with other tools or prompts."
+        blocks.append(Paragraph(f"{words} Compare one with the base to see how.", "note"))
+    return blocks
+
+
 def details(material: Material) -> list[AnyBlock]:
     """The evidence for each verdict and what broke; for a pair of runs, also what else moved."""
     blocks: list[AnyBlock] = []
@@ -134,7 +151,8 @@ def _shifts(comparison: Comparison) -> list[AnyBlock]:
     change = f"From {verdict.base} to {verdict.new}, in points, with 95% intervals."
     colours = "Grey: could be chance, allowing for the number of tests."
     blocks: list[AnyBlock] = []
-    if modes := sorted(comparison.modes, key=lambda one: -abs(one.up - one.down))[:_ROWS]:
+    family = [one for one in [comparison.effects.wrong_tool] if one and (one.base or one.new)]
+    if modes := family + sorted(comparison.modes, key=lambda one: -abs(one.up - one.down))[:_ROWS]:
         rows = tuple(_estimate(shift.metric.label, shift, False) for shift in modes)
         blocks.append(Differences("Failure modes that moved most", f"{change} {colours}", rows))
     if slices := [one for one in comparison.slices if one.shift.direction][:_ROWS]:
