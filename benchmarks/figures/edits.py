@@ -58,7 +58,7 @@ def false_effect(random: Random, tasks: int, tools: int, trials: int) -> bool:
     def run(pair: list[str], odds: float) -> Rates:
         swapped, refused = (sum(random.random() < odds for _ in range(trials)) for _ in range(2))
         misused = max(swapped, refused) / trials
-        rates = {(pair[0],): misused, ("",): misused}
+        rates: dict[tuple[str, ...], float] = {(pair[0],): misused, ("",): misused}
         if swapped:
             rates |= dict.fromkeys([(pair[1],), tuple(sorted(pair))], swapped / trials)
         return rates

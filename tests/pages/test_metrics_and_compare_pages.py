@@ -113,7 +113,7 @@ def test_several_runs_have_a_best_and_a_row_for_the_base(open_app, tmp_path):
     app = open_app(workspace, "compare")
     assert "bold scores highest, at 100.0%, clearly ahead of dated (30.0%)" in words(app)
     assert "base 20.0% the base" in words(app)
-    assert "-Ask first. +Never ask." in words(app)
+    assert "sentence 2 Ask first. Never ask." in words(app)
     assert not open_app(workspace, "compare", new="dated").warning
     cleared = app.multiselect(key="choice-new").set_value([]).run()
     assert "Choose one or more new runs" in words(cleared)

@@ -78,7 +78,7 @@ def test_an_assistant_does_the_whole_job_over_standard_input_and_output(workspac
         "no filter": "There is no filter 'sql'",
         "no run": "The runs are: a, b.",
         "compare": "conclusion: ",
-        "tools": "tool=search_books | calls=1",
+        "tools": '{"tool": "search_books", "calls": 1}',
     }.items():
         assert words in said[name], name
     assert not any(secret in text for text in said.values() for secret in (KEY, LABEL))

@@ -134,7 +134,7 @@ def _parts(tool: Tool) -> dict[str, str]:
     """A definition as texts, by their places."""
     schema = dict(tool.parameters or {})
     required = schema.pop("required", None) or ()
-    parts = {"name": tool.name, "description": tool.description}
+    parts: dict[str, Any] = {"name": tool.name, "description": tool.description}
     for name, one in _properties(tool).items():
         keywords = (one if isinstance(one, dict) else {}) | {"required": name in required}
         parts |= {f"{name}: {key}": value for key, value in keywords.items()}

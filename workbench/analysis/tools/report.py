@@ -113,7 +113,7 @@ def tool_report(selection: Selection) -> ToolReport:
 
 def _ranked(edits: Iterable[Edit], failed: set[str]) -> tuple[tuple[Edit, ...], int]:
     waiting = sorted(edits, key=lambda one: (-one.failures, -one.count, one.action))
-    leading, left = [], set(failed)
+    leading, left = list[Edit](), set(failed)
     while waiting and len(leading) < LEADING:
         gains = Counter({n: len(left.intersection(one.members)) for n, one in enumerate(waiting)})
         leading.append(waiting.pop(gains.most_common(1)[0][0]))
