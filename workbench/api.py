@@ -245,8 +245,7 @@ def import_logs(
     """Add logs to a workspace, and return the runs that they went to."""
     target = Workspace(os.fspath(workspace))
     report = _import(target, paths, options)
-    if report.added or report.updated:
-        warm(target, silent)
+    warm(target, report.added + report.updated, silent)
     return Results(target.snapshot().select().narrow(runs=report.runs))
 
 

@@ -38,7 +38,7 @@ _MODES = ("Wrong value", "Missing call", "Unrequested action")
 _AS_IMPORTED = """import sys
 from workbench.analysis.warming import warm
 from workbench.store.workspace import Workspace
-warm(Workspace(sys.argv[1]), print)"""
+warm(Workspace(sys.argv[1]), sys.maxsize, print)"""
 _QUIET_MS = 1_500
 _MARK_INPUT = """for (const name of ["click", "keydown"])
   addEventListener(name, () => { window.actedAt = performance.now() }, true)"""

@@ -5,11 +5,14 @@ from workbench.store.workspace import Workspace
 
 # A smaller workspace is summed up about as fast as the page is drawn.
 _WORTH_IT_FROM = 30_000
+# After a smaller change this would take longer than the import, and another change may follow.
+_LARGE_SHARE = 0.01
 
 
-def warm(workspace: Workspace, progress: Progress) -> None:
-    """Fill the workspace's cache with the passes that read every failure."""
-    if sum(run.trajectories for run in workspace.runs()) < _WORTH_IT_FROM:
+def warm(workspace: Workspace, changed: int, progress: Progress) -> None:
+    """Fill the workspace's cache with the passes that read every failure, after a large change."""
+    size = sum(run.trajectories for run in workspace.runs())
+    if size < _WORTH_IT_FROM or changed < _LARGE_SHARE * size:
         return
     # These load pandas and SciPy, which a small import can do without.
     from workbench.analysis.clusters.priorities import fix_first, member_sets

@@ -76,8 +76,7 @@ def run_import(
     target = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
     with progress_bar() as progress:
         report = import_logs(target, paths, options, progress, scheduler)
-        if report.added or report.updated:
-            warm(target, progress)
+        warm(target, report.added + report.updated, progress)
     print_warnings(report)
     print(report.sentence(), flush=True)
     print_health(target, report.runs)

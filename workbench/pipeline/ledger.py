@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from sys import intern
@@ -19,6 +20,8 @@ from workbench.store.shards import Catalogues, decode_trajectory
 from workbench.store.transaction import Transaction
 
 _KEYS = ("suite", "task_id", "trial", "content", "record", "source", "run_id", "trajectory_id")
+_INDEXED = ("task_id", "content")
+_NO_RUNS = frozenset[str]()
 
 
 class Filed(NamedTuple):
@@ -69,15 +72,19 @@ class Ledger:
         self.gone: dict[int, Filed] = {}
         self._draft = draft
         self._columns: dict[tuple[str, str], pa.ChunkedArray] = {}
-        self._unindexed: list[Filed] = []
-        self._index: dict[str, dict[str, dict[str, list[int]]]] = {
-            column: defaultdict(lambda: defaultdict(list)) for column in ("task_id", "content")
-        }
+        self._unindexed: dict[str, list[Filed]] = defaultdict(list)
+        self._positions: dict[tuple[str, str, str], list[int]] = defaultdict(list)
+        # Most values occur in the same few runs, so the sets are shared.
+        self._runs_by: dict[str, dict[str, frozenset[str]]] = {name: {} for name in _INDEXED}
+        self._with_run = cache(lambda runs, run_id: runs | {run_id})
 
     def place(self, record: Filed) -> None:
         """Note a record that has its run, id and position."""
         self.placed[record.position] = record
-        self._unindexed.append(record)
+        self._unindexed[record.run_id].append(record)
+        for name, runs in self._runs_by.items():
+            value = getattr(record, name)
+            runs[value] = self._with_run(runs.get(value, _NO_RUNS), record.run_id)
 
     def remove(self, record: Filed) -> None:
         """Note that a stored or placed record is no longer wanted."""
@@ -92,16 +99,15 @@ class Ledger:
             if run_id in shard.rows:
                 found |= {one.position: one for one in self._stored(shard, run_id, arrays)}
         positions = list(wanted.get("position", ()))
-        for column in wanted.keys() & self._index.keys():
-            known = self._placed_by(column).get(run_id, {})
-            positions += [at for value in known.keys() & wanted[column] for at in known[value]]
+        for column in wanted.keys() & _INDEXED:
+            positions += self._placed_with(run_id, column, wanted[column])
         placed = filter(None, map(self.placed.get, positions))  # type: ignore[arg-type]
         found |= {one.position: one for one in placed if one.run_id == run_id}
         return [found[position] for position in sorted(found)]
 
     def runs_with(self, column: str, values: set[str]) -> set[str]:
         """The runs in which some record has one of these tasks or contents."""
-        runs = {run for run, known in self._placed_by(column).items() if known.keys() & values}
+        runs = set[str]().union(*{self._runs_by[column].get(value, _NO_RUNS) for value in values})
         array = pa.array(list(values), pa.string())
         for shard in self._draft.shards:
             hits = pc.is_in(self._column(shard, column), array)
@@ -117,13 +123,12 @@ class Ledger:
             key for known in columns for key in known.filter(pc.is_in(known, array)).to_pylist()
         }
 
-    def _placed_by(self, column: str) -> dict[str, dict[str, list[int]]]:
-        # Indexed only when asked, which the import of one large file never does.
-        for one in self._unindexed:
-            self._index["task_id"][one.run_id][one.task_id].append(one.position)
-            self._index["content"][one.run_id][one.content].append(one.position)
-        self._unindexed.clear()
-        return self._index[column]
+    def _placed_with(self, run_id: str, column: str, values: Iterable[object]) -> list[int]:
+        # A run is indexed only when asked, which the import of one large file never does.
+        for one in self._unindexed.pop(run_id, ()):
+            for name in _INDEXED:
+                self._positions[run_id, name, getattr(one, name)].append(one.position)
+        return [at for v in values for at in self._positions.get((run_id, column, str(v)), ())]
 
     def _stored(self, shard: Shard, run_id: str, arrays: dict[str, pa.Array]) -> Iterator[Filed]:
         hits = None

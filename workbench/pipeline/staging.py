@@ -165,11 +165,11 @@ def staged_records(
 ) -> Iterator[tuple[int, str, str, Filed]]:
     """The records of the sources at some places, each after its source, exported run and model."""
     for path in staged:
-        for row, (origin, exported, model, suite, *keys) in enumerate(
+        for row, (origin, exported, model, suite, task, *keys) in enumerate(
             tuples_of(read_file(path, _KEYS))
         ):
             if origin in places:
-                cells = (path, row, intern(suite), *keys, places[origin], "", "", -1)
+                cells = (path, row, intern(suite), intern(task), *keys, places[origin], "", "", -1)
                 yield origin, exported, model, Filed._make(cells)
 
 
