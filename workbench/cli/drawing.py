@@ -46,6 +46,7 @@ def draw(blocks: Iterable[AnyBlock], labels: Mapping[str, str], title: str = "")
             case Grid():
                 if index and not block.title:
                     out.print()
+                say(relabelled(block.note, labels))
                 table(block.columns, block.rows, block.text_columns)
             case _:
                 raise TypeError(f"The terminal has no way to draw a {type(block).__name__}.")

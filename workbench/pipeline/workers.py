@@ -7,7 +7,6 @@ import signal
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager
@@ -147,8 +146,6 @@ def _cores() -> Iterator[Workers]:
     if loky.cpu_count() == 1:
         yield InProcess()
         return
-    # Loky replaces a worker that has grown, between two jobs. That loses nothing.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
     forking = _can_fork()
     if forking:
         _preload()
@@ -183,8 +180,13 @@ def _preload() -> None:
 
 
 def _start_worker(parent: int) -> None:
+    from joblib.externals.loky import process_executor
+
     _follow_parent(parent)
     _preload()
+    # Loky takes a worker that holds a shard for one that leaks, and has no option against that. Its
+    # replacement would be a fork of a parent that by then is large, and has threads.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own allocator keeps 50 MB more.
     # Jobs make millions of short-lived objects and hardly any cycles.
     gc.freeze()

@@ -127,6 +127,7 @@ class Writer:
             shards[index] = shard
             progress("Storing", len(shards), len(jobs))
         draft.shards += [shards[index] for index in sorted(shards)]
+        del jobs
         # A small change may find a large workspace out of date, and that does repay more workers.
         diagnose_draft(
             draft, context, progress, None if isinstance(workers, InProcess) else workers
