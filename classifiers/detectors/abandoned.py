@@ -52,6 +52,10 @@ def _is_switch(case: Case, index: int, later: int) -> bool:
         return False
     if not (_may_be_accused(case, index) and case.operations[later].via in ("tool", "action")):
         return False
+    if any(one.name == call.name for one in case.calls[later:]):
+        return False  # It was not given up: the other call only cleared its way.
+    if steps[index].effect == "write" and case.action(call.name) != case.action(other.name):
+        return False
     values, kept = argument_values(call.arguments), argument_values(other.arguments)
     same_file = "/" in (steps[index].target or "") and steps[index].target == steps[later].target
     if not same_file and not (values and (values <= kept or (kept and kept <= values))):
@@ -83,6 +87,8 @@ def _dropped(case: Case, tries: list[int], later: int) -> Finding | None:
     if refused and not faults >= {"name", "required"}:
         no_place = uncarried(case, index, ExpectedCall(other.name, other.arguments))
         lacked = unsupplied(case, index, other.name) or _said_to_lack(case, tries, later)
+        # That the next step takes more arguments shows nothing, unless this one was given them.
+        no_place = [name for name in no_place if name in call.arguments]
         if no_place or lacked:
             return unfit(case, index, other.name, "recovered", opening, no_place, lacked, trail)
     if similarity < thresholds.similar or case.user_spoke_between(index, later):

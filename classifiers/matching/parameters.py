@@ -57,9 +57,10 @@ def unsupplied(case: Case, index: int, needed: str) -> list[str]:
             return not misnamed and not _means_one_of(case, name, _COMPOSED)
         return any(_is_made_up(case, index, *leaf) for leaf in leaves({name: call.arguments[name]}))
 
-    # Many schemas list nothing as required. What the agent felt it had to give then counts.
+    # Many schemas list nothing as required. What a look-up was given then counts.
     given = (name for name, value in call.arguments.items() if value and name in called.properties)
-    lacking = filter(is_lacking, called.required or given)
+    looks_up = case.steps[index].effect == "read"
+    lacking = filter(is_lacking, called.required or (given if looks_up else ()))
     return [name for name in lacking if not _has_counterpart(case, name, called, right)]
 
 

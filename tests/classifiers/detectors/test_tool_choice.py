@@ -253,3 +253,19 @@ def test_removing_in_place_of_suspending_is_a_confusion():
         catalogue=None,
     )
     assert only(diagnosis).mode == "similar_tool_confusion"
+
+
+def test_the_next_step_after_a_refusal_is_no_stand_in():
+    diagnosis = diagnose(
+        user("Make the folder archive and move log.txt into it."),
+        call("create_folder", "Error: it exists already", name="archive"),
+        call("move_file", source="log.txt", destination="archive"),
+        agent("Moved."),
+        catalogue=Catalogue.of(
+            [
+                tool("create_folder", "Create a folder for files.", name="string"),
+                tool("move_file", "Move a file to a folder", source="string", destination="string"),
+            ]
+        ),
+    )
+    assert not any("expected_tool" in one.evidence for one in diagnosis.findings)

@@ -10,7 +10,7 @@ from classifiers.text.identifiers import EMAIL, identifier_type
 ACCEPTS = 0.99
 """The share of successful values that a constraint must accept, on tasks that it has not seen."""
 
-_FEWEST_TASKS = 5
+_FEWEST_TASKS = 10
 _MOST_CHOICES = 12
 _MOST_SHAPES = 2
 _LONGEST = 64

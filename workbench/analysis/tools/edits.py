@@ -121,8 +121,14 @@ def _sources(selection: Selection, defined: Mapping[str, Tool]) -> Iterator[Edit
     sizes = Counter({name: len(_calls(chain(*some.values()))) for name, some in by_name.items()})
     often = [name for name, size in sizes.most_common(_MOST_TRACED) if size >= _AGAIN]
     traced = arguments.sources(selection, [(t, name) for name in often for t in by_name[name]])
-    for name in often:
-        givers = sum((traced[tool, name] for tool in by_name[name]), Counter[str | None]())
+    givers_of = {
+        name: sum((traced[tool, name] for tool in by_name[name]), Counter[str | None]())
+        for name in often
+    }
+    addresses = [n for n in often if all("@" in one.value for one in chain(*by_name[n].values()))]
+    for name, givers in givers_of.items():
+        if not givers and name in addresses:  # One that was never right comes from where others do.
+            givers = sum(map(givers_of.__getitem__, addresses), givers)
         if edit := _source(name, by_name[name], givers, defined):
             yield edit
 

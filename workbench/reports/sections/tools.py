@@ -9,22 +9,23 @@ from workbench.analysis.tools.usage import Aspect, Counts, ToolUse
 from workbench.reports.document import AnyBlock, Grid, Paragraph, Revision, Wording
 from workbench.reports.material import Material
 from workbench.reports.text import PageLink, Text, joined, span
-from workbench.wording import count, duration, percent, shorten
+from workbench.wording import count, duration, percent, shorten, tail
 
 TITLE = "Tools"
 EDITS, PER_TOOL = "Edits", "Per tool"
 """The views of the Tools page that the links open."""
 
 ASPECTS: dict[Aspect, str] = {
-    "confused": "Confused with",
-    "argument": "Arguments most often wrong",
-    "invented": "Invented names that aim at it",
     "calls": "Calls",
     "refusals": "Failed",
     "empty": "Found nothing",
     "needless": "Needless",
     "red": "Red checks",
+    "confused": "Confused with",
+    "argument": "Arguments most often wrong",
+    "invented": "Invented names that aim at it",
 }
+_MISUSE = "What goes wrong"
 _TOOLS = 12
 _MORE_EDITS = 10
 _LONGEST_TEXT = 600
@@ -107,9 +108,8 @@ def per_tool(uses: Sequence[ToolUse], title: str = "") -> Grid:
     """A row for each tool. A column that no row fills is left out."""
     rows = list(map(_row, uses))
     columns = [name for name in rows[0] if any(row[name] for row in rows)]
-    words = 1 + len(set(columns) & set(list(ASPECTS.values())[:3]))
     cells = tuple(tuple(row[name] for name in columns) for row in rows)
-    return Grid(title, "", tuple(columns), cells, words)
+    return Grid(title, "", tuple(columns), cells, 1 + (_MISUSE in columns))
 
 
 def _row(use: ToolUse) -> dict[str, str]:
@@ -118,22 +118,20 @@ def _row(use: ToolUse) -> dict[str, str]:
         return PageLink("tools", parameters={"tab": PER_TOOL, "open": opened})
 
     def share(aspect: Aspect, size: int) -> str:
-        part = span(f" {percent(size / max(use.calls, size, 1))}", style="muted small")
+        part = span(f"\u00a0({percent(size / max(use.calls, size, 1))})", style="muted small")
         return joined(span(f"{size:,}", link(aspect)), part) if size else ""
 
     def named(aspect: Aspect, name: str, size: int) -> Text:
         values = use.wrong_values.get(name, ()) if aspect == "argument" else ()
         example = span(f" as {shorten(values[0], 28)}", style="muted small") if values else ""
-        return joined(span(f"{shorten(name, 50)} ({size:,})", link(aspect, name)), example)
+        return joined(span(f"{tail(name, 32)} ({size:,})", link(aspect, name)), example)
 
-    def names(aspect: Aspect, counts: Counts) -> Text:
-        return joined(*(named(aspect, *one) for one in counts), between="; ")
+    def names(opening: str, aspect: Aspect, counts: Counts) -> str:
+        listed = joined(*(named(aspect, *one) for one in counts), between=", ")
+        return listed and joined(opening, listed, ".")
 
     via = span(f" in {shorten(use.via, 40)}", style="muted small") if use.via else ""
     cells = (
-        names("confused", use.confused_with),
-        names("argument", use.wrong_arguments),
-        names("invented", use.invented_names),
         span(f"{use.calls:,}", link("calls")) if use.calls else "0",
         share("refusals", use.refusals),
         share("empty", use.empty),
@@ -142,7 +140,13 @@ def _row(use: ToolUse) -> dict[str, str]:
     )
     times = map(duration, use.seconds) if use.seconds else ("", "")
     return {
-        "Tool or operation": joined(shorten(use.tool, 80), via),
-        **dict(zip(ASPECTS.values(), cells, strict=True)),
+        "Tool or operation": joined(shorten(use.tool, 60), via),
+        _MISUSE: joined(
+            names("Confused with ", "confused", use.confused_with),
+            names("Wrong ", "argument", use.wrong_arguments),
+            names("Miscalled ", "invented", use.invented_names),
+            between=" ",
+        ),
+        **dict(zip(ASPECTS.values(), cells, strict=False)),
         **dict(zip(("Median time", "95th percentile"), times, strict=True)),
     }
