@@ -54,10 +54,11 @@ def _is_switch(case: Case, index: int, later: int) -> bool:
         return False
     if any(one.name == call.name for one in case.calls[later:]):
         return False  # It was not given up: the other call only cleared its way.
-    if steps[index].effect == "write" and case.action(call.name) != case.action(other.name):
-        return False
     values, kept = argument_values(call.arguments), argument_values(other.arguments)
     same_file = "/" in (steps[index].target or "") and steps[index].target == steps[later].target
+    another_job = case.action(call.name) != case.action(other.name)
+    if another_job and steps[index].effect == "write" and not same_file:
+        return False
     if not same_file and not (values and (values <= kept or (kept and kept <= values))):
         return False
     return not case.are_opposed(call.name, other.name)
