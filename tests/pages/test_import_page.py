@@ -89,5 +89,5 @@ def test_inferred_effects_are_shown_and_follow_the_settings(open_app, tmp_path):
 
 def test_the_samples_load_from_the_empty_page(open_app, empty):
     app = press(open_app(empty), "Load the samples")
-    assert len(empty.runs()) == 4
+    assert len(empty.runs()) == 6
     assert "The commonest root cause is" in words(app)
