@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 
 from rapidfuzz import fuzz
 
@@ -97,9 +98,7 @@ def _unused(case: Case, index: int) -> Finding | None:
     # A tool that is used several times, or alone, is the agent's way to the answer.
     if not 1 == sum(other.name == call.name for other in case.calls) < len(case.calls):
         return None
-    if _is_named_in_words(case, index) or _checks_a_write(case, index):
-        return None
-    if case.usage.is_used(index):
+    if case.usage.is_used(index) or _is_named_in_words(case, index) or _checks_a_write(case, index):
         return None
     # The last look-up that worked is what the answer rests on, even an answer of "none".
     is_last = not any(one.status == "ok" for one in case.steps[index + 1 :])
@@ -140,9 +139,16 @@ def _is_named_in_words(case: Case, index: int) -> bool:
     if any(case.transcript.supplied(name, index).source == "user" for name in names):
         return True
     told = [m.content for m in messages[: call.message] if m.role in ("system", "user")]
-    text = " ".join((case.trajectory.setup.instructions, *told))[:20_000]
     subject = subject_of(call.name.rpartition(".")[2])
-    return 2 * len(subject & topic_words(text)) > len(subject)
+    named = (
+        subject & _topics(text[:20_000]) for text in (case.trajectory.setup.instructions, *told)
+    )
+    return 2 * len(set[str]().union(*named)) > len(subject)
+
+
+@lru_cache(maxsize=256)  # A policy is long, and the same throughout a run.
+def _topics(text: str) -> frozenset[str]:
+    return frozenset(topic_words(text))
 
 
 def _checks_a_write(case: Case, index: int) -> bool:

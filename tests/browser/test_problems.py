@@ -53,7 +53,7 @@ def test_a_lasso_on_the_map_lists_what_it_holds(page, address):
 
 
 def test_a_confusion_cell_leads_to_the_definitions_and_its_trajectories(page, address):
-    visit(page, f"{address}/tools")
+    visit(page, f"{address}/tools?tab=Confusion")
     follow(page, page.locator('.grid a[title*="send_message"][title*="send_notice"]'))
     expect(page.locator(".definition .telling code")).to_have_text(["urgency"])
     expect_tasks(page, "message", 4)
