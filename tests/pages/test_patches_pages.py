@@ -75,3 +75,9 @@ def test_broken_tests_are_counted_apart_from_the_targets(open_app, workspace, tm
     export(chosen(workspace, runs=("strong",)), tmp_path / "set.jsonl")
     record = json.loads((tmp_path / "set.jsonl").read_text().splitlines()[0])
     assert read_grader(record["grader"]) == first.trajectory.grader
+
+
+def test_a_spent_budget_is_no_second_fault_of_an_empty_patch(open_app, tmp_path):
+    spent = coding(FOUND, OPENED, patch="", error="Cost limit reached")
+    good = coding(EDITED, patch=GOLD, task="other", success=True)
+    assert "+50.0 points" in words(open_app(workspace_of(tmp_path, {"a": [spent, good]})))

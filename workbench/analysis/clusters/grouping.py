@@ -36,7 +36,13 @@ from workbench.store.selection import Selection
 _REMEMBERED_MEMBERS = 2_000
 _FAILED_ITS_CHECKS = f"{GRADED}checks_failed"
 # These judge where a run ended up, so any earlier fault can bring them about.
-_CONSEQUENCES = ("missing_output", "missed_milestone", "false_success_claim", "missing_deliverable")
+_CONSEQUENCES = (
+    "misplaced_change",
+    "missing_output",
+    "missed_milestone",
+    "false_success_claim",
+    "missing_deliverable",
+)
 
 
 class ClusterOutline(Record, frozen=True):
@@ -301,6 +307,7 @@ def _is_same_problem(cluster: Mapping[Signature, int], root: Signature, other: S
         other in cluster
         or other.mode in _CONSEQUENCES
         or (root.mode == "missing_deliverable" and other.mode == "premature_stop")
+        or (root.mode == "misplaced_change" and other.mode in ("harness_failure", "premature_stop"))
         or _one_write(root, other)
         or (everywhere and fault_of(other) == fault_of(root))
     )
