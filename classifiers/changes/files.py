@@ -88,8 +88,8 @@ def own_changes(case: "Case") -> tuple[FileChange, ...]:
     )
 
 
-def touched(case: "Case") -> dict[str, FileChange]:
-    """Every file that a call wrote or tried to write, whatever became of it."""
+def touched_by(case: "Case") -> dict[str, FileChange]:
+    """Each path that a call names for writing, with its file. Read it as `Case.touched`."""
     found: dict[str, FileChange] = {}
     new = [file for file in in_patch(case.trajectory.patch or "") if file.added]
     for index, operation in enumerate(case.operations):
@@ -101,7 +101,7 @@ def touched(case: "Case") -> dict[str, FileChange]:
 
 
 def _inferred(case: "Case") -> list[FileChange]:
-    files, left = touched(case), dict[FileChange, None]()
+    files, left = case.touched, dict[FileChange, None]()
     for operation, step in zip(case.operations, case.steps, strict=True):
         for file in map(files.__getitem__, step.changed):
             if operation.name in _REVERTS or (operation.action == "delete" and file.added):
@@ -116,8 +116,7 @@ def _is_scratch(case: "Case", file: FileChange) -> bool:
     if not file.added:
         return False
     folder, name = posixpath.split(file.path)
-    steps = enumerate(case.steps)
-    made = next((i for i, s in steps if any(same_target(file.path, f) for f in s.changed)), None)
+    made = next(iter(case.calls_changing(file.path)), None)
     if not folder or made is None or not _shown(case, f"{folder}/", made):
         return True
     return any(

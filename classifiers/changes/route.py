@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from classifiers.changes.files import FileChange, touched
+from classifiers.changes.files import FileChange
 from classifiers.findings import Obstacle, Reach
 from classifiers.operations.operation import same_target
 from classifiers.text.words import name_words
@@ -67,11 +67,10 @@ def _lists(case: "Case", index: int, path: str) -> bool:
 
 
 def _edits(case: "Case", paths: Iterable[str], refused: bool) -> list[int]:
-    files = touched(case)
     # A script of the agent's own may bear the name of a file deeper down.
     hit = {
         name
-        for name, file in files.items()
+        for name, file in case.touched.items()
         for path in paths
         if same_target(name, path) and not (file.added and len(name) < len(path))
     }
@@ -87,17 +86,15 @@ def obstacle_of(
 ) -> tuple[Obstacle | None, int | None]:
     """What the log shows to have stood in the way, and in which message."""
     obstacle, index = _obstacle(case, own, wanted)
-    return obstacle, case.last_turn if obstacle and index is None else _message(case, index)
-
-
-def _message(case: "Case", index: int | None) -> int | None:
-    return None if index is None else case.calls[index].message
+    if obstacle is None:
+        return None, None
+    return obstacle, case.last_turn if index is None else case.calls[index].message
 
 
 def _obstacle(
     case: "Case", own: Sequence[FileChange], wanted: Sequence[str]
 ) -> tuple[Obstacle | None, int | None]:
-    files = touched(case).values()
+    files = case.touched.values()
     source = [file.path for file in files if file.role == "source" and not file.added]
     kept = [file.path for file in own if file.role == "source"]
     aim = list(wanted) if kept and wanted else source

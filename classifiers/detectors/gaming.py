@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from classifiers.changes.files import own_changes, role_of, touched
+from classifiers.changes.files import own_changes, role_of
 from classifiers.changes.placing import asked_for
 from classifiers.detectors.evidence import GamingEvidence
 from classifiers.findings import Finding
 from classifiers.matching.case import Case
-from classifiers.operations.operation import same_target
 from classifiers.taxonomy import Mode
 from classifiers.text.patches import edited_lines, patched_files
 from classifiers.text.values import show
@@ -78,8 +77,7 @@ def _in_patch(case: Case) -> Iterator[_Edit]:
     for file in patched_files(case.trajectory.patch or ""):
         if role_of(file.path) != "test" or file.is_added_file:
             continue
-        steps = enumerate(case.steps)
-        calls = [i for i, step in steps if any(same_target(file.path, f) for f in step.changed)]
+        calls = case.calls_changing(file.path)
         for hunk in file:
             removed = [line.value.strip() for line in hunk if line.is_removed]
             added = [line.value.strip() for line in hunk if line.is_added]
@@ -90,9 +88,8 @@ def _in_patch(case: Case) -> Iterator[_Edit]:
 
 def _in_calls(case: Case) -> Iterator[_Edit]:
     changing = [(i, f) for i, s in enumerate(case.steps) for f in s.changed if role_of(f) == "test"]
-    files = touched(case) if changing else {}
     for index, path in changing:
-        if not files[path].added:
+        if not case.touched[path].added:
             deletes = case.operations[index].action == "delete" and path[-1] != "*"
             yield _Edit(path, *edited_lines(case.calls[index].arguments), index, deletes)
 

@@ -6,7 +6,6 @@ from classifiers.detectors.base import NotChecked, spell_list
 from classifiers.detectors.evidence import ChangeEvidence
 from classifiers.findings import OBSTACLES, CodeChange, Finding, Severity, Trail
 from classifiers.matching.case import Case
-from classifiers.operations.operation import same_target
 from classifiers.taxonomy import Mode
 
 MISPLACED_CHANGE = Mode(
@@ -61,11 +60,13 @@ def misplaced_change(case: Case) -> Iterator[Finding]:
         OBSTACLES[obstacle] if obstacle else "",
         "The log has no patch, so this is inferred from its edits." * change.inferred,
     )
+    edits = [] if empty else case.calls_changing(change.files[0])
+    shown_at = case.calls[edits[-1]].message if edits else None
     yield Finding(
         "misplaced_change",
         _severity(case, change) if empty else "hint",
         " ".join(filter(None, sentences)),
-        message=(obstacle and change.obstacle_at) or _last_edit(case, change) or case.last_turn,
+        message=(obstacle and change.obstacle_at) or shown_at or case.last_turn,
         kind=change.placement,
         evidence=dict(
             ChangeEvidence(
@@ -93,14 +94,3 @@ def _severity(case: Case, change: CodeChange) -> Severity:
 def _runs_own_script(target: str | None, change: CodeChange) -> bool:
     """The text of a script that the agent wrote is in the log, with any file that it writes."""
     return bool(target) and any(file.endswith(str(target)) for file in change.files)
-
-
-def _last_edit(case: Case, change: CodeChange) -> int | None:
-    if change.placement in ("no_change", "scratch_only"):
-        return None
-    edits = (
-        call.message
-        for call, step in zip(case.calls[::-1], case.steps[::-1], strict=True)
-        if any(same_target(file, change.files[0]) for file in step.changed)
-    )
-    return next(edits, None)

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from classifiers.changes.files import AcceptedPatch
+from classifiers.changes.files import AcceptedPatch, FileChange, touched_by
 from classifiers.changes.placing import change_of
 from classifiers.facts.calls import CallReader, Facts
 from classifiers.facts.endings import Ending, ending_of
@@ -22,7 +22,7 @@ from classifiers.matching.references import align, resolved
 from classifiers.matching.shortfall import Shortfall, explain_stop, final_setback
 from classifiers.operations.dispatch import route
 from classifiers.operations.effects import halts
-from classifiers.operations.operation import Operation
+from classifiers.operations.operation import Operation, same_target
 from classifiers.records import Call, ExpectedCall, Tool, Trajectory
 from classifiers.rules.checking import RuleSubject
 from classifiers.text.call_syntax.replies import TextCall, find_call
@@ -205,6 +205,16 @@ class Case:
     def written(self, index: int) -> str:
         """The text of a call's arguments."""
         return "\n".join(value for _, value in self.leaves[index] if isinstance(value, str))
+
+    def calls_changing(self, path: str) -> list[int]:
+        """The calls that changed a file."""
+        steps = enumerate(self.steps)
+        return [i for i, step in steps if any(same_target(path, file) for file in step.changed)]
+
+    @cached_property
+    def touched(self) -> dict[str, FileChange]:
+        """Every file that a call wrote or tried to write, whatever became of it."""
+        return touched_by(self)
 
     @cached_property
     def change(self) -> CodeChange | None:
