@@ -14,6 +14,8 @@ WEATHER_SCHEMA = {
 }
 WEATHER = {"name": "forecast", "description": "Get the weather.", "parameters": WEATHER_SCHEMA}
 
+TASKS = ("fees_1", "fees_2", "berth-north", "tide_table")
+
 
 def write_json(path, *values):
     """Write each value on a line of its own."""
@@ -66,3 +68,9 @@ def chat_result(content, call_id="c1"):
 
 def said(role, content):
     return {"role": role, "content": content}
+
+
+def talk(task="fees"):
+    """A short conversation with one call."""
+    call = chat_call("look_up", json.dumps({"what": task}))
+    return [said("user", f"Sort out {task}."), call, chat_result("ok"), said("assistant", "Done.")]
