@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from random import Random
 
 from benchmarks.figures.corpora import LOGS, Corpora, is_set_aside, read_logs, share
-from workbench.analysis.comparison.misuse import Rates, Task, paired, rate_of, tested
+from workbench.analysis.comparison.misuse import Rates, SharedTask, paired, rate_of, tested
 from workbench.analysis.comparison.staging import Staging, ToolChange
 from workbench.analysis.tools.arguments import history
 from workbench.analysis.tools.constraints import Constraint
@@ -64,7 +64,7 @@ def false_effect(random: Random, tasks: int, tools: int, trials: int) -> bool:
         return rates
 
     drawn = ((random.sample(names, 2), random.betavariate(1, 3)) for _ in range(tasks))
-    shared = [Task(run(*one), run(*one)) for one in drawn]
+    shared = [SharedTask(run(*one), run(*one)) for one in drawn]
     swaps = [[sum(v for k, v in side.items() if k[1:]) for side in task] for task in shared]
     family = paired(rate_of("Chose the wrong tool"), [(one, other) for one, other in swaps])
     edited = Staging(tuple(ToolChange(name, "edited", name) for name in names[: 1 + tools // 2]))

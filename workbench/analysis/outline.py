@@ -46,7 +46,7 @@ _TIGHT_KEY = ' What was said before is cut; "as 7" repeats step 7, "like 7" open
 _OUTCOMES = {True: "passed", False: "failed", None: "no outcome logged"}
 
 
-class _Step(NamedTuple):
+class _OutlineStep(NamedTuple):
     """A message with the results of its calls."""
 
     at: int
@@ -183,7 +183,7 @@ def _fitted(texts: Sequence[str], room: int) -> list[str]:
     return [clip(text, min(sizes[max(fitting - 1, 0)], _WIDEST)) for text in texts]
 
 
-def _steps(stored: Stored) -> list[_Step]:
+def _steps(stored: Stored) -> list[_OutlineStep]:
     log, failed = stored.trajectory, defaultdict[int, bool](bool)
     calls = tuple(replace(call, result=_opened(call.result or "")) for call in log.calls)
     texts = message_texts(replace(log, calls=calls))
@@ -197,7 +197,7 @@ def _steps(stored: Stored) -> list[_Step]:
             carriers[call.message].append(at)
     folded = {at for some in carriers.values() for at in some}
     return [
-        _Step(
+        _OutlineStep(
             at,
             f"{clip(_speaker(stored, at), 40)}{' (a call failed)' * failed[at]}:",
             made[at],
@@ -215,17 +215,17 @@ def _opened(result: str) -> str:
     return result if text == result else f"(exit {code}) " * bool(code) + mask(text)
 
 
-def _in_full(step: _Step) -> _Line:
+def _in_full(step: _OutlineStep) -> _Line:
     return _line(step, " ".join(map(call_text, step.calls)))
 
 
-def _line(step: _Step, calls: str) -> _Line:
+def _line(step: _OutlineStep, calls: str) -> _Line:
     # A cut spares the start of a line, so the tool's name stands there.
     said = " // ".join(filter(None, (calls, step.said)))
     return f"[{step.at}] {step.label}", said, " ".join(f"[{at}] {t}" for at, t in step.results)
 
 
-def _only_news(steps: Sequence[_Step]) -> Iterator[_Line]:
+def _only_news(steps: Sequence[_OutlineStep]) -> Iterator[_Line]:
     """The steps less what repeats: whole steps, sentences, and the names of arguments."""
     firsts: dict[tuple[str, ...], int] = {}
     seen: set[str] = set()
@@ -250,7 +250,7 @@ def _only_news(steps: Sequence[_Step]) -> Iterator[_Line]:
         yield _line(step._replace(said=said, results=results), " ".join(calls))
 
 
-def _without_echoes(steps: Sequence[_Step], parts: Sequence[_Line]) -> Iterator[_Line]:
+def _without_echoes(steps: Sequence[_OutlineStep], parts: Sequence[_Line]) -> Iterator[_Line]:
     """Talk that opens as its speaker's earlier talk did would look the same in a short line."""
     firsts: dict[tuple[str, ...], int] = {}
     for step, part in zip(steps, parts, strict=True):

@@ -6,7 +6,7 @@ from classifiers.records import Record
 from workbench.analysis.statistics import Interval
 from workbench.judge.agreement import OUTCOMES, Agreement, agreements
 from workbench.judge.cases import load_series
-from workbench.judge.scores import Change, RunScore, Score, changes_from, score_of
+from workbench.judge.scores import RunScore, Score, ScoreChange, changes_from, score_of
 from workbench.measures import answers
 from workbench.store.selection import Selection
 from workbench.wording import count, percent
@@ -52,7 +52,7 @@ class JudgeSummary(Record, frozen=True):
 
     scores: tuple[Score, ...]
     """One for each field of each rubric, version and model."""
-    changes: tuple[Change, ...]
+    changes: tuple[ScoreChange, ...]
     """Against the base run, if one was named."""
     agreements: tuple[Agreement, ...]
     """With outcomes, root causes and reviews."""

@@ -61,7 +61,7 @@ class Score(Record, frozen=True):
         return percent(value) if value is None or self.scale == 1 else f"{value:.2f}"
 
 
-class Change(Record, frozen=True):
+class ScoreChange(Record, frozen=True):
     """A score in one run against the base run, on the tasks that were judged in both."""
 
     label: str
@@ -94,7 +94,7 @@ def score_of(cases: list[Judged], field: RubricField) -> Score:
     return Score(field.label, first.rubric, first.source, field.scale, runs)
 
 
-def changes_from(base: str, series: list[list[Judged]]) -> tuple[Change, ...]:
+def changes_from(base: str, series: list[list[Judged]]) -> tuple[ScoreChange, ...]:
     """Test every score of every other run against `base`, pairing by task."""
     tested = []
     for cases in series:
@@ -108,7 +108,7 @@ def changes_from(base: str, series: list[list[Judged]]) -> tuple[Change, ...]:
                     tested.append(((field.label, source, run, len(gaps)), test))
     corrected = correct([test.p_value for _, test in tested])
     return tuple(
-        Change(*subject, test.difference, test.interval, p_value)
+        ScoreChange(*subject, test.difference, test.interval, p_value)
         for (subject, test), p_value in zip(tested, corrected, strict=True)
     )
 

@@ -25,7 +25,7 @@ from workbench.pipeline.existing import is_derived, tuples_of
 from workbench.pipeline.history import SIDE_FILES, absolute
 from workbench.pipeline.ledger import Filed, bodies
 from workbench.pipeline.report import Answer
-from workbench.pipeline.writing import Revision, Writer
+from workbench.pipeline.writing import Placing, Writer
 from workbench.store.manifest import Attachment, Run
 
 _AT_ONCE = 2_000
@@ -146,16 +146,16 @@ class Attacher:
         """Pass every trajectory of a run through a function."""
         olds = sorted(self.writer.ledger.find(run_id, run_id=[run_id]))
         news = self.writer.stage((change(old, log), old.source) for old, log in bodies(olds))
-        self.writer.put(run_id, list(map(Revision, news, olds)))
+        self.writer.put(run_id, list(map(Placing, news, olds)))
 
     def dressed(
         self,
         run_id: str,
-        revisions: Sequence[Revision],
+        revisions: Sequence[Placing],
         given: Collection[str] = (),
         former: Collection[str] = (),
         known: bool = False,
-    ) -> list[Revision]:
+    ) -> list[Placing]:
         """The revisions with what side files gave their trajectories, or hold for new ones.
 
         Reading has joined the kinds that are `given`. Format 1 joined the `former` ones, and left

@@ -9,7 +9,7 @@ from classifiers.records import Trajectory
 from workbench.pipeline.attachments import Attacher
 from workbench.pipeline.report import ImportReport
 from workbench.pipeline.routing import add_run, with_models
-from workbench.pipeline.writing import Revision, Writer
+from workbench.pipeline.writing import Placing, Writer
 from workbench.store.manifest import Run
 from workbench.store.transaction import transaction
 from workbench.store.workspace import Workspace
@@ -41,8 +41,7 @@ def store_batch(
             olds = [[stored.pop(at) for at in parts if at in stored] for parts in places.values()]
             news = writer.stage((log, at) for at, log in logs.items())
             revisions = [
-                Revision(new, next(iter(parts), None))
-                for new, parts in zip(news, olds, strict=True)
+                Placing(new, next(iter(parts), None)) for new, parts in zip(news, olds, strict=True)
             ]
             positions = writer.put(run.id, attacher.dressed(run.id, revisions), format)
             for parts, position in zip(olds, positions, strict=True):

@@ -13,7 +13,7 @@ from workbench.pipeline.ledger import Filed, bodies
 from workbench.pipeline.report import Answer
 from workbench.pipeline.routing import Arrival, Route, Router, add_run, by_source, with_models
 from workbench.pipeline.staging import Gleaned
-from workbench.pipeline.writing import Revision, Writer
+from workbench.pipeline.writing import Placing, Writer
 from workbench.store.import_log import SourceEntry
 
 SUPERSEDED = "It crashed, and the job was resumed with another attempt"
@@ -113,13 +113,13 @@ class Merger:
         records = [one for one in records if one not in repeats] if repeats else records
         self._writer.counts["repeated"] += len(repeats)
         whole = self._completed({new: matching.pairs[new] for new in matching.partial})
-        revisions = [Revision(whole.get(new, new), matching.pairs.get(new)) for new in records]
+        revisions = [Placing(whole.get(new, new), matching.pairs.get(new)) for new in records]
         former = {kind for kind in SIDE_FILES if self._history.had(run_id, kind)}
         known = run_id in self._history.runs
         revisions = self._attacher.dressed(run_id, revisions, self._given, former, known)
         # A record that is stored as it is need not be written again for lying at another path.
         revisions = [
-            Revision(one.new._replace(source=one.old.source), one.old)
+            Placing(one.new._replace(source=one.old.source), one.old)
             if one.old and one.old.record == one.new.record
             else one
             for one in revisions
@@ -148,7 +148,7 @@ class Merger:
         both = ((continued(logs[old], logs[new]), new.source) for new, old in parts.items())
         return dict(zip(parts, self._writer.stage(both), strict=True))
 
-    def _superseded(self, run_id: str, matching: Matching) -> list[Revision]:
+    def _superseded(self, run_id: str, matching: Matching) -> list[Placing]:
         """The crashes that the files no longer hold, and at whose tasks they have new attempts."""
         absent = self._absent(run_id, matching.left.values())
         tried = Counter(new.task for new in matching.fresh) if absent else Counter()
@@ -161,7 +161,7 @@ class Merger:
         logs = ((replace(log, excluded=SUPERSEDED), old.source) for old, log in bodies(crashes))
         staged = self._writer.stage(logs)
         return [
-            Revision(new, old, yields_trial=True) for new, old in zip(staged, crashes, strict=True)
+            Placing(new, old, yields_trial=True) for new, old in zip(staged, crashes, strict=True)
         ]
 
     def _absent(self, run_id: str, records: Iterable[Filed]) -> list[Filed]:

@@ -33,7 +33,7 @@ from workbench.store.transaction import Transaction
 _PLACE = ("run_id", "position", "trial", "suite", "task_id", "source")
 
 
-class Revision(NamedTuple):
+class Placing(NamedTuple):
     """A staged record, and the trajectory that it is a new state of, if any."""
 
     new: Filed
@@ -66,7 +66,7 @@ class Writer:
         writer.flush()
         return [one for *_, one in staged_records(writer.paths, dict(enumerate(sources)))]
 
-    def put(self, run_id: str, revisions: Sequence[Revision], format: str = "") -> list[int]:
+    def put(self, run_id: str, revisions: Sequence[Placing], format: str = "") -> list[int]:
         """Place records in a run, and return the position of each."""
         changed = [one for one in revisions if not _is_unchanged(one, run_id)]
         for _, old, yields in changed:
@@ -154,7 +154,7 @@ class Writer:
             waiting = [index for index in waiting if ids[index] in taken]
         return ids
 
-    def _trials(self, run_id: str, revisions: Sequence[Revision]) -> list[int]:
+    def _trials(self, run_id: str, revisions: Sequence[Placing]) -> list[int]:
         """Each record's logged trial or, where that is taken, its task's next free one."""
         stored = self.ledger.find(run_id, task_id={one.new.task_id for one in revisions})
         # Hashes in place of the tuples themselves take a fifth of the memory.
@@ -183,7 +183,7 @@ class Writer:
         return trials
 
 
-def _is_unchanged(revision: Revision, run_id: str) -> bool:
+def _is_unchanged(revision: Placing, run_id: str) -> bool:
     new, old, _ = revision
     return old is not None and (old.record, old.source, old.run_id) == (
         new.record,

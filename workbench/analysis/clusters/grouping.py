@@ -15,7 +15,7 @@ from workbench.analysis.clusters.dot_map import project
 from workbench.analysis.clusters.evidence import Evidence, Lookup, gather_evidence, skipped_lookups
 from workbench.analysis.clusters.failures import Failures, failures_of
 from workbench.analysis.clusters.linkage import Group, Linkage, fault_of, link
-from workbench.analysis.clusters.naming import Wording, variant_label
+from workbench.analysis.clusters.naming import ClusterWords, variant_label
 from workbench.analysis.clusters.phrases import CAUSES
 from workbench.analysis.clusters.records import (
     DETAILS,
@@ -246,7 +246,7 @@ def _cluster(
     modes: Mapping[str, Mode],
 ) -> Cluster:
     counts = {signature: failures.counts[signature] for signature in group}
-    wording = Wording(counts, modes)
+    wording = ClusterWords(counts, modes)
     shown_as = _modes(counts)
     runs = failures.tally("run", group)
     alone, winnable = failures.count_alone(group, partial(_is_same_problem, counts))
@@ -279,7 +279,7 @@ def _is_remainder(
     """Nothing explains the group, or a grader says no more of it than that it failed."""
     cause = next(iter(counts)).cause
     if cause == _FAILED_ITS_CHECKS:
-        return Wording(counts, modes).name(linkage.typical(counts)) == CAUSES[cause].names[-1]
+        return ClusterWords(counts, modes).name(linkage.typical(counts)) == CAUSES[cause].names[-1]
     return cause == "unexplained"
 
 

@@ -18,7 +18,7 @@ _FEWEST_NAMED = 3
 _DETAILS = {"made_up": "Made-up values look like", "suspect": "Deviation", "other": "Kind"}
 
 
-class Wording:
+class ClusterWords:
     """The words for one cluster, given how often each of its signatures occurs."""
 
     def __init__(self, counts: Mapping[Signature, int], modes: Mapping[str, Mode]) -> None:

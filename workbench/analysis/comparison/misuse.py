@@ -69,7 +69,7 @@ Rates = Mapping[Subject, float]
 attempts that misused it."""
 
 
-class Task(NamedTuple):
+class SharedTask(NamedTuple):
     """One shared task."""
 
     base: Rates
@@ -124,7 +124,7 @@ def effects(selection: Selection, base: str, new: Sequence[str]) -> dict[str, Ef
             return Effects(wrong_tool=family.get(run))
         former = {one.new_name: one.tool for one in staged[run].tools}
         tasks = [
-            Task(marks[base][task], _renamed(rates, former))
+            SharedTask(marks[base][task], _renamed(rates, former))
             for task, rates in marks[run].items()
             if task in marks[base]
         ]
@@ -133,7 +133,7 @@ def effects(selection: Selection, base: str, new: Sequence[str]) -> dict[str, Ef
     return {run: of_run(run) for run in new}
 
 
-def tested(staging: Staging, tasks: Sequence[Task], wrong_tool: Shift | None) -> Effects:
+def tested(staging: Staging, tasks: Sequence[SharedTask], wrong_tool: Shift | None) -> Effects:
     """Test each changed tool and confused pair. Together they raise a false alarm 5% of the time.
 
     Half of that goes to the wrong tool as a whole, and half by Holm's method to the rest.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from classifiers.records import Trajectory
 from classifiers.text.values import leaves
-from workbench.analysis.tools.constraints import Given
+from workbench.analysis.tools.constraints import GivenValue
 from workbench.masking import mask
 from workbench.review.lookup import load_raw
 from workbench.store.selection import Selection
@@ -63,16 +63,16 @@ class Misuse(NamedTuple):
 
 def history(
     selection: Selection, every_tool: bool = False
-) -> dict[Place, tuple[list[Given], list[Misuse]]]:
+) -> dict[Place, tuple[list[GivenValue], list[Misuse]]]:
     """For the tools that refuse calls: each argument's texts in calls accepted, and refused."""
-    found: dict[Place, tuple[list[Given], list[Misuse]]] = defaultdict(lambda: ([], []))
+    found: dict[Place, tuple[list[GivenValue], list[Misuse]]] = defaultdict(lambda: ([], []))
     for tool, name, refused, text, task, calls, error, members in selection.rows(
         _TEXTS, [every_tool]
     ):
         if refused:
             found[tool, name][1].append(Misuse(text, members, error or ""))
         else:
-            found[tool, name][0].append(Given(text, task, calls))
+            found[tool, name][0].append(GivenValue(text, task, calls))
     return {place: sides for place, sides in found.items() if not _is_secret(place[1], *sides)}
 
 
@@ -111,7 +111,7 @@ def _givers(log: Trajectory, index: int, name: str) -> Iterator[str | None]:
             yield giver.name
 
 
-def _is_secret(name: str, *sides: Sequence[Given] | Sequence[Misuse]) -> bool:
+def _is_secret(name: str, *sides: Sequence[GivenValue] | Sequence[Misuse]) -> bool:
     """A secret must reach neither a report nor a definition."""
     sample = [{name: one.value} for side in sides for one in side[:20]]
     return bool(mask(sample) != sample)

@@ -19,7 +19,7 @@ _QUOTED = re.compile(r"""['"`]([^'"`\n]{1,64})['"`]""")
 _CLASSES = {"0-9": str.isdigit, "A-Z": str.isupper, "a-z": str.islower}
 
 
-class Given(NamedTuple):
+class GivenValue(NamedTuple):
     """One value of an argument, and how often one task's calls gave it."""
 
     value: str
@@ -42,7 +42,7 @@ class Constraint(NamedTuple):
 
 
 def constraint_for(
-    name: str, accepted: Sequence[Given], errors: Sequence[str]
+    name: str, accepted: Sequence[GivenValue], errors: Sequence[str]
 ) -> Constraint | None:
     """The tightest constraint that each task's values meet when it is drawn from the others'."""
     if len({one.task for one in accepted}) < _FEWEST_TASKS:
@@ -68,7 +68,9 @@ def constraint_for(
     return Constraint("pattern", f"^(?:{'|'.join(_pattern(v, exact) for v in shapes.values())})$")
 
 
-def _holds(accepted: Sequence[Given], trait: Callable[[str], str], known: Sequence[str]) -> bool:
+def _holds(
+    accepted: Sequence[GivenValue], trait: Callable[[str], str], known: Sequence[str]
+) -> bool:
     """Whether nearly every value has a trait that is known, or that another task's value has."""
     tasks, calls = defaultdict(set), Counter[str]()
     for one in accepted:

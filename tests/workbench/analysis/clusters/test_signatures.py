@@ -10,7 +10,7 @@ from classifiers import MODES
 from classifiers.text.embedding import TFIDF, Embedder
 from workbench.analysis.clusters.dot_map import dot_map
 from workbench.analysis.clusters.linkage import link
-from workbench.analysis.clusters.naming import Wording
+from workbench.analysis.clusters.naming import ClusterWords
 from workbench.analysis.clusters.phrases import CAUSES
 from workbench.analysis.clusters.records import Cluster, Variant
 from workbench.analysis.clusters.signatures import (
@@ -76,7 +76,7 @@ def test_an_unwanted_action_is_not_blamed_on_the_value_that_it_made_up():
 )
 def test_any_finding_gets_a_name_and_a_fix(mode, kind, evidence):
     signature = signature_of(Symptom(mode, kind, (), None, None, evidence), {("search", 5)})
-    wording = Wording({signature: 1}, MODES)
+    wording = ClusterWords({signature: 1}, MODES)
     assert wording.name().strip() and wording.fix().strip()
 
 
@@ -99,7 +99,7 @@ def test_every_cause_has_words_that_hold_for_any_members(cause):
 )
 def test_a_name_claims_only_what_holds_for_nearly_all_members(counts, name):
     members = {Signature("insufficient_calls", tool=tool): n for tool, n in counts.items()}
-    assert Wording(members, MODES).name() == name
+    assert ClusterWords(members, MODES).name() == name
 
 
 @given(st.dictionaries(signatures, st.integers(1, 9), max_size=12), st.integers(-1, 2))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import workbench
 from tests.support.help_desk import record
-from workbench.analysis.tools.constraints import Given, constraint_for
+from workbench.analysis.tools.constraints import GivenValue, constraint_for
 from workbench.cli.main import main
 
 SCHEMAS = {
@@ -107,12 +107,12 @@ def test_the_command_and_the_report_give_the_same_answer(folder, capsys):
 
 def test_values_that_each_task_chooses_anew_get_no_enum():
     names = "Ann Bob Cy Di Ed Flo Gus Hal Ivy Jo Kit".split()
-    assert constraint_for("name", [Given(name, name, 5) for name in names], []) is None
+    assert constraint_for("name", [GivenValue(name, name, 5) for name in names], []) is None
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.lists(st.text("aB07-.(\\ é", min_size=1, max_size=5), min_size=1, max_size=4))
 def test_a_constraint_accepts_all_that_it_was_drawn_from(values):
-    accepted = [Given(value, str(task), 1) for value in values for task in range(12)]
+    accepted = [GivenValue(value, str(task), 1) for value in values for task in range(12)]
     rule = constraint_for("code", accepted, [])
     assert rule is None or all(map(rule.accepts, values))
