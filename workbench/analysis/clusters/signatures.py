@@ -110,8 +110,9 @@ def signature_of(symptom: Symptom, caps: Container[tuple[str, int]] = ()) -> Sig
         key = "email addresses" if is_address else "ids"
         return upstream._replace(cause="made_up", key=key, noun="", detail=shape)
     lookup = _part(evidence, "lookup")
-    if (_text(lookup, "tool"), lookup.get("items")) in caps:
-        return Signature("capped", str(lookup["items"]), mode, lookup["tool"])
+    items = lookup.get("items")
+    if isinstance(items, int) and (_text(lookup, "tool"), items) in caps:
+        return Signature("capped", str(items), mode, lookup["tool"])
     return _detailed(upstream, symptom)
 
 

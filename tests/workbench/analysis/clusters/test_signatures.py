@@ -125,3 +125,9 @@ def test_the_map_holds_every_failure_once_and_no_discs_overlap(sizes):
     for one, other in combinations(discs, 2):
         assert dist((one.x, one.y), (other.x, other.y)) >= one.radius + other.radius
     assert sum(len(disc.dots) for disc in discs) < 2600
+
+
+def test_a_custom_lookup_that_lists_its_items_is_no_capped_result():
+    evidence = {"lookup": {"tool": "search", "items": []}}
+    symptom = Symptom("invalid_format", None, (), "search", None, evidence)
+    assert signature_of(symptom, {("search", 5)}).cause == "invalid_format"
