@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_left
+from itertools import filterfalse
 
 from classifiers.matching.case import Case
 
 _PARTICULAR = re.compile(r"[A-Za-z0-9]+(?:[-_./:@][A-Za-z0-9]+)*")
-_GROUPED = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_GROUPED = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _ROUND = re.compile(r"(?<=\.\d)0+$|\.0+$")
 _NAME = re.compile(r"\b[^\W\d_]{3,}")
 _NUMBERING = re.compile(r"^[ \t#*]*\d{1,2}[.)]\s", re.M)
@@ -25,8 +26,10 @@ def particulars(text: str) -> list[str]:
     """The tokens that hold a digit, in one spelling: `$1,250.00` gives `1250`."""
     if not _DIGIT.search(text):
         return []
-    tokens = _PARTICULAR.findall(_GROUPED.sub("", text))
-    return [_ROUND.sub("", one) for one in tokens if len(one) < 60 and _DIGIT.search(one)]
+    # Most words have only letters, and hold no token.
+    words = " ".join(filterfalse(str.isalpha, _GROUPED.sub("", text).split()))
+    tokens = filter(_DIGIT.search, _PARTICULAR.findall(words))
+    return [_ROUND.sub("", one) for one in tokens if len(one) < 60]
 
 
 def stated(case: Case) -> tuple[str, ...]:
@@ -64,19 +67,20 @@ def is_figure(token: str) -> bool:
 
 def is_stated(case: Case, fact: str) -> bool:
     """Whether any reply holds a fact, even as part of a longer token or rounded otherwise."""
-    pattern = re.compile(rf"(?<![0-9a-z]){re.escape(fact)}(?![1-9]|0+[1-9]|(?<!\.\d)0)", re.I)
     texts = (case.trajectory.messages[index].content for index in case.replies)
-    return any(pattern.search(_GROUPED.sub("", text)) for text in texts)
+    plain = (_GROUPED.sub("", text) for text in texts)
+    pattern = rf"(?<![0-9a-z]){re.escape(fact)}(?![1-9]|0+[1-9]|(?<!\.\d)0)"
+    return any(fact.lower() in text.lower() and re.search(pattern, text, re.I) for text in plain)
 
 
 def _names(case: Case, answer: str) -> list[str]:
     """In a short answer, the capitalised words that come from a result."""
-    words = [word for word in _NAME.findall(answer) if word[0].isupper()]
-    if len(answer) > _SHORT_ANSWER or not words:
+    if len(answer) > _SHORT_ANSWER:
         return []
     pairs = zip(case.calls, case.steps, strict=True)
-    results = [call.result for call, step in pairs if call.result and step.effect == "read"]
-    inner = {word for word in words if re.search(rf"[^.!?\s]\s+\W*{word}", answer)}
+    results = "\n".join(call.result or "" for call, step in pairs if step.effect == "read")
+    words = [word for word in _NAME.findall(answer) if word[0].isupper() and word in results]
     # At the start of a sentence a capital says nothing, unless that is all the answer is.
-    named = (word for word in words if word in inner or len(answer.split()) <= 3)
-    return [word for word in named if any(word in result for result in results)]
+    if len(answer.split()) <= 3:
+        return words
+    return [word for word in words if re.search(rf"[^.!?\s]\s+\W*{word}", answer)]

@@ -3,12 +3,12 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator
-from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
+from propcache import cached_property
 from rapidfuzz import fuzz
 
 from classifiers.attempts.guidance import guided_steps

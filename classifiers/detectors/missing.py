@@ -109,10 +109,10 @@ def missing_calls(case: Case) -> Iterator[Finding]:
 
 def _a_script_may_have(case: Case, needed: ExpectedCall) -> bool:
     """Whether a script that ran names the needed call's target, and so may have done its job."""
-    target = case.operation(needed).target
-    ran = (
+    ran = [
         i for i, step in enumerate(case.steps) if case.operations[i].runs and step.status == "ok"
-    )
+    ]
+    target = case.operation(needed).target if ran else None
     texts = (
         str(value)
         for index in ran

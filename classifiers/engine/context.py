@@ -1,11 +1,12 @@
 """What a diagnosis runs with: the shared knowledge, and the detectors."""
 
-from functools import cache, cached_property
+from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
+from propcache import cached_property
 
 from classifiers.attempts.work import short_hash
 from classifiers.detectors.base import Detector

@@ -10,7 +10,7 @@ from classifiers.records import ExpectedCall
 from classifiers.text.call_syntax.replies import split_reasoning
 from classifiers.text.identifiers import is_traceable
 from classifiers.text.values import last_key, show
-from classifiers.text.words import holds_phrase, name_words, sentences, stem, topic_words
+from classifiers.text.words import holds_phrase, name_words, sentences, speaks_of, stem, topic_words
 
 _LOOK_BACK = 8
 _OFFERS = re.compile(
@@ -72,12 +72,12 @@ def first_offer(case: Case, index: int) -> Link | None:
     found = None
     for reply in reversed([i for i in case.replies if since < i < answered][-_LOOK_BACK:]):
         lines = sentences(_spoken(case, reply))
-        about = [line for line in lines if verbs & topic_words(line)]
-        if found and any(declines(line) for line in about) and not any(map(_is_offer, about)):
+        about = [line for line in lines if speaks_of(line, verbs)]
+        offer = next(filter(_is_offer, about), None)
+        if found and not offer and any(map(declines, about)):
             break
         # A list of what could be done is no offer: that asks for a yes.
-        asks = _ASKS_FOR_YES.search(" ".join(lines[-3:]))
-        if asks and (offer := next((line for line in about if _is_offer(line)), None)):
+        if offer and _ASKS_FOR_YES.search(" ".join(lines[-3:])):
             found = Link(reply, f"The agent proposes it: {show(offer, 160)}")
     return found
 
@@ -158,15 +158,14 @@ def other_answer(case: Case, phrase: str) -> Link | None:
     for turn in case.user_turns:
         if not _QUESTION.search(_spoken(case, turn)):
             continue
+        asked = topic_words(_spoken(case, turn))
         for reply in [i for i in case.replies if i > turn][:3]:
-            asked = topic_words(_spoken(case, turn))
             for line in sentences(_spoken(case, reply)):
                 figures = (f.replace(",", "").partition(".")[0] for f in _FIGURE.findall(line))
                 near = any(abs(len(figure) - digits) <= (digits > 2) for figure in figures)
-                is_right = any(
-                    holds_phrase(line.replace(",", ""), p) for p in case.trajectory.expected_outputs
-                )
-                if near and not is_right and asked & topic_words(line):
+                plain, outputs = line.replace(",", ""), case.trajectory.expected_outputs
+                is_right = near and any(holds_phrase(plain, phrase) for phrase in outputs)
+                if near and not is_right and speaks_of(line, asked):
                     return Link(reply, f"The agent gives another answer: {show(line, 160)}")
     return None
 

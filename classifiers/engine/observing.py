@@ -25,6 +25,7 @@ from classifiers.findings import Finding, Sign, Support
 from classifiers.matching.case import Case
 from classifiers.records import Match, Reference, Trajectory
 from classifiers.settings import Rule
+from classifiers.taxonomy import Mode
 from classifiers.text.embedding import NoModel
 
 _REQUIRED = ("missing_output", "missed_milestone", "minefield_hit")
@@ -118,27 +119,27 @@ def _run(
 ) -> tuple[list[Finding], Report]:
     """Every attempt that was `compared` with others counts as checked, departing or not."""
     findings: list[Finding] = []
-    checked: set[str] = set()
+    checked: list[Mode] = []
     reasons: dict[str, str] = {}
     crashed: dict[str, str] = {}
-    for detector in detectors:
-        modes = [mode.id for mode in detector.modes]
-        found: list[Finding] = []
+    for name, modes, run, custom in detectors:
+        before = len(findings)
         try:
-            found.extend(detector.run(case))
+            findings.extend(run(case))
         except (NotChecked, NoModel) as reason:
-            # What was found stands, though part of the log could not be checked.
-            findings += [] if detector.custom else found
-            if not (compared and isinstance(reason, NoReference)):
-                reasons = dict.fromkeys(modes, str(reason)) | reasons
+            if custom:  # What ours had found stands, though part of the log could not be checked.
+                del findings[before:]
+            for mode in () if compared and isinstance(reason, NoReference) else modes:
+                reasons.setdefault(mode.id, str(reason))
         except (Exception, SystemExit) as error:  # One detector's bug must not cost the others.
-            crashed[detector.name] = _said(error)
-            reasons |= dict.fromkeys(modes, f"the detector {detector.name} crashed")
+            del findings[before:]
+            crashed[name] = _said(error)
+            reasons |= {mode.id: f"the detector {name} crashed" for mode in modes}
         else:
-            checked.update(modes)
-            findings += found
-    not_checked = {mode: reason for mode, reason in reasons.items() if mode not in checked}
-    return findings, Report(version, (), not_checked, crashed)
+            checked += modes
+    for mode in checked:
+        reasons.pop(mode.id, None)
+    return findings, Report(version, (), reasons, crashed)
 
 
 def _observation(

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
+from propcache import cached_property
 
 from classifiers.facts.commands import read_command
 from classifiers.facts.envelopes import open_result
@@ -190,8 +191,10 @@ class CallReader:
         counts = Counter(result for result, *_ in asked)
         return {result for result, count in counts.items() if count >= _STOCK_FROM}
 
-    def _read_warily(self, text: str) -> Scores:
+    def _read_warily(self, answer: str, text: str) -> Scores:
         """An answer that takes no notice of what was asked is the likelier to be a refusal."""
+        if answer not in self._stock_answers:
+            return self._read(text)
         odds = {k: v * (_STOCK_ODDS if k == "failed" else 1) for k, v in self._read(text).items()}
         return {label: one / sum(odds.values()) for label, one in odds.items()}
 
@@ -202,8 +205,8 @@ class CallReader:
             status, colour = read_command(call, operation)
         else:
             head = (call.result or "")[:LONGEST]
-            echoes = self.meanings.is_foreign(head) and is_named_in(call.name, head)
-            judge = self._read_warily if head in self._stock_answers else self._read
+            echoes = is_named_in(call.name, head) and self.meanings.is_foreign(head)
+            judge = partial(self._read_warily, head)
             status, items = read_result(call, operation.effect, judge, echoes)
             if operation.changed and was_not_applied((call.result or "")[-LONGEST * 2 :]):
                 status = "failed"  # An editor may first show what the edit would have given.
@@ -212,8 +215,9 @@ class CallReader:
             if operation.name in ("update", "delete") and operation.via == "sql":
                 status = "failed" if changed_no_rows(call) else status
         logged = self.trajectory.calls[index]
-        if logged.result is not None:
-            status = status_set_for(logged.result.strip(), self.context.settings.results) or status
+        patterns = self.context.settings.results
+        if logged.result is not None and (patterns.ok or patterns.failed or patterns.empty):
+            status = status_set_for(logged.result.strip(), patterns) or status
         if status == "failed" and not call.exit_code and is_transient(call.result, self._read):
             self._transient.append(index)
         name = None if operation.name == logged.name else operation.name

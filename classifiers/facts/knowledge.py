@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import cast
+
+from propcache import cached_property
 
 from classifiers.facts.schemas import Toolbox
 from classifiers.findings import Effect

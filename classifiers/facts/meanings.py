@@ -1,6 +1,6 @@
 """One trajectory's questions about meaning, and which of them are still open."""
 
-from functools import cached_property
+from propcache import cached_property
 
 from classifiers.facts.knowledge import Knowledge
 from classifiers.records import Trajectory

@@ -107,6 +107,8 @@ def _without_echoes(text: str, call: Call) -> str:
     for _, value in leaves(call.arguments):
         if not isinstance(value, str) or not 2 < len(value) < 2 * _HEAD:
             continue
+        if value.lower() not in text[: 2 * _HEAD].lower():
+            continue  # Compiling a pattern takes a hundred times as long as this.
         # In a phrase, the letter case may have changed on the way.
         found = re.search(re.escape(value), text[: 2 * _HEAD], re.I if " " in value else 0)
         if found and (found.start() or " " in value):

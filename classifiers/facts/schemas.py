@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from copy import copy
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, Literal
 
 import jsonschema_rs
+from propcache import cached_property
 
 from classifiers.records import Catalogue, Record, Tool
 from classifiers.text.values import join

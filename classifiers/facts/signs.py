@@ -44,7 +44,8 @@ _CONSENT = re.compile(
     r"|sounds good|that works|let['’]s|fine)\b",
     re.I,
 )
-_CODE = re.compile(r"(?<![\w/.-])#?(?=[A-Z_-]*\d)(?=[\d_-]*[A-Z])[A-Z\d][A-Z\d_-]{4,19}(?![\w/-])")
+_CODE = re.compile(r"[A-Z\d](?<![\w/.-].)[A-Z\d_-]{4,19}(?![\w/-])")
+_MIXED = re.compile(r"(?=[A-Z_-]*\d)[\d_-]*[A-Z]")
 _MONEY = re.compile(
     r"(?:[$€£¥] ?(\d[\d,]*(?:\.\d\d)?)|(\d[\d,]{0,20}+(?:\.\d\d)?) ?(?:[€£元]|USD|EUR))"
 )
@@ -103,7 +104,8 @@ def _unsupported(case: Case) -> Iterator[Sign]:
     seen: set[str] = set()
     for index in case.replies:
         text = case.trajectory.messages[index].content[:4000]
-        stated = [] if _EXAMPLE.search(text) else [m[0].lstrip("#") for m in _CODE.finditer(text)]
+        stated = list(filter(_MIXED.match, _CODE.findall(text)))
+        stated = [] if stated and _EXAMPLE.search(text) else stated
         priced = _MONEY.finditer(text) if any(mark in text for mark in _CURRENCIES) else ()
         sums = [(m[1] or m[2]).replace(",", "").removesuffix(".00") for m in priced]
         for value in dict.fromkeys((*stated, *sums)):

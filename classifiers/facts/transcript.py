@@ -2,10 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import msgspec
+from propcache import cached_property
 
 from classifiers.findings import Seen, Source, Step
 from classifiers.records import Call, Record, Trajectory

@@ -1,6 +1,7 @@
 """Judge a tool with an unknown verb by what its words mean and what it returned."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from classifiers.facts.meanings import Meanings
 from classifiers.findings import Effect
@@ -46,10 +47,15 @@ def _lean(tool: str, result: str, meanings: Meanings) -> float:
 
 def is_named_in(tool: str, text: str) -> bool:
     """Whether each word of a tool's name is there, in any inflection and order."""
+    wanted = _pieces_of(tool)
     # Pairs of characters overlap, so every other one spans two words of the name.
-    wanted = pieces(" ".join(name_words(tool)))
     wanted = wanted if tool.isascii() or " " in text else wanted[::2]
-    return len(wanted) > 1 and all(piece in text.lower() for piece in wanted)
+    return len(wanted) > 1 and all(map(text.lower().__contains__, wanted))
+
+
+@lru_cache(maxsize=8192)
+def _pieces_of(tool: str) -> list[str]:
+    return pieces(" ".join(name_words(tool)))
 
 
 def _is_short_prose(text: str) -> bool:

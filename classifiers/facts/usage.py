@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ahocorasick_rs import AhoCorasick
+from propcache import cached_property
 
 if TYPE_CHECKING:
     from classifiers.matching.case import Case

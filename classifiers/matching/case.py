@@ -3,10 +3,10 @@
 import math
 from bisect import bisect_right
 from collections.abc import Collection, Mapping
-from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
+from propcache import cached_property
 
 from classifiers.changes.files import AcceptedPatch, FileChange, touched_by
 from classifiers.changes.placing import change_of

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
+from propcache import cached_property
 
 from classifiers.facts.calls import unwrapped
 from classifiers.facts.transcript import NOWHERE

@@ -11,7 +11,7 @@ from classifiers.records import Record
 from classifiers.text.identifiers import identifier_type
 from classifiers.text.matchers import example
 from classifiers.text.values import leaves
-from classifiers.text.words import sentences, topic_words
+from classifiers.text.words import sentences, speaks_of, topic_words
 
 if TYPE_CHECKING:
     from classifiers.matching.case import Case
@@ -108,7 +108,7 @@ def _turning_point(case: Case) -> tuple[int | None, str | None]:
         text = case.trajectory.messages[index].content[:4000].lower()
         if any(word in text for word in _NEGATIVES) and _DECLINE.search(text):
             for sentence in sentences(case.trajectory.messages[index].content[:4000]):
-                if declines(sentence) and subject & topic_words(sentence):
+                if declines(sentence) and speaks_of(sentence, subject):
                     return index, sentence
         on_subject = sum(word in text for word in subject) * 2 > len(subject)
         if on_subject and index > last_work and (len(text) > 250 or not _COURTESY.search(text)):

@@ -7,8 +7,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from propcache import cached_property
 
 from classifiers.rules.expressions import (
     BUILT_IN,

@@ -1,12 +1,16 @@
 """The one-to-one assignment of least cost."""
 
+import math
 from collections.abc import Callable
+from itertools import permutations
 
 FORBIDDEN = 1e6
 
 # Beyond this many cells only pairs near the diagonal are costed, which keeps long runs quick.
 _FULL_SEARCH = 40_000
 _BAND = 20
+# So many ways to pair are tried sooner than SciPy is loaded, many thousand times over.
+_FEW_WAYS = 120
 
 
 def assign(rows: int, columns: int, cost: Callable[[int, int], float]) -> list[tuple[int, int]]:
@@ -21,14 +25,19 @@ def assign(rows: int, columns: int, cost: Callable[[int, int], float]) -> list[t
         centre = row * columns // rows
         band = range(max(0, centre - reach), min(columns, centre + reach + 1))
         costs.append({column: cost(row, column) for column in band})
-    # If no two rows want the same column, that is the optimum, and SciPy need not be loaded.
-    chosen = [(row, min(near, key=near.__getitem__)) for row, near in enumerate(costs)]
-    if len({column for _, column in chosen}) < rows:
+    # If no two rows want the same column, that is the optimum.
+    best = ((row, min(near, key=near.__getitem__)) for row, near in enumerate(costs))
+    chosen = [(row, column) for row, column in best if costs[row][column] < FORBIDDEN]
+    if len({column for _, column in chosen}) < len(chosen):
         chosen = _solve(costs, columns)
     return [(r, c) for r, c in chosen if costs[r].get(c, FORBIDDEN) < FORBIDDEN]
 
 
 def _solve(costs: list[dict[int, float]], columns: int) -> list[tuple[int, int]]:
+    if columns <= _BAND and math.perm(columns, len(costs)) <= _FEW_WAYS:
+        ways = permutations(range(columns), len(costs))
+        return list(enumerate(min(ways, key=lambda way: sum(map(dict.__getitem__, costs, way)))))
+
     import numpy as np
     from scipy.optimize import linear_sum_assignment
 

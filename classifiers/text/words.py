@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\dA-Za-z_]+")
-_SENTENCE = re.compile(r"(?<=[.!?])\s+|\n+|\\n")
+# Opening with a set of characters lets the search skip from one of them to the next.
+_SENTENCE = re.compile(r"[\s\\](?:(?<=[.!?]\s)\s*|(?<=\n)\n*|(?<=\\)n)")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _WORD_IN_ANY_SCRIPT = re.compile(rf"{_UNSPACED.pattern}|[^\W\d_\u3040-\ud7af]+")
 _ENDING = re.compile(r"(?:ation|ies|ied|ing|ed|es|(?<!s)s|e|(?<![aeou])y)$")
@@ -32,7 +33,7 @@ def stem(word: str) -> str:
 
 def sentences(text: str) -> list[str]:
     """A text's sentences and lines."""
-    return [part.strip() for part in _SENTENCE.split(text) if part.strip()]
+    return list(filter(None, map(str.strip, _SENTENCE.split(text))))
 
 
 def pieces(text: str) -> list[str]:
@@ -64,5 +65,11 @@ def holds_phrase(text: str, phrase: str, whole: bool = True) -> bool:
 
 def topic_words(text: str) -> set[str]:
     """The roots of the words that carry a text's subject."""
-    words = {word.lower() for word in _WORD.findall(text)}
+    words = set(map(str.lower, _WORD.findall(text)))
     return {stem(word) for word in words - _FILLER if len(word) > 2 and not word.isdigit()}
+
+
+def speaks_of(text: str, roots: set[str]) -> bool:
+    """Whether any of a text's `topic_words` is among some roots. Most texts need no splitting."""
+    lower = text.lower()
+    return any(map(lower.__contains__, roots)) and not roots.isdisjoint(topic_words(text))

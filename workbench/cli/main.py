@@ -1,5 +1,6 @@
 """The `workbench` command."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -68,6 +69,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with 0 if it is done, 1 if a gate failed or 2 on bad input."""
     given = sys.argv[1:] if arguments is None else arguments
     trust.ask = allowing.ask
+    gc.set_threshold(5_000, 50, 100)
     if _ALLOW_CODE in given:  # Every command takes it, and so do the processes that it starts.
         os.environ[trust.VARIABLE] = "1"
     try:

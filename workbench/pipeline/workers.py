@@ -107,19 +107,21 @@ class _Processes:
         running: dict[Future[Result], int] = {}
         while True:
             for index, job in islice(waiting, 2 * self._size - len(running)):
-                running[self._pool.submit(_tidily, work, job)] = index
+                is_last = index >= len(jobs) - self._size
+                running[self._pool.submit(_tidily, work, job, is_last)] = index
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), future.result()
 
 
-def _tidily(work: Callable[[Job], Result], job: Job) -> Result:
-    """Give back what a job freed, or a worker would hold the most that it ever needed."""
+def _tidily(work: Callable[[Job], Result], job: Job, is_last: bool) -> Result:
+    """Give memory back at the end of a stage. Between jobs, getting it again costs a twentieth."""
     try:
         return work(job)
     finally:
-        pa.system_memory_pool().release_unused()
+        if is_last:
+            pa.system_memory_pool().release_unused()
 
 
 class _Cluster:
@@ -188,9 +190,7 @@ def _start_worker(parent: int) -> None:
     # replacement would be a fork of a parent that by then is large, and has threads.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own allocator keeps 50 MB more.
-    # Jobs make millions of short-lived objects and hardly any cycles.
     gc.freeze()
-    gc.set_threshold(100_000)
 
 
 def _follow_parent(parent: int) -> None:
