@@ -5,11 +5,10 @@ from propcache import cached_property
 from classifiers.facts.knowledge import Knowledge
 from classifiers.records import Trajectory
 from classifiers.text.embedding import NoModel
-from classifiers.text.language import READABLE, in_other_script, language_of
+from classifiers.text.language import READABLE, in_other_script, language_spoken
 from classifiers.wording.models import BY_NGRAMS, LONGEST, Scores, leading, read
 from classifiers.wording.sentences import Question
 
-_SAMPLED_TURNS = 4
 _PLAINLY = 0.7
 
 
@@ -26,11 +25,8 @@ class Meanings:
 
     @cached_property
     def language(self) -> str:
-        """The language of the conversation, by the user's first turns and the agent's last."""
-        messages = self._trajectory.messages
-        asked = [m.content[:300] for m in messages[:12] if m.role == "user"][:_SAMPLED_TURNS]
-        said = [m.content[:300] for m in messages[-3:] if m.role == "assistant"]
-        return language_of(" ".join([*asked, *said]))
+        """The language of the conversation."""
+        return language_spoken(self._trajectory.messages)
 
     def is_foreign(self, text: str) -> bool:
         """Whether a text may be in another language than English."""

@@ -1,7 +1,10 @@
 """Tell text that is not English, which the patterns cannot read and the multilingual model can."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+
+from classifiers.records import Message
 
 # The languages that the multilingual model was trained on.
 READABLE = frozenset(
@@ -10,6 +13,7 @@ READABLE = frozenset(
 )
 
 _SAMPLE = 600
+_SAMPLED_TURNS = 4
 _WORD = re.compile(r"(?<![\w/.@-])[^\W\d_]+(?![\w/@(=-])")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u024f]")
 # Words that are common in English and no words of its neighbours.
@@ -43,6 +47,13 @@ def _identify(sample: str) -> str:
 def language_of(text: str) -> str:
     """A text's ISO 639 code, by its opening; `en` wherever there is too little to tell."""
     return _identify(text[:_SAMPLE])
+
+
+def language_spoken(messages: Sequence[Message]) -> str:
+    """The language of a conversation, by the user's first turns and the agent's last."""
+    asked = [m.content[:300] for m in messages[:12] if m.role == "user"][:_SAMPLED_TURNS]
+    said = [m.content[:300] for m in messages[-3:] if m.role == "assistant"]
+    return language_of(" ".join([*asked, *said]))
 
 
 def in_other_script(text: str) -> bool:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +93,7 @@ class WordingModel:
 
     def __init__(self, arrays: Any) -> None:
         """`arrays` has `labels`, `bias`, `weights` with a row a feature, and their `names`."""
-        self._labels, self._bias = arrays["labels"].tolist(), arrays["bias"].astype(float)
+        self._labels, self._bias = arrays["labels"].tolist(), arrays["bias"].tolist()
         self._weights = arrays["weights"].astype(float)
         names = arrays["names"].tobytes().decode().split("\n")
         self._rows = dict(zip(names, range(len(names)), strict=True))
@@ -100,22 +101,23 @@ class WordingModel:
 
     def of_vector(self, vector: np.ndarray) -> Scores:
         """The scores of a sentence, by its embedding."""
-        return self._scores(vector @ self._weights)
+        return self._scores((vector @ self._weights).tolist())
 
     def of_text(self, text: str) -> Scores:
-        """The scores of a sentence, by its n-grams."""
+        """The scores of a sentence, by its n-grams. Lists of a few numbers add up faster."""
         words = tokens(text)
         rows = [row for row in map(self._rows.get, _of_order(words)) if row is not None]
-        total = np.add.reduce([*map(self._word, words), self._weights[rows].sum(axis=0)])
-        return self._scores(total / math.sqrt(len(words) + 1))
+        parts = zip(*map(self._word, words), *self._weights.take(rows, 0).tolist(), strict=True)
+        length = math.sqrt(len(words) + 1)
+        return self._scores([total / length for total in map(sum, parts)])
 
-    def _weigh_word(self, word: str) -> np.ndarray:
+    def _weigh_word(self, word: str) -> list[float]:
         known = [(self._rows[name], value) for name, value in _of_word(word) if name in self._rows]
         rows, values = zip(*known, strict=True) if known else ((), ())
-        return np.asarray(np.array(values) @ self._weights[list(rows)])
+        return list((np.array(values) @ self._weights[list(rows)]).tolist())
 
-    def _scores(self, sums: np.ndarray) -> Scores:
-        logits = (sums + self._bias).tolist()
+    def _scores(self, sums: list[float]) -> Scores:
+        logits = list(map(add, sums, self._bias)) or self._bias
         highest = max(logits)
         odds = [math.exp(logit - highest) for logit in logits]
         total = sum(odds)

@@ -8,14 +8,13 @@ from msgspec.structs import replace
 
 from classifiers.records import Message, Trajectory
 from classifiers.text.call_syntax.replies import parse_reply
-from classifiers.text.language import READABLE, language_of
+from classifiers.text.language import READABLE, language_spoken
 
 _COMMAND = re.compile(
     r"```(?:\w*bash\w*|sh|shell|console|tool_code)\s*\n"
     r"|<(?:execute_\w+|function=|invoke |tool_call>)"
 )
 _FEWEST_COMMANDS = 2
-_REQUEST = 600
 
 
 def with_gaps(trajectory: Trajectory) -> Trajectory:
@@ -45,8 +44,7 @@ def flaws(trajectory: Trajectory) -> list[str]:
     proposed = bool(calls) and not trajectory.executed and not trajectory.references
     if (unanswered and trajectory.executed and "content_off" not in found) or proposed:
         found.append("no_results")
-    request = next((message.content for message in messages if message.role == "user"), "")
-    if (language := language_of(request[:_REQUEST])) not in READABLE:
+    if (language := language_spoken(messages)) not in READABLE:
         found.append(f"language:{language}")
     return found
 
