@@ -3,6 +3,7 @@
 from classifiers.engine.rulings import REASONS
 from classifiers.findings import Basis
 from classifiers.records import Record
+from workbench.analysis.disk_cache import cached_on_disk
 from workbench.measures import answers
 from workbench.store.selection import Selection
 
@@ -73,6 +74,7 @@ class Scorecard(Record, frozen=True):
         return passes / counted if counted else None
 
 
+@cached_on_disk
 def scorecard(selection: Selection) -> Scorecard:
     """Score the verdicts of some trajectories."""
     reweighed = (

@@ -1,4 +1,4 @@
-"""Working out, at the end of an import, what the first Overview would otherwise wait for."""
+"""Working out, at the end of an import, what the first pages would otherwise wait for."""
 
 from workbench.pipeline.progress import Progress
 from workbench.store.workspace import Workspace
@@ -15,10 +15,14 @@ def warm(workspace: Workspace, changed: int, progress: Progress) -> None:
     if size < _WORTH_IT_FROM or changed < _LARGE_SHARE * size:
         return
     # These load pandas and SciPy, which a small import can do without.
+    from workbench.analysis.causes.contrasts import contrasts
     from workbench.analysis.clusters.priorities import fix_first, member_sets
     from workbench.analysis.overview import overview
+    from workbench.analysis.scorecard import scorecard
+    from workbench.analysis.tools.report import tool_report
 
     progress("Summing up", 0, 0)
     everything = workspace.snapshot().select()
-    overview(everything)
+    for analysis in (overview, scorecard, tool_report, contrasts):
+        analysis(everything)
     member_sets(everything, fix_first(everything))

@@ -141,7 +141,7 @@ def decide_shard(job: DecisionJob) -> tuple[list[str], list[str]]:
         changed["observations"] = observations = _with_column(observations, "versions", versions)
     due = _due(job, observations, tables["diagnoses"], again)
     stored, cells = [], {}
-    keys = tables["trajectories"].select(["trajectory_id", "run_id", "outcome"])
+    keys = tables["trajectories"].select(["trajectory_id", "run_id", "position", "outcome"])
     rows = observations.select(["body", "modes"]).append_column("ruling", job.rulings)
     taken = pa.array(due, pa.int64())
     for row, key, one in zip(
@@ -151,7 +151,8 @@ def decide_shard(job: DecisionJob) -> tuple[list[str], list[str]]:
         found = decide(observed, context, _ruling(one["ruling"]))
         cells[row] = diagnosis_row(found, one["modes"], context)
         ids, log = finding_ids(key["trajectory_id"], found.findings), _outcome(key["outcome"])
-        stored.append(Stored(key["trajectory_id"], "", log, found, ids, key["run_id"]))
+        place = key["run_id"], key["position"]
+        stored.append(Stored(key["trajectory_id"], "", log, found, ids, *place))
     changed["diagnoses"] = _with_column(
         _with_cells(changed["diagnoses"], cells), "ruling", job.rulings
     )

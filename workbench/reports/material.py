@@ -23,6 +23,7 @@ from workbench.terms import GRADERS
 if TYPE_CHECKING:
     from workbench.analysis.clusters.priorities import FixFirst
     from workbench.analysis.comparison.runs import Comparison
+    from workbench.analysis.timeline import Trend
 
 
 def runs_of(selection: Selection) -> list[str]:
@@ -94,6 +95,13 @@ class Material:
         from workbench.analysis.clusters.priorities import fix_first
 
         return fix_first(self.selection)
+
+    @cached_property
+    def trends(self) -> dict[str, "Trend"]:
+        """The problems that are new or rising, by their ids."""
+        from workbench.analysis.timeline import trends
+
+        return self.remember(trends, self.selection)
 
     @cached_property
     def tools(self) -> ToolReport:

@@ -10,6 +10,7 @@ from workbench.store.engine import parquet_source
 from workbench.store.filters import Filter, Pairs, moment_of
 from workbench.store.id_sets import followed
 from workbench.store.readings import EXPLAINED, EXPLAINING
+from workbench.store.schema import SLOT
 
 _OUTCOMES = {"pass": "outcome", "fail": "NOT outcome", "unknown": "outcome IS NULL"}
 _STRAIGHT = str.maketrans("“”„«»‘’", '"""""\'\'')
@@ -43,8 +44,8 @@ def search_condition(text: str, findings: str | None = None) -> Condition | None
     """What a row of `texts` must meet, or its `findings`; None if the search holds no word."""
     straight = text.casefold().translate(_STRAIGHT)
     terms = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', straight)]
-    found = f"SELECT trajectory_id FROM {findings} WHERE contains(lower(summary), ?)"
-    places = ["contains(text, ?)", *([f"trajectory_id IN ({found})"] if findings else [])]
+    found = f"SELECT {SLOT} FROM {findings} WHERE contains(lower(summary), ?)"
+    places = ["contains(text, ?)", *([f"{SLOT} IN ({found})"] if findings else [])]
     parts = [
         joined("OR", [Condition(sql, (one,)) for one in _spellings(term) for sql in places])
         for term in terms

@@ -18,7 +18,7 @@ from workbench.errors import WorkbenchError
 from workbench.store.ids import key_of
 from workbench.store.manifest import FILES
 from workbench.store.pins import Pin
-from workbench.store.schema import TABLES
+from workbench.store.schema import SLOT, TABLES
 from workbench.store.shards import CATALOGUES, read_stored
 from workbench.store.stored import Stored
 from workbench.store.tables import arrow_table
@@ -70,12 +70,13 @@ class Engine:
         return parquet_source(self._files / shard.file(table) for shard in self.manifest.shards)
 
     def with_run_names(self, source: str) -> str:
-        """A query that adds the column `run` to a source."""
+        """A query that gives a source the column `run`, in place of its slots."""
+        columns = f"* EXCLUDE ({SLOT})"
         if not 0 < len(self.run_names) <= _FEW_RUNS:
-            return f"FROM {source} JOIN {self._runs.name} USING (run_id)"
+            return f"SELECT {columns} FROM {source} JOIN {self._runs.name} USING (run_id)"
         # Unlike a join, this costs nothing in a query that does not use the column.
         names = (f"WHEN {literal(key)} THEN {literal(run)}" for key, run in self.run_names.items())
-        return f"SELECT *, CASE run_id {' '.join(names)} END AS run FROM {source}"
+        return f"SELECT {columns}, CASE run_id {' '.join(names)} END AS run FROM {source}"
 
     def keep(
         self, cursor: duckdb.DuckDBPyConnection, query: str, params: Sequence[Any]
@@ -103,12 +104,17 @@ class Engine:
                 self._remembered.popitem(last=False)
         return table
 
-    def read(self, condition: str, params: Sequence[Any] = ()) -> Iterator[Stored]:
+    def read(
+        self,
+        condition: str,
+        params: Sequence[Any] = (),
+        cursor: duckdb.DuckDBPyConnection | None = None,
+    ) -> Iterator[Stored]:
         """Stream the trajectories, as the detectors left them, whose ids meet a condition."""
         if self._empty:
             return
-        with self.cursor() as cursor:
-            places = cursor.execute(
+        with cursor or self.cursor() as opened:
+            places = opened.execute(
                 f"SELECT file_index, list(file_row_number) FROM {self.source('trajectories')} "
                 f"WHERE {condition} GROUP BY 1 ORDER BY 1",
                 params,

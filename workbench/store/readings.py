@@ -3,7 +3,7 @@
 from workbench.store.schema import LABELS, Column
 
 READINGS: tuple[Column, ...] = (
-    *LABELS[:2],
+    *LABELS[:-2],
     Column("source", "text", "`person`, `judge`, `assistant` or `sample`."),
     Column("by", "text", "The reader's name, such as a model's."),
     Column("cause", "text", "Why the attempt failed, in a sentence."),

@@ -56,9 +56,13 @@ class Derived(Column, Generic[Subject]):
     value: Callable[[Subject], Any]
 
 
+SLOT = "slot"
+"""The stored column by which a filter picks rows. No view has it, so joins on ids stay plain."""
+
 _KEYS: tuple[Derived[Any], ...] = (
     Derived("trajectory_id", "text", "The trajectory's stable id.", lambda row: row.stored.id),
     Derived("run_id", "text", "The run's fixed id.", lambda row: row.stored.run_id),
+    Derived(SLOT, "integer", "Its position.", lambda row: row.stored.position),
 )
 
 TRAJECTORIES: tuple[Derived[OfTrajectory], ...] = (

@@ -15,7 +15,7 @@ from workbench.store.conditions import Condition, condition_of, joined, search_c
 from workbench.store.engine import HeldTable, literal
 from workbench.store.filters import Filter
 from workbench.store.ids import key_of
-from workbench.store.schema import TABLES
+from workbench.store.schema import SLOT, TABLES
 from workbench.store.state import State
 from workbench.store.stored import Stored
 from workbench.store.suspects import SuspectReference, find_suspects
@@ -105,7 +105,7 @@ class Selection:
 
     def user_sql(self, query: str, params: Params = None) -> "pd.DataFrame":
         """The same for a query of the user's, which may name a view in any way."""
-        with self._cursor(None, self._selected) as cursor:
+        with self._cursor(None, self._matches) as cursor:
             return cursor.execute(query, params).df()
 
     def rows(self, query: str, params: Params = None, tables: Tables = None) -> list[Any]:
@@ -132,29 +132,37 @@ class Selection:
         """The number of trajectories."""
         if self._matches is None:
             return sum(run.trajectories for run in self.snapshot.runs if run.id in self._run_ids)
-        source = "trajectories" if self._wider else self._matches.name
-        return int(self.rows(f"SELECT count(*) FROM {source}")[0][0])
+        return int(self.rows("SELECT count(*) FROM trajectories")[0][0])
 
     def scan(self) -> Iterator[Stored]:
         """Stream the trajectories with their diagnoses, in the order that they were stored."""
-        for stored in self._engine.read(self._selected):
+        cursor = self._cursor("", self._matches)
+        for stored in self._engine.read(self._picking(self._matches), cursor=cursor):
             yield stored if self.filter.raw else self.snapshot.reviewed(stored)
 
     @contextmanager
     def _opened(self, query: str, tables: Tables) -> Iterator[duckdb.DuckDBPyConnection]:
-        with self._cursor(query, self._selected) as cursor:
+        with self._cursor(query, self._matches) as cursor:
             for name, table in (tables or {}).items():
                 cursor.register(name, table)
             yield cursor
 
-    def _cursor(self, query: str | None, condition: str) -> duckdb.DuckDBPyConnection:
-        """A connection with the views that a query needs, or all, cut down by a condition."""
+    def _cursor(self, query: str | None, bits: HeldTable | None) -> duckdb.DuckDBPyConnection:
+        """A connection with the views that a query needs, or all, cut down to some positions."""
         cursor = self._engine.cursor()
+        if bits:
+            # As a constant, since a subquery would be joined to every row.
+            cursor.execute(f"SET VARIABLE bits = (FROM {bits.name})")
         # Defining a view takes milliseconds, so our own queries get only those that they mention.
         for view in (name for name in _VIEWS if query is None or name in query):
             rows = self._engine.with_run_names(self.snapshot.source(view, self.filter.raw))
-            cursor.execute(f"CREATE TEMP VIEW {view} AS {rows} WHERE {condition}")
+            cursor.execute(f"CREATE TEMP VIEW {view} AS {rows} WHERE {self._picking(bits)}")
         return cursor
+
+    def _picking(self, bits: HeldTable | None) -> str:
+        """The condition on stored rows. Testing a bit is far quicker than looking an id up."""
+        is_set = f" AND get_bit(getvariable('bits'), {SLOT}::INTEGER) = 1"
+        return self._in_runs + is_set * bool(bits)
 
     @cached_property
     def _run_ids(self) -> set[str]:
@@ -169,17 +177,10 @@ class Selection:
         return f"run_id IN ({listed})" if listed else "false"
 
     @cached_property
-    def _selected(self) -> str:
-        """The condition that the rows of any view must meet."""
-        if self._matches is None:
-            return self._in_runs
-        return f"{self._in_runs} AND trajectory_id IN (FROM {self._matches.name})"
-
-    @cached_property
     def _matches(self) -> HeldTable | None:
-        """The ids that match, worked out once; None if the filter names only runs.
+        """A bit for each position, set where it matches; None if the filter names only runs.
 
-        Some runs of a wider selection share its ids, which then include those of its other runs.
+        Some runs of a wider selection share its bits, which then include those of its other runs.
         """
         if self._wider:
             return self._wider._matches
@@ -190,11 +191,7 @@ class Selection:
         found = self._search()
         if condition is None:
             return found
-        if found:
-            condition = joined(
-                "AND", [condition, Condition(f"trajectory_id IN (FROM {found.name})")]
-            )
-        return self._ids(self.findings_key, "trajectories", condition)
+        return self._bits(self.findings_key, "trajectories", "position", condition, found)
 
     def _suspected(self) -> HeldTable:
         """The findings under a suspect reference. No stored diagnosis names the task for them."""
@@ -203,7 +200,8 @@ class Selection:
             found = list(self.snapshot.doubted(self.filter.raw))
             return self._engine.hold(pa.table({"finding_id": pa.array(found, pa.string())}))
 
-        return self._engine.remember(f"suspected {self.findings_key}", make)
+        whole = self.snapshot.select(Filter(raw=self.filter.raw))
+        return self._engine.remember(f"suspected {whole.findings_key}", make)
 
     def _search(self) -> HeldTable | None:
         # Kept apart from the other conditions, which can then change without another search.
@@ -211,12 +209,20 @@ class Selection:
         if search is None:
             return None
         condition = joined("AND", [Condition(self._in_runs), search])
-        return self._ids(key_of(condition), self._engine.source("texts"), condition)
+        return self._bits(key_of(condition), self._engine.source("texts"), SLOT, condition)
 
-    def _ids(self, key: str, source: str, condition: Condition) -> HeldTable:
+    def _bits(
+        self,
+        key: str,
+        source: str,
+        column: str,
+        condition: Condition,
+        among: HeldTable | None = None,
+    ) -> HeldTable:
         def make() -> HeldTable:
-            query = f"SELECT trajectory_id FROM {source} WHERE {condition.sql}"
-            with self._cursor(query, self._in_runs) as cursor:
+            bits = f"bitstring_agg({column}, 0, {self._engine.manifest.next_position})"
+            query = f"SELECT {bits} FROM {source} WHERE {condition.sql}"
+            with self._cursor(query, among) as cursor:
                 return self._engine.keep(cursor, query, condition.params)
 
         return self._engine.remember(key, make)

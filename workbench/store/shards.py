@@ -56,7 +56,7 @@ def write_table(folder: Path, shard: Shard, name: str, table: pa.Table) -> None:
         pq.write_table(
             table,
             scratch,
-            compression="zstd",
+            compression="lz4" if name == "texts" else "zstd",  # Every search reads all texts.
             row_group_size=_GROUP if name in _READ_BY_ROW else None,
             use_dictionary=short,
             write_statistics=name not in _READ_BY_ROW and short,

@@ -16,7 +16,7 @@ from workbench.store.import_log import ImportLog, read_log
 from workbench.store.manifest import Run
 from workbench.store.overlay import Overlay
 from workbench.store.readings import READINGS
-from workbench.store.schema import FINDINGS, LABELS, MEASURES, TRAJECTORIES, Column
+from workbench.store.schema import FINDINGS, LABELS, MEASURES, SLOT, TRAJECTORIES, Column
 from workbench.store.stored import Stored
 from workbench.store.subjects import OfTrajectory, findings_of
 from workbench.store.tables import Row, arrow_table, row_of
@@ -115,12 +115,11 @@ class State:
 
     @cached_property
     def _labels(self) -> HeldTable:
-        rows = [(key, None, *cells) for key, *cells in self.overlay.labels]
-        return self._with_runs(f"labels {self.overlay.labels_key}", LABELS, rows)
+        return self._with_runs(f"labels {self.overlay.labels_key}", LABELS, self.overlay.labels)
 
     @cached_property
     def _read(self) -> HeldTable:
-        rows = [(key, None, *cells) for key, *cells in self.overlay.readings]
+        rows = self.overlay.readings
         return self._with_runs(f"readings {self.overlay.corrections_key}", READINGS, rows)
 
     @cached_property
@@ -130,21 +129,20 @@ class State:
     @cached_property
     def _scores(self) -> HeldTable:
         scores = self.overlay.scores
-        rows = [
-            (key, None, "judge", name, value) for key, name, value in scores if value is not None
-        ]
+        rows = [(key, "judge", name, value) for key, name, value in scores if value is not None]
         return self._with_runs(f"scores {self.overlay.scores_key}", MEASURES, rows)
 
     def _with_runs(self, key: str, columns: tuple[Column, ...], rows: list[Row]) -> HeldTable:
-        """Fill in each row's run, and drop the rows of trajectories that are gone."""
+        """Fill in each row's run and slot, and drop the rows of trajectories that are gone."""
         query = (
-            "SELECT given.* REPLACE (known.run_id AS run_id) FROM given "
+            f"SELECT given.* REPLACE (known.run_id AS run_id, known.{SLOT} AS {SLOT}) FROM given "
             f"JOIN {self.engine.source('trajectories')} AS known USING (trajectory_id)"
         )
 
         def make() -> HeldTable:
             with self.engine.cursor() as cursor:
-                cursor.register("given", arrow_table(columns, rows))
+                blank = [(first, None, None, *cells) for first, *cells in rows]
+                cursor.register("given", arrow_table(columns, blank))
                 return self.engine.keep(cursor, query, ())
 
         return self.engine.remember(key, make)

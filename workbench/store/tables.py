@@ -12,6 +12,7 @@ from workbench.store.schema import (
     FINDINGS,
     MEASURES,
     ROWS,
+    SLOT,
     TRAJECTORIES,
     Column,
     Derived,
@@ -85,7 +86,7 @@ class _Measures:
 
     def add(self, stored: Stored, source: str, values: Mapping[str, float]) -> None:
         if values:
-            self._owners.append((stored.id, stored.run_id, source))
+            self._owners.append((stored.id, stored.run_id, stored.position, source))
             self._counts.append(len(values))
             self._names += values
             self._values += values.values()
@@ -125,7 +126,7 @@ class DerivedTables:
             subjects = [subject for one in self._waiting for subject in subjects_of(one)]
             self._parts[name].append(_table_of(columns, subjects))
         texts = pa.array([_searchable_text(one.stored) for one in self._waiting], pa.string())
-        keys = self._parts["trajectories"][-1].select(["trajectory_id", "run_id"])
+        keys = self._parts["trajectories"][-1].select(["trajectory_id", "run_id", SLOT])
         self._parts["texts"].append(keys.append_column("text", texts))
         self._waiting = []
 

@@ -3,7 +3,9 @@
 import errno
 import os
 import socket
+import threading
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -16,6 +18,7 @@ WORKSPACE_VARIABLE = "WORKBENCH_WORKSPACE"
 """The environment variable through which the app learns its workspace."""
 DEFAULT_PORT = 8501
 
+_SLOW_TO_LOAD = ("pandas", "scipy.cluster.hierarchy", "sklearn.manifold")
 _OPTIONS = {
     "browser.gatherUsageStats": "false",
     "client.showErrorLinks": "false",
@@ -83,4 +86,11 @@ def launch(workspace: Path, host: str, port: int, *, browser: bool, start: str) 
     cli_util.open_browser = lambda url: open_browser(start)
     os.environ[WORKSPACE_VARIABLE] = str(workspace.resolve())
     arguments = ["run", str(ENTRY_SCRIPT), *flags(host, port, browser=browser)]
+    threading.Thread(target=_load_libraries, daemon=True).start()
     cli.main(arguments, prog_name="streamlit", standalone_mode=False)
+
+
+def _load_libraries() -> None:
+    """While the browser fetches the app, load what would hold up the first visit to a page."""
+    for module in _SLOW_TO_LOAD:
+        import_module(module)

@@ -8,7 +8,7 @@ from tests.support.workspaces import rows_of, workspace_of, write_log
 from workbench.errors import WorkbenchError
 from workbench.pipeline.importing import import_logs
 from workbench.store.filters import Filter
-from workbench.store.schema import TABLES
+from workbench.store.schema import SLOT, TABLES
 from workbench.store.workspace import Workspace
 
 ODD = 'it\'s "odd"; --'
@@ -82,7 +82,7 @@ def test_every_view_follows_the_filter_and_has_its_documented_columns(workspace)
     [(key,)] = selection.rows("SELECT trajectory_id FROM trajectories")
     for view, columns in TABLES.items():
         frame = selection.sql(f"FROM {view}")
-        assert list(frame) == [*(column.name for column in columns), "run"]
+        assert list(frame) == [*(column.name for column in columns if column.name != SLOT), "run"]
         assert (set(frame["trajectory_id"]), set(frame["run"])) == ({key}, {"first"})
 
 

@@ -42,13 +42,17 @@ _MADE_UP = f"""
     WHERE (value ->> '$') = text OR (json_type(value) != 'VARCHAR' AND contains(value, to_json(text)))
     GROUP BY ALL ORDER BY ALL
 """  # noqa: E501
+# One call a task, and the earliest: trajectories that lie together are read together.
 _SOUND = f"""
-    SELECT tool, name, trajectory_id, call
-    FROM ({_GIVEN.format("status = 'ok' AND tool IN (SELECT unnest($tools))")})
-    JOIN trajectories USING (trajectory_id)
-    ANTI JOIN (SELECT trajectory_id FROM findings WHERE contains(evidence, '"made_up"')) USING (trajectory_id)
-    WHERE tool || ' ' || name IN (SELECT unnest($places))
-    QUALIFY row_number() OVER (PARTITION BY tool, name ORDER BY failed, hash(task_id), position, call) <= {_TRACED_CALLS}
+    SELECT tool, name, first[4], first[3] FROM (
+        SELECT tool, name, min((failed, position, call, trajectory_id)) AS first
+        FROM (
+            SELECT trajectory_id, call, tool, unnest(argument_names) AS name FROM calls
+            WHERE operation = tool AND status = 'ok' AND tool IN (SELECT unnest($tools))
+        ) JOIN trajectories USING (trajectory_id)
+        ANTI JOIN (SELECT trajectory_id FROM findings WHERE contains(evidence, '"made_up"')) USING (trajectory_id)
+        WHERE tool || ' ' || name IN (SELECT unnest($places)) GROUP BY tool, name, suite, task_id
+    ) QUALIFY row_number() OVER (PARTITION BY tool, name ORDER BY first) <= {_TRACED_CALLS}
 """  # noqa: E501
 
 

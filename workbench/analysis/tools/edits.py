@@ -127,8 +127,9 @@ def _sources(selection: Selection, defined: Mapping[str, Tool]) -> Iterator[Edit
     }
     addresses = [n for n in often if all("@" in one.value for one in chain(*by_name[n].values()))]
     for name, givers in givers_of.items():
-        if not givers and name in addresses:  # One that was never right comes from where others do.
-            givers = sum(map(givers_of.__getitem__, addresses), givers)
+        # One that was hardly ever right comes from where the others do.
+        if givers.total() < _AGAIN_AND_AGAIN and name in addresses:
+            givers = sum(map(givers_of.__getitem__, addresses), Counter[str | None]())
         if edit := _source(name, by_name[name], givers, defined):
             yield edit
 
@@ -140,7 +141,8 @@ def _source(
     defined: Mapping[str, Tool],
 ) -> Edit | None:
     # A second source is named too, if it gives a fair part of the good values.
-    fair = {one: size for one, size in givers.most_common(3) if one and size >= givers.total() / 4}
+    least = max(_AGAIN_AND_AGAIN, givers.total() / 4)
+    fair = {one: size for one, size in givers.most_common(3) if one and size >= least}
     names = " or ".join(list(fair)[:2])
     sentence = f"take it from a result of {names}" if fair else "ask for it if it was not given"
     schemas = {tool: schema_of(defined.get(tool), name) for tool in misuse}

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import pyarrow as pa
 from msgspec.structs import replace
 
 from classifiers.records import Catalogue, Record, Tool
 from workbench.analysis.disk_cache import cached_on_disk
+from workbench.analysis.outcomes import all_attempts, outcomes
 from workbench.analysis.tools.edits import Change, Edit, propose, schema_of
 from workbench.analysis.tools.usage import ToolUse, tool_use
 from workbench.errors import WorkbenchError
@@ -98,17 +100,36 @@ def _entry(use: ToolUse) -> dict[str, Any]:
 
 @cached_on_disk
 def tool_report(selection: Selection) -> ToolReport:
-    """Count each tool's calls and faults, and propose edits. It needs no references."""
-    defined = {t.name: t for one in reversed(_catalogues(selection)) for t in reversed(one.tools)}
-    query = "SELECT trajectory_id FROM trajectories WHERE failed AND excluded IS NULL"
-    failed = {key for (key,) in selection.rows(query)}
+    """Count each tool's calls and faults, and propose edits. It needs no references.
+
+    A filter on what happened picks among the edits, and leaves their evidence whole.
+    """
+    proposed, defined = _proposals(all_attempts(selection))
+    query = """
+        SELECT trajectory_id, failed AND excluded IS NULL FROM trajectories
+        SEMI JOIN members USING (trajectory_id)
+    """
+    members = pa.array([key for one in proposed for key in one.members], pa.string())
+    keys, failing = selection.table(query, tables={"members": pa.table({"trajectory_id": members})})
+    present, failed = set(keys.to_pylist()), set(keys.filter(failing).to_pylist())
     edits = [
-        replace(one, failures=len(failed.intersection(one.members)))
-        for one in propose(selection, defined)
+        replace(one, members=some, failures=len(failed.intersection(some)))
+        for one in proposed
+        if (some := tuple(filter(present.__contains__, one.members)))
     ]
     ranked, reached = _ranked(edits, failed)
-    edited = {change.tool: defined[change.tool] for one in edits for change in one.changes}
-    return ToolReport(tool_use(selection), ranked, edited, len(failed), reached)
+    counted = outcomes(selection)
+    return ToolReport(
+        tool_use(selection), ranked, defined, counted.failed + counted.flagged, reached
+    )
+
+
+@cached_on_disk
+def _proposals(attempts: Selection) -> tuple[list[Edit], dict[str, Tool]]:
+    """The edits, and their tools. Drawn from failures alone, one might bar what passes give."""
+    defined = {t.name: t for one in reversed(_catalogues(attempts)) for t in reversed(one.tools)}
+    edits = list(propose(attempts, defined))
+    return edits, {change.tool: defined[change.tool] for one in edits for change in one.changes}
 
 
 def _ranked(edits: Iterable[Edit], failed: set[str]) -> tuple[tuple[Edit, ...], int]:

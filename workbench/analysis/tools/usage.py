@@ -15,32 +15,34 @@ Counts = tuple[tuple[str, int], ...]
 
 _LISTED = 3
 
-# Each gives a tool, the thing that is counted and a trajectory.
-_REAL_CALLS = """
-    FROM calls ANTI JOIN (
-        SELECT trajectory_id, tool FROM findings WHERE severity != 'hint'
+_CALLS = """
+    FROM calls LEFT JOIN (
+        SELECT DISTINCT trajectory_id, tool, true AS unknown FROM findings WHERE severity != 'hint'
         AND (mode = 'incorrect_function_name' OR list_contains("also", 'incorrect_function_name'))
-    ) unknown USING (trajectory_id, tool) WHERE tool != ''
+    ) USING (trajectory_id, tool)
 """
+_REAL = "unknown IS NULL AND tool != ''"
+_OF_CALLS: dict[Aspect, str] = {
+    "calls": _REAL,
+    "refusals": f"{_REAL} AND status = 'failed'",
+    "empty": f"{_REAL} AND status = 'empty'",
+    "red": f"{_REAL} AND check_result = 'red'",
+}
 _WRONG = r"""
-    SELECT coalesce(operation, tool) AS tool, regexp_replace(path, '\[\d*\]', '', 'g') AS name,
-           trajectory_id, evidence ->> 'used' AS used
-    FROM findings LEFT JOIN (SELECT trajectory_id, call, operation FROM calls)
-        USING (trajectory_id, call)
+    SELECT tool, regexp_replace(path, '\[\d*\]', '', 'g') AS name, trajectory_id,
+           evidence ->> 'used' AS used
+    FROM findings
     WHERE severity != 'hint' AND call IS NOT NULL AND path IS NOT NULL AND tool IS NOT NULL
     AND (starts_with(mode, 'incorrect_argument') OR mode = 'ungrounded_argument')
 """
 _VALUES = f"""
-    SELECT tool, name, list(used ORDER BY size DESC, used)[:{_LISTED}] FROM (
+    SELECT tool, name, arg_min(used, (-size, used), {_LISTED}) FROM (
         SELECT tool, name, used[:200] AS used, count(*) AS size FROM ({_WRONG})
         WHERE used != '' GROUP BY ALL
     ) GROUP BY ALL
 """
-_ASPECTS: dict[Aspect, str] = {
-    "calls": f"SELECT operation, '', trajectory_id {_REAL_CALLS}",
-    "refusals": f"SELECT operation, '', trajectory_id {_REAL_CALLS} AND status = 'failed'",
-    "empty": f"SELECT operation, '', trajectory_id {_REAL_CALLS} AND status = 'empty'",
-    "red": f"SELECT operation, '', trajectory_id {_REAL_CALLS} AND check_result = 'red'",
+# Each gives a tool, the thing that is counted and a trajectory.
+_OF_FINDINGS: dict[Aspect, str] = {
     "needless": """
         SELECT tool, '', trajectory_id FROM findings
         WHERE severity != 'hint' AND mode IN ('redundant_call', 'repeated_call') AND tool != ''
@@ -55,16 +57,32 @@ _ASPECTS: dict[Aspect, str] = {
         WHERE mode = 'incorrect_function_name' AND severity != 'hint' AND aim IS NOT NULL
     """,
 }
+_ASPECTS = _OF_FINDINGS | {
+    aspect: f"SELECT operation, '', trajectory_id {_CALLS} WHERE {condition}"
+    for aspect, condition in _OF_CALLS.items()
+}
+_COUNTS = " UNION ALL ".join(
+    f"SELECT '{aspect}' AS aspect, tool, name, count(*) AS size "
+    f"FROM ({source}) AS source(tool, name, id) GROUP BY tool, name"
+    for aspect, source in _OF_FINDINGS.items()
+)
+_COMMONEST = f"""
+    FROM ({_COUNTS})
+    QUALIFY row_number() OVER (PARTITION BY aspect, tool ORDER BY size DESC, name) <= {_LISTED}
+    ORDER BY size DESC, name
+"""
+_BY_OPERATION = f"""
+    SELECT operation, mode(nullif(tool, operation)), quantile_cont(seconds, [0.5, 0.95]),
+           bool_or(status IN ('ok', 'empty') OR tool != operation),
+           {", ".join(f"count(*) FILTER ({condition})" for condition in _OF_CALLS.values())}
+    {_CALLS} GROUP BY 1
+"""
 # Names that are no tools unless a catalogue defines them, or a call to them worked.
 _INVENTED = """
     SELECT tool FROM findings
     WHERE mode = 'incorrect_function_name' OR list_contains("also", 'incorrect_function_name')
-    UNION SELECT tool FROM calls JOIN trajectories USING (trajectory_id) WHERE catalogue IS NOT NULL
-"""
-_CARRIERS = """
-    SELECT operation, mode(nullif(tool, operation)), quantile_cont(seconds, [0.5, 0.95]),
-           bool_or(status IN ('ok', 'empty') OR tool != operation)
-    FROM calls GROUP BY 1
+    UNION SELECT tool FROM calls JOIN trajectories USING (trajectory_id)
+    WHERE catalogue IS NOT NULL AND tool IN (SELECT unnest(?))
 """
 
 
@@ -106,21 +124,21 @@ class ToolUse(Record, frozen=True):
 def tool_use(selection: Selection) -> tuple[ToolUse, ...]:
     """Every tool that was called or aimed at, the most troublesome first."""
     found: dict[str, dict[Aspect, list[tuple[str, int]]]] = defaultdict(lambda: defaultdict(list))
-    for aspect, source in _ASPECTS.items():
-        query = f"""
-            SELECT tool, name, count(*) AS size FROM ({source}) AS source(tool, name, id)
-            GROUP BY tool, name
-            QUALIFY row_number() OVER (PARTITION BY tool ORDER BY size DESC, name) <= {_LISTED}
-            ORDER BY size DESC, name
-        """
-        for tool, name, size in selection.rows(query):
-            found[tool][aspect].append((name, size))
-    carriers = {name: rest for name, *rest in selection.rows(_CARRIERS)}
+    for aspect, tool, name, size in selection.rows(_COMMONEST):
+        found[tool][aspect].append((name, size))
+    carriers, worked = {}, set()
+    for tool, via, seconds, answered, *sizes in selection.rows(_BY_OPERATION):
+        carriers[tool] = via, seconds
+        worked |= {tool} if answered else set()
+        for aspect, size in zip(_OF_CALLS, sizes, strict=True) if any(sizes) else ():
+            found[tool][aspect].append(("", size))
     values: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
     for tool, name, some in selection.rows(_VALUES):
         values[tool][name] = tuple(mask({name: one})[name] for one in some)
     defined = {tool.name for one in selection.snapshot.catalogues().values() for tool in one.tools}
-    invented = {name for (name,) in selection.rows(_INVENTED)} - defined
+    doubtful = found.keys() - defined - worked
+    rows = selection.rows(_INVENTED, [list(doubtful)]) if doubtful else []
+    invented = doubtful.intersection(name for (name,) in rows)
     uses = [
         ToolUse(
             tool,
@@ -137,8 +155,8 @@ def tool_use(selection: Selection) -> tuple[ToolUse, ...]:
             wrong_values=values[tool],
         )
         for tool, counts in found.items()
-        for via, seconds, worked in [carriers.get(tool, (None, None, False))]
-        if worked or tool not in invented
+        for via, seconds in [carriers.get(tool, (None, None))]
+        if tool not in invented
     ]
     return tuple(sorted(uses, key=lambda use: (-use.trouble, -use.calls, use.tool)))
 

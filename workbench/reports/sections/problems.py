@@ -9,7 +9,6 @@ from workbench.analysis.causes.suspects import scores_without, suspect_reference
 from workbench.analysis.clusters.priorities import member_sets, points
 from workbench.analysis.clusters.records import Cluster
 from workbench.analysis.reading_queue import read_causes
-from workbench.analysis.timeline import trends
 from workbench.reports.document import AnyBlock, Bullets, Grid, Paragraph, Problem, Problems
 from workbench.reports.material import Material
 from workbench.reports.text import PageLink, joined, span
@@ -74,7 +73,7 @@ def _problem(material: Material, cluster: Cluster, longest: int, members: str | 
         marks.append(span(f"{cluster.size:,} of the {len(read):,} read", style="pill"))
         marks.append(span(f"by {shorten(who, 80)}", style="muted small"))
         note = "at most, from those read" if most is not None else note
-    if trend := material.remember(trends, material.selection).get(cluster.id):
+    if trend := material.trends.get(cluster.id):
         marks.append(span(trend.change, style="pill fail", meaning=trend.sentence()))
     return Problem(
         name=span(cluster.name, PageLink("clusters", parameters={"cluster": cluster.id})),
@@ -89,7 +88,7 @@ def _problem(material: Material, cluster: Cluster, longest: int, members: str | 
         fix=cluster.fix,
         marks=tuple(filter(None, marks)),
         next_step=as_rule(cluster) if members else "",
-        anchor="" if cluster.remainder else anchor_of(cluster),
+        anchor="" if cluster.remainder or members else anchor_of(cluster),
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from classifiers.text.values import show
+from workbench.analysis.outcomes import picks_by_result
 from workbench.analysis.tools.edits import Change, Edit
 from workbench.analysis.tools.report import LEADING, ToolReport, extended
 from workbench.analysis.tools.usage import Aspect, Counts, ToolUse
@@ -70,6 +71,8 @@ def edits(material: Material, more: int = _MORE_EDITS) -> list[AnyBlock]:
         revision(report, edit, f"{rank}. ") for rank, edit in enumerate(report.edits[:LEADING], 1)
     ]
     caution = "An edit is a proposal until a new run bears it out: a failure may have other causes."
+    if picks_by_result(material.selection.filter):
+        caution += " Its counts of calls are of all attempts, whatever happened in them."
     blocks.append(Paragraph(caution, "note"))
     if rest := report.edits[LEADING:]:
         rows = tuple(
