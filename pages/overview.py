@@ -15,6 +15,7 @@ from workbench.review.journal import revision
 from workbench.store.selection import Selection
 from workbench.ui import blocks, links, markup, page, session
 from workbench.ui.health import show_health
+from workbench.ui.listing import show_members
 from workbench.ui.running import offer_samples
 
 
@@ -78,6 +79,7 @@ def main() -> None:
         "Over time": aside,
         "Unexplained failures": summary.total("unexplained"),
         "Suspicious passes": summary.total("suspicious"),
+        own_score.GRADES: (doubted := material.scorecard.suspect_grades),
         own_score.TITLE: (scored := own_score.own_score(material)),
     }
     tabs = {
@@ -88,6 +90,7 @@ def main() -> None:
         "Over time": lambda: show_timeline(selection),
         "Unexplained failures": lambda: tables.show_unexplained(summary),
         "Suspicious passes": tables.show_suspicious,
+        own_score.GRADES: lambda: show_members(doubted, key="suspect-grades"),
         own_score.TITLE: lambda: blocks.show(scored),
         "Not checked": lambda: blocks.show(findings.not_checked(material)),
     }

@@ -60,19 +60,22 @@ def patches(selection: Selection) -> Patches:
         inferred += size * without_patch
         for counter, value in zip(counts.values(), values, strict=True):
             counter.update({value: size} if value else {})
-    [suspect] = selection.rows(
-        """
-        SELECT count(*) FILTER (counted), count(*) FILTER (NOT counted) FROM (
-            SELECT trajectory_id, bool_or(severity <> 'hint') AS counted FROM findings
-            WHERE mode = 'gamed_check' GROUP BY 1
-        ) JOIN trajectories USING (trajectory_id) WHERE outcome AND excluded IS NULL
-        """
+    gamed = selection.table(
+        "SELECT trajectory_id, bool_or(severity <> 'hint') AS counted FROM findings "
+        "WHERE mode = 'gamed_check' GROUP BY 1"
     )
+    query = """
+        SELECT count(*) FILTER (counted), count(*) FILTER (NOT counted)
+        FROM gamed JOIN trajectories USING (trajectory_id) WHERE outcome AND excluded IS NULL
+    """
+    [suspect] = selection.rows(query, tables={"gamed": gamed}) if len(gamed) else [(0, 0)]
     return Patches(counts, inferred, *suspect)
 
 
 def stage_shifts(selection: Selection, base: str, new: Sequence[str]) -> dict[str, list[Shift]]:
     """By run, how the share of attempts that get to each stage moved. A pass gets to all."""
+    if not selection.rows("SELECT 1 FROM trajectories WHERE placement IS NOT NULL LIMIT 1"):
+        return {run: [] for run in new}
     metrics = [
         Metric(
             f"stage{number}",

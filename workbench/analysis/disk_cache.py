@@ -39,7 +39,7 @@ def cached_on_disk(
         return cached(
             selection.workspace,
             compute.__name__.strip("_"),
-            _inputs(selection, args, kwargs),
+            _inputs(selection, args, kwargs, selection.snapshot.overlay.scores_key),
             get_type_hints(compute)["return"],
             lambda: compute(selection, *args, **kwargs),
         )

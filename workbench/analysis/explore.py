@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from classifiers.records import Record
 from workbench.analysis import read_first
+from workbench.review.lookup import rows_at
 from workbench.store.filters import Filter
 from workbench.store.readings import EXPLAINED
 from workbench.store.selection import Selection, Tables
@@ -89,22 +90,18 @@ def page_of_rows(
     selection: Selection, page: int, size: int, order: Order = "import"
 ) -> list[ListRow]:
     """The rows of one page, counted from 0."""
-    # Sorting ids alone, then fetching the few rows, keeps long texts out of the sort.
-    ids = ids_at(selection, page * size, size, order)
-    if not ids:
-        return []
-    marks = ", ".join("?" * len(ids))
-    found = selection.snapshot.select(Filter(raw=selection.filter.raw)).rows(
-        f"SELECT {', '.join(ListRow.__struct_fields__)} FROM trajectories "
-        f"WHERE trajectory_id IN ({marks})",
-        ids,
-    )
-    return sorted((ListRow(*row) for row in found), key=lambda row: ids.index(row.trajectory_id))
+    # Sorting positions alone, then fetching the few rows, keeps long texts out of the sort.
+    positions = _stretch(selection, "position", page * size, size, order)
+    return [ListRow(*row) for row in rows_at(selection, ListRow.__struct_fields__, positions)]
 
 
 def ids_at(selection: Selection, start: int, count: int, order: Order = "import") -> list[str]:
     """The ids at a stretch of the list."""
-    query = f"SELECT trajectory_id FROM trajectories ORDER BY {ORDERS[order]} LIMIT ? OFFSET ?"
+    return _stretch(selection, "trajectory_id", start, count, order)
+
+
+def _stretch(selection: Selection, column: str, start: int, count: int, order: Order) -> list[Any]:
+    query = f"SELECT {column} FROM trajectories ORDER BY {ORDERS[order]} LIMIT ? OFFSET ?"
     return [row[0] for row in selection.rows(query, [count, start], _needed(selection, order))]
 
 

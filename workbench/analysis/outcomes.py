@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import astuple
 
 from classifiers.records import Record
+from workbench.analysis.disk_cache import cached_on_disk
 from workbench.store.filters import Filter
 from workbench.store.selection import Selection
 from workbench.wording import count, listing
@@ -146,6 +147,7 @@ def log_alone_note(selection: Selection) -> str:
     return f"{which} {verb} on the log alone, where a pass means only that no fault was found."
 
 
+@cached_on_disk
 def on_same_tasks(selection: Selection) -> bool:
     """Whether scored runs can be ranked: all attempted at least half of each one's tasks."""
     query = """

@@ -151,7 +151,8 @@ class Overview(Record, frozen=True):
     picked: bool
     """Whether the filter picks by what happened."""
     same_tasks: bool
-    """Whether the scored runs attempted much the same tasks, so that they can be ranked."""
+    """Whether the scored runs attempted much the same tasks, so that they can be ranked.
+    Under a filter on what happened nothing is ranked, and it is not looked into."""
     stops: tuple[Breakdown, ...]
     """How the runs ended, the commonest way first."""
     bases: tuple[Breakdown, ...]
@@ -247,7 +248,8 @@ def overview(selection: Selection) -> Overview:
             "SELECT modes, not_checked, crashed, sum(size) FROM tally GROUP BY ALL", tables=tally
         )
     ]
-    runs = _run_summaries(selection, tally)
+    runs, picked = _run_summaries(selection, tally), picks_by_result(selection.filter)
+    has_readings = bool(selection.snapshot.overlay.readings) and not selection.filter.raw
     return Overview(
         runs=runs,
         causes=_causes(selection, tally),
@@ -255,14 +257,14 @@ def overview(selection: Selection) -> Overview:
         gaps=_gaps(groups),
         crashes={name: error for group in groups for name, error in group.crashed.items()},
         outcomes=outcomes(selection),
-        picked=picks_by_result(selection.filter),
-        same_tasks=len(runs) < 2 or on_same_tasks(selection),
+        picked=picked,
+        same_tasks=len(runs) < 2 or picked or on_same_tasks(selection),
         stops=_parts(selection, tally, "stop"),
         bases=_parts(selection, tally, "basis"),
         graders=_parts(selection, tally, "grader_kind"),
         graded=tuple(selection.rows(_GRADED, tables=tally)),
-        has_readings=bool(selection.snapshot.overlay.readings) and not selection.filter.raw,
-        read_owners=dict(selection.rows(_READ_OWNERS)),
+        has_readings=has_readings,
+        read_owners=dict(selection.rows(_READ_OWNERS)) if has_readings else {},
     )
 
 

@@ -10,7 +10,8 @@ from workbench.store.selection import Selection
 _GRADED = "outcome IS NOT NULL AND excluded IS NULL"
 _BY_BASIS = f"""
     SELECT basis, count_if(NOT outcome), count_if(NOT outcome AND verdict = 'fail'),
-           count_if(outcome), count_if(outcome AND verdict = 'fail')
+           count_if(outcome), count_if(outcome AND verdict = 'fail'),
+           count(*) FILTER (NOT outcome AND root_owner = 'environment')
     FROM trajectories WHERE {_GRADED} GROUP BY 1 ORDER BY count(*) DESC, 1
 """
 _CHANGED = """
@@ -20,12 +21,8 @@ _CHANGED = """
     FROM findings JOIN trajectories USING (trajectory_id)
     WHERE built_in != severity GROUP BY ALL ORDER BY 6 DESC, 1, 2, 3
 """
-_OWNERS = f"""
-    SELECT count_if(NOT outcome AND root_owner = 'environment'),
-           count_if(NOT outcome AND trajectory_id IN (
-               SELECT trajectory_id FROM measures WHERE name = '{answers.MEASURE}' AND value = 1))
-    FROM trajectories WHERE {_GRADED}
-"""
+_INFERRED = "SELECT 1 FROM trajectories WHERE basis != 'reference' LIMIT 1"
+_ANSWERED = f"SELECT trajectory_id FROM measures WHERE name = '{answers.MEASURE}' AND value = 1"
 
 
 class BasisScore(Record, frozen=True):
@@ -63,7 +60,7 @@ class Scorecard(Record, frozen=True):
     """The commonest first."""
     environment_failures: int
     """The logged failures whose root cause the environment owns."""
-    suspect_grades: int
+    suspect_grades: tuple[str, ...]
     """The logged failures whose last reply states the expected answer."""
 
     def success_rate(self, without_environment: bool = False) -> float | None:
@@ -77,10 +74,23 @@ class Scorecard(Record, frozen=True):
 @cached_on_disk
 def scorecard(selection: Selection) -> Scorecard:
     """Score the verdicts of some trajectories."""
+    # The outcomes have no say where there is a reference.
+    changed = selection.rows(_CHANGED) if selection.rows(_INFERRED) else []
     reweighed = (
         Reweighed(mode, kind, why == "raised", REASONS[why], *counts)
-        for mode, kind, why, *counts in selection.rows(_CHANGED)
+        for mode, kind, why, *counts in changed
     )
-    [(environment, suspect)] = selection.rows(_OWNERS)
-    by_basis = tuple(BasisScore(*row) for row in selection.rows(_BY_BASIS))
-    return Scorecard(by_basis, tuple(reweighed), environment or 0, suspect or 0)
+    rows = selection.rows(_BY_BASIS)
+    by_basis = tuple(BasisScore(*row[:-1]) for row in rows)
+    environment = sum(row[-1] for row in rows)
+    return Scorecard(by_basis, tuple(reweighed), environment, _suspect_grades(selection))
+
+
+def _suspect_grades(selection: Selection) -> tuple[str, ...]:
+    answered = selection.table(_ANSWERED)
+    query = f"""
+        SELECT trajectory_id FROM trajectories SEMI JOIN answered USING (trajectory_id)
+        WHERE {_GRADED} AND NOT outcome
+    """
+    rows = selection.rows(query, tables={"answered": answered}) if len(answered) else []
+    return tuple(key for (key,) in rows)

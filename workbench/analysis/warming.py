@@ -17,12 +17,18 @@ def warm(workspace: Workspace, changed: int, progress: Progress) -> None:
     # These load pandas and SciPy, which a small import can do without.
     from workbench.analysis.causes.contrasts import contrasts
     from workbench.analysis.clusters.priorities import fix_first, member_sets
+    from workbench.analysis.comparison.overlap import peers_by_run
+    from workbench.analysis.metrics.definitions import available_metrics, family_of
+    from workbench.analysis.metrics.estimates import estimate
+    from workbench.analysis.metrics.reliability import reliability
     from workbench.analysis.overview import overview
     from workbench.analysis.scorecard import scorecard
     from workbench.analysis.tools.report import tool_report
 
     progress("Summing up", 0, 0)
     everything = workspace.snapshot().select()
-    for analysis in (overview, scorecard, tool_report, contrasts):
+    for analysis in (overview, scorecard, tool_report, contrasts, peers_by_run, reliability):
         analysis(everything)
+    available_metrics(everything)
+    estimate(everything, family_of("success"))
     member_sets(everything, fix_first(everything))

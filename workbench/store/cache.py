@@ -15,7 +15,7 @@ from workbench.store.folder import Folder
 from workbench.store.ids import digest, key_of
 
 _KEPT_PASSES = 200
-_KEPT_TABLES = 12
+_KEPT_TABLES = 16
 _Result = TypeVar("_Result")
 
 

@@ -1,5 +1,6 @@
 """The list of a workspace's runs and files. Replacing it is what commits a change."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -172,9 +173,7 @@ class _Version(Record, frozen=True):
 def read_manifest(folder: Path) -> Manifest:
     """The present state of a workspace; an empty one if nothing was ever stored there."""
     try:
-        content = (folder / MANIFEST).read_bytes()
-        _check_version(folder, msgspec.json.decode(content, type=_Version).format)
-        return msgspec.json.decode(content, type=Manifest)
+        return _decoded(folder, (folder / MANIFEST).read_bytes())
     except FileNotFoundError:
         return Manifest(FORMAT)
     except NotADirectoryError:
@@ -185,9 +184,12 @@ def read_manifest(folder: Path) -> Manifest:
         ) from None
 
 
-def _check_version(folder: Path, version: int) -> None:
+@lru_cache(maxsize=1)  # A page asks for it with every link that it draws.
+def _decoded(folder: Path, content: bytes) -> Manifest:
+    version = msgspec.json.decode(content, type=_Version).format
     if version > FORMAT:
         raise WorkbenchError(
             f"The workspace {folder} has format version {version}, newer than the version "
             f"{FORMAT} that this release reads; upgrade trajectory-workbench to open it."
         )
+    return msgspec.json.decode(content, type=Manifest)

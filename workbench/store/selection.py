@@ -132,7 +132,8 @@ class Selection:
         """The number of trajectories."""
         if self._matches is None:
             return sum(run.trajectories for run in self.snapshot.runs if run.id in self._run_ids)
-        return int(self.rows("SELECT count(*) FROM trajectories")[0][0])
+        bits = f"SELECT coalesce(bit_count(bits), 0) FROM {self._matches.name}"
+        return int(self.rows("SELECT count(*) FROM trajectories" if self._wider else bits)[0][0])
 
     def scan(self) -> Iterator[Stored]:
         """Stream the trajectories with their diagnoses, in the order that they were stored."""
@@ -221,7 +222,7 @@ class Selection:
     ) -> HeldTable:
         def make() -> HeldTable:
             bits = f"bitstring_agg({column}, 0, {self._engine.manifest.next_position})"
-            query = f"SELECT {bits} FROM {source} WHERE {condition.sql}"
+            query = f"SELECT {bits} AS bits FROM {source} WHERE {condition.sql}"
             with self._cursor(query, among) as cursor:
                 return self._engine.keep(cursor, query, condition.params)
 

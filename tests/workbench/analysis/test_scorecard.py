@@ -26,7 +26,7 @@ def test_the_score_says_what_is_flagged_what_was_set_aside_and_whose_failures_th
         ("incorrect_argument_value", False)
     }
     assert sum(one.passes for one in card.reweighed) == 12
-    assert (card.environment_failures, card.suspect_grades) == (1, 1)
+    assert (card.environment_failures, len(card.suspect_grades)) == (1, 1)
     assert (card.success_rate(), card.success_rate(without_environment=True)) == (12 / 20, 12 / 19)
 
 

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from workbench.analysis.clusters.records import Member
 from workbench.analysis.disk_cache import everything, table_on_disk
+from workbench.review.lookup import rows_at
 from workbench.store.filters import Filter
 from workbench.store.readings import EXPLAINING
 from workbench.store.selection import Selection
@@ -16,17 +17,16 @@ _EXAMPLES = 3
 # come first, and the order of ids, which are hashes, mixes the runs.
 _TYPICAL = f"""
     WITH firsts AS (
-        SELECT * FROM trajectories JOIN members USING (trajectory_id)
-        QUALIFY row_number() OVER (
-            PARTITION BY cluster, suite, task_id ORDER BY variant, decisive, trajectory_id) = 1
+        SELECT cluster, variant, decisive, members.trajectory_id, position
+        FROM trajectories JOIN members USING (position)
+        QUALIFY row_number() OVER (PARTITION BY cluster, suite, task_id
+                                   ORDER BY variant, decisive, members.trajectory_id) = 1
     ), spread AS (
         SELECT *, row_number() OVER (
             PARTITION BY cluster, variant ORDER BY decisive, trajectory_id) AS turn
         FROM firsts
     )
-    SELECT cluster, trajectory_id, run, task_id, trial, coalesce(read_at, root_message),
-           coalesce(said, root_summary, grader_summary, left(request, 200), '')
-    FROM spread LEFT JOIN (
+    SELECT cluster, position, read_at, said FROM spread LEFT JOIN (
         SELECT trajectory_id, message AS read_at, concat(
             cause, ' “' || nullif(quote, '') || '”', ' Read by ', "by",
             ' (', replace(source, 'sample', 'synthetic'), ').'
@@ -35,6 +35,11 @@ _TYPICAL = f"""
     QUALIFY row_number() OVER (PARTITION BY cluster ORDER BY turn, variant) <= {_EXAMPLES}
     ORDER BY cluster, turn, variant
 """
+_SHOWN = (
+    "trajectory_id, run, task_id, trial, root_message",
+    "coalesce(root_summary, grader_summary, left(request, 200), '')",
+)
+
 _SHARED_METADATA = """
     WITH sizes AS (SELECT cluster, count(*) AS size FROM members GROUP BY 1),
     inside AS (
@@ -98,10 +103,12 @@ class Evidence(NamedTuple):
 def gather_evidence(selection: Selection, members: pa.Table, clusters: int) -> list[Evidence]:
     """The evidence for each cluster, from a `Failures.sample` of their members."""
     found = [Evidence([], []) for _ in range(clusters)]
-    tables = {"members": members.drop_columns("position")}
     # The members are selected already, so filtering again would only take time.
-    for index, *example in everything(selection).rows(_TYPICAL, tables=tables):
-        found[index].examples.append(Member(*example))
+    typical = everything(selection).rows(_TYPICAL, tables={"members": members})
+    shown = rows_at(everything(selection), _SHOWN, [row[1] for row in typical])
+    for (index, _, read_at, said), cells in zip(typical, shown, strict=True):
+        found[index].examples.append(Member(*([*cells[:-2], read_at, said] if said else cells)))
+    tables = {"members": members.drop_columns("position")}
     params = {"selected": selection.count()}
     for index, key, value, share, usual in selection.rows(_SHARED_METADATA, params, tables):
         fact = f"{key} is {value} in {share:.0%}, against {usual:.0%} of all trajectories"

@@ -7,6 +7,7 @@ from typing import Any
 from classifiers.records import Record
 from classifiers.text.values import show
 from workbench import wording
+from workbench.analysis.disk_cache import cached_on_disk
 from workbench.analysis.metrics.pairing import EVIDENCE, PAIRS
 from workbench.analysis.outcomes import picks_by_result
 from workbench.store.selection import Selection
@@ -37,12 +38,14 @@ class Overlap(Record, frozen=True):
     """Shared tasks on which the two runs' verdicts rest on different evidence."""
 
 
+@cached_on_disk
 def peers_by_run(selection: Selection) -> dict[str, frozenset[str]]:
     """Each selected run, in the filter's order, with the others that share a task with it."""
     found: dict[str, set[str]] = defaultdict(set)
     query = """
         SELECT runs FROM (
-            SELECT list_sort(list(DISTINCT run)) AS runs FROM trajectories GROUP BY suite, task_id
+            SELECT list_sort(list_distinct(list(run))) AS runs
+            FROM trajectories GROUP BY suite, task_id
         ) GROUP BY runs"""
     for (runs,) in selection.rows(query):
         for run in runs:

@@ -6,6 +6,8 @@ from typing import Literal
 
 from classifiers.milestones.scores import TAGS
 from classifiers.records import Record
+from workbench.analysis.disk_cache import cached_on_disk
+from workbench.analysis.outcomes import all_attempts
 from workbench.errors import WorkbenchError
 from workbench.measures.measuring import TAG_PREFIX
 from workbench.measures.toolscan import PATTERNS
@@ -106,7 +108,18 @@ _MODE_SETS = "SELECT DISTINCT modes FROM trajectories WHERE finding_count > 0"
 
 def available_metrics(selection: Selection) -> list[Metric]:
     """The metrics that this selection may have a value for, in the order that they are listed."""
-    stored = selection.rows(
+    stored = _stored_names(all_attempts(selection))
+    ours = {name for source, name in stored if source == "workbench"}
+    metrics = [m for m in _BUILT_IN if m.source != "workbench" or m.id in ours]
+    metrics += [_tag(name) for name in sorted(ours - BUILT_IN.keys())[:_MOST_OF_A_SOURCE]]
+    metrics += [_logged(source, name) for source, name in stored if source != "workbench"]
+    metrics += mode_metrics(selection, always=PATTERNS.values())
+    return sorted(metrics, key=lambda metric: list(FAMILIES).index(metric.family))
+
+
+@cached_on_disk
+def _stored_names(attempts: Selection) -> list[tuple[Source, str]]:
+    return attempts.rows(
         f"""
         SELECT source, name FROM measures GROUP BY source, name
         QUALIFY source = 'workbench'
@@ -115,12 +128,6 @@ def available_metrics(selection: Selection) -> list[Metric]:
         ORDER BY ALL
         """
     )
-    ours = {name for source, name in stored if source == "workbench"}
-    metrics = [m for m in _BUILT_IN if m.source != "workbench" or m.id in ours]
-    metrics += [_tag(name) for name in sorted(ours - BUILT_IN.keys())[:_MOST_OF_A_SOURCE]]
-    metrics += [_logged(source, name) for source, name in stored if source != "workbench"]
-    metrics += mode_metrics(selection, always=PATTERNS.values())
-    return sorted(metrics, key=lambda metric: list(FAMILIES).index(metric.family))
 
 
 def family_of(family: Family) -> list[Metric]:

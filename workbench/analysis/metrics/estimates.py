@@ -5,6 +5,7 @@ from itertools import groupby
 from math import inf, isclose
 
 from classifiers.records import Record
+from workbench.analysis.disk_cache import cached_on_disk
 from workbench.analysis.metrics.definitions import Metric
 from workbench.analysis.metrics.observations import NO_VALUE, observations, sliced
 from workbench.analysis.statistics import Interval, TaskSums, mean_interval, rate_interval
@@ -29,6 +30,7 @@ class Estimate(Record, frozen=True):
 Estimates = dict[str, Estimate]
 
 
+@cached_on_disk
 def estimate(selection: Selection, metrics: Sequence[Metric]) -> dict[str, Estimates]:
     """By run and then by metric id. A metric that a run never defines is absent."""
     found: dict[str, Estimates] = {}

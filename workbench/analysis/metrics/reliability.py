@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from classifiers.records import Record
 from workbench import wording
+from workbench.analysis.disk_cache import cached_on_disk
 from workbench.analysis.outcomes import PICKED, Unrated, picks_by_result
 from workbench.analysis.statistics import (
     Interval,
@@ -63,6 +64,7 @@ class Reliability(Record, frozen=True):
     """Whether the filter picks by what happened, so that the rates are not the run's."""
 
 
+@cached_on_disk
 def reliability(selection: Selection) -> dict[str, Reliability]:
     """By run, in order of import."""
     shapes: dict[str, Shapes] = defaultdict(Counter)

@@ -3,7 +3,10 @@
 from collections import defaultdict
 from typing import Literal
 
+import pyarrow as pa
+
 from classifiers.records import Record
+from workbench.analysis.disk_cache import as_reviewed, table_on_disk
 from workbench.analysis.tools.edits import SWAPS
 from workbench.masking import mask
 from workbench.store.selection import Selection
@@ -15,67 +18,60 @@ Counts = tuple[tuple[str, int], ...]
 
 _LISTED = 3
 
-_CALLS = """
-    FROM calls LEFT JOIN (
-        SELECT DISTINCT trajectory_id, tool, true AS unknown FROM findings WHERE severity != 'hint'
-        AND (mode = 'incorrect_function_name' OR list_contains("also", 'incorrect_function_name'))
-    ) USING (trajectory_id, tool)
+_UNKNOWN = """
+    SELECT trajectory_id, tool FROM findings WHERE severity != 'hint'
+    AND (mode = 'incorrect_function_name' OR list_contains("also", 'incorrect_function_name'))
 """
-_REAL = "unknown IS NULL AND tool != ''"
-_OF_CALLS: dict[Aspect, str] = {
-    "calls": _REAL,
-    "refusals": f"{_REAL} AND status = 'failed'",
-    "empty": f"{_REAL} AND status = 'empty'",
-    "red": f"{_REAL} AND check_result = 'red'",
-}
-_WRONG = r"""
-    SELECT tool, regexp_replace(path, '\[\d*\]', '', 'g') AS name, trajectory_id,
-           evidence ->> 'used' AS used
-    FROM findings
-    WHERE severity != 'hint' AND call IS NOT NULL AND path IS NOT NULL AND tool IS NOT NULL
-    AND (starts_with(mode, 'incorrect_argument') OR mode = 'ungrounded_argument')
-"""
-_VALUES = f"""
-    SELECT tool, name, arg_min(used, (-size, used), {_LISTED}) FROM (
-        SELECT tool, name, used[:200] AS used, count(*) AS size FROM ({_WRONG})
-        WHERE used != '' GROUP BY ALL
-    ) GROUP BY ALL
-"""
-# Each gives a tool, the thing that is counted and a trajectory.
-_OF_FINDINGS: dict[Aspect, str] = {
-    "needless": """
-        SELECT tool, '', trajectory_id FROM findings
+# A row for each misuse: its aspect, the tool, the thing that is counted and, if any, the value.
+_MISUSES = rf"""
+    SELECT position, aspect, misuse.tool, name, used FROM (
+        SELECT trajectory_id, 'needless' AS aspect, tool, '' AS name, NULL AS used FROM findings
         WHERE severity != 'hint' AND mode IN ('redundant_call', 'repeated_call') AND tool != ''
-    """,
-    "confused": f"""
-        SELECT unnest([called, needed]), unnest([needed, called]), trajectory_id FROM ({SWAPS})
-    """,
-    "argument": f"SELECT tool, name, trajectory_id FROM ({_WRONG})",
-    "invented": """
-        SELECT coalesce(evidence ->> 'expected_tool', evidence ->> 'nearest') AS aim, tool,
-               trajectory_id FROM findings
+        UNION ALL
+        SELECT trajectory_id, 'confused', unnest([called, needed]), unnest([needed, called]), NULL
+        FROM ({SWAPS})
+        UNION ALL
+        SELECT trajectory_id, 'argument', tool, regexp_replace(path, '\[\d*\]', '', 'g'),
+               nullif((evidence ->> 'used')[:200], '')
+        FROM findings
+        WHERE severity != 'hint' AND call IS NOT NULL AND path IS NOT NULL AND tool IS NOT NULL
+        AND (starts_with(mode, 'incorrect_argument') OR mode = 'ungrounded_argument')
+        UNION ALL
+        SELECT trajectory_id, 'invented',
+               coalesce(evidence ->> 'expected_tool', evidence ->> 'nearest') AS aim, tool, NULL
+        FROM findings
         WHERE mode = 'incorrect_function_name' AND severity != 'hint' AND aim IS NOT NULL
-    """,
-}
-_ASPECTS = _OF_FINDINGS | {
-    aspect: f"SELECT operation, '', trajectory_id {_CALLS} WHERE {condition}"
-    for aspect, condition in _OF_CALLS.items()
-}
-_COUNTS = " UNION ALL ".join(
-    f"SELECT '{aspect}' AS aspect, tool, name, count(*) AS size "
-    f"FROM ({source}) AS source(tool, name, id) GROUP BY tool, name"
-    for aspect, source in _OF_FINDINGS.items()
-)
-_COMMONEST = f"""
-    FROM ({_COUNTS})
-    QUALIFY row_number() OVER (PARTITION BY aspect, tool ORDER BY size DESC, name) <= {_LISTED}
-    ORDER BY size DESC, name
+    ) misuse JOIN trajectories USING (trajectory_id)
 """
+_COMMONEST = f"""
+    SELECT aspect, tool, name, sum(size) AS total,
+           arg_min(used, (-size, used), {_LISTED}) FILTER (used IS NOT NULL)
+    FROM (
+        SELECT aspect, tool, name, used, count(*) AS size
+        FROM misuses SEMI JOIN trajectories USING (position) GROUP BY ALL
+    ) GROUP BY aspect, tool, name ORDER BY total DESC, name
+"""
+_OF_CALLS: dict[Aspect, str] = {
+    "calls": "true",
+    "refusals": "status = 'failed'",
+    "empty": "status = 'empty'",
+    "red": "check_result = 'red'",
+}
+# Taking away the few calls to unknown tools is quicker than joining all calls to them.
 _BY_OPERATION = f"""
-    SELECT operation, mode(nullif(tool, operation)), quantile_cont(seconds, [0.5, 0.95]),
+    SELECT operation, arg_max(tool, size) FILTER (tool != operation),
            bool_or(status IN ('ok', 'empty') OR tool != operation),
-           {", ".join(f"count(*) FILTER ({condition})" for condition in _OF_CALLS.values())}
-    {_CALLS} GROUP BY 1
+           {", ".join(f"sum(size) FILTER (tool != '' AND {one})" for one in _OF_CALLS.values())}
+    FROM (
+        SELECT operation, tool, status, check_result, count(*) AS size FROM calls GROUP BY ALL
+        UNION ALL SELECT operation, tool, status, check_result, -count(*)
+        FROM calls SEMI JOIN unknown USING (trajectory_id, tool)
+        WHERE tool IN (SELECT tool FROM unknown) GROUP BY ALL
+    ) GROUP BY 1
+"""
+_SECONDS = """
+    SELECT operation, quantile_cont(seconds, [0.5, 0.95]) FROM calls
+    WHERE seconds IS NOT NULL GROUP BY 1
 """
 # Names that are no tools unless a catalogue defines them, or a call to them worked.
 _INVENTED = """
@@ -124,17 +120,20 @@ class ToolUse(Record, frozen=True):
 def tool_use(selection: Selection) -> tuple[ToolUse, ...]:
     """Every tool that was called or aimed at, the most troublesome first."""
     found: dict[str, dict[Aspect, list[tuple[str, int]]]] = defaultdict(lambda: defaultdict(list))
-    for aspect, tool, name, size in selection.rows(_COMMONEST):
-        found[tool][aspect].append((name, size))
-    carriers, worked = {}, set()
-    for tool, via, seconds, answered, *sizes in selection.rows(_BY_OPERATION):
-        carriers[tool] = via, seconds
-        worked |= {tool} if answered else set()
-        for aspect, size in zip(_OF_CALLS, sizes, strict=True) if any(sizes) else ():
-            found[tool][aspect].append(("", size))
     values: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
-    for tool, name, some in selection.rows(_VALUES):
-        values[tool][name] = tuple(mask({name: one})[name] for one in some)
+    tables = {"misuses": _misuses(as_reviewed(selection))}
+    for aspect, tool, name, size, some in selection.rows(_COMMONEST, tables=tables):
+        if len(found[tool][aspect]) < _LISTED:
+            found[tool][aspect].append((name, size))
+            values[tool] |= {name: tuple(mask({name: one})[name] for one in some)} if some else {}
+    carriers, worked, seconds = {}, set(), dict(selection.rows(_SECONDS))
+    tables = {"unknown": _unknown(as_reviewed(selection))}
+    for tool, via, answered, *sizes in selection.rows(_BY_OPERATION, tables=tables):
+        carriers[tool] = via
+        worked |= {tool} if answered else set()
+        for aspect, size in zip(_OF_CALLS, sizes, strict=True):
+            if size:
+                found[tool][aspect].append(("", size))
     defined = {tool.name for one in selection.snapshot.catalogues().values() for tool in one.tools}
     doubtful = found.keys() - defined - worked
     rows = selection.rows(_INVENTED, [list(doubtful)]) if doubtful else []
@@ -148,14 +147,13 @@ def tool_use(selection: Selection) -> tuple[ToolUse, ...]:
             wrong_arguments=tuple(counts["argument"]),
             invented_names=tuple(counts["invented"]),
             red=sum(size for _, size in counts["red"]),
-            via=via,
-            seconds=seconds and tuple(seconds),
+            via=carriers.get(tool),
+            seconds=tuple(seconds[tool]) if tool in seconds else None,
             needless=sum(size for _, size in counts["needless"]),
             confused_with=tuple(counts["confused"]),
             wrong_values=values[tool],
         )
         for tool, counts in found.items()
-        for via, seconds in [carriers.get(tool, (None, None))]
         if tool not in invented
     ]
     return tuple(sorted(uses, key=lambda use: (-use.trouble, -use.calls, use.tool)))
@@ -163,8 +161,22 @@ def tool_use(selection: Selection) -> tuple[ToolUse, ...]:
 
 def use_members(selection: Selection, tool: str, aspect: Aspect, name: str = "") -> list[str]:
     """The trajectories behind one figure of `tool_use`; `name` is the argument or invented name."""
-    query = f"""
-        SELECT DISTINCT id FROM ({_ASPECTS[aspect]}) AS source(tool, name, id)
-        WHERE tool = ? AND name = ? ORDER BY 1
-    """
-    return [found for (found,) in selection.rows(query, [tool, name])]
+    whole = as_reviewed(selection)
+    source = "misuses JOIN trajectories USING (position) WHERE (tool, aspect, name) = (?, ?, ?)"
+    params = [tool, aspect, name]
+    if condition := _OF_CALLS.get(aspect):
+        real = "calls ANTI JOIN unknown USING (trajectory_id, tool)"
+        source, params = f"{real} WHERE operation = ? AND {condition}", [tool]
+    tables = {"misuses": _misuses(whole), "unknown": _unknown(whole)}
+    query = f"SELECT DISTINCT trajectory_id FROM {source} ORDER BY 1"
+    return [found for (found,) in selection.rows(query, params, tables)]
+
+
+@table_on_disk
+def _misuses(whole: Selection) -> pa.Table:
+    return whole.table(_MISUSES)
+
+
+@table_on_disk
+def _unknown(whole: Selection) -> pa.Table:
+    return whole.table(_UNKNOWN)

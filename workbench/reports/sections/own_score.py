@@ -7,6 +7,7 @@ from workbench.terms import BASES
 from workbench.wording import count, percent
 
 TITLE = "How far to trust the verdicts"
+GRADES = "Suspect grades"
 
 
 def own_score(material: Material) -> list[AnyBlock]:
@@ -63,9 +64,8 @@ def not_the_agents(material: Material) -> list[AnyBlock]:
             them = "them" if size > 1 else "it"
             with_, without = (percent(rate, 1) for rate in rates)
             notes.append(f"Success is {with_} with {them} and {without} without.")
-    if size := card.suspect_grades:
-        notes.append(
-            f"In {count(size, 'failure')} the last reply states the expected answer, so the "
-            "grade may be wrong."
-        )
+    if ids := card.suspect_grades:
+        some = span(count(len(ids), "failure"), PageLink("overview", {}, {"tab": GRADES}))
+        doubt = " the last reply states the expected answer, so the grade may be wrong."
+        notes.append(joined("In ", some, doubt))
     return [Paragraph(joined(*notes, between=" "), "note")] if notes else []
