@@ -12,10 +12,14 @@ import psutil
 
 from benchmarks.timings.bench import Bench
 from benchmarks.timings.corpora import copies
+from workbench.cli.watching import IDLE_SECONDS
+from workbench.importers.base.options import ImportOptions
 from workbench.pipeline.importing import import_logs
+from workbench.pipeline.watching import SETTLING_SECONDS, watch
 from workbench.store.workspace import Workspace
 
 _AVERAGED = 50
+_ADDED = 15
 
 
 def attempts(bench: Bench, sizes: Sequence[int]) -> Iterator[str]:
@@ -53,19 +57,22 @@ def watching(bench: Bench, sizes: Sequence[int]) -> Iterator[str]:
 
 
 def folder(bench: Bench, sizes: Sequence[int]) -> Iterator[str]:
-    """Put one more file among so many, and import the folder as `--watch` does."""
+    """Put one more file among so many that are watched. The wait for a burst to end is left out."""
     for size in sizes:
         records, times = copies(_tau(bench.data), "traj"), []
         with TemporaryDirectory() as root:
             logs, workspace = Path(root, "logs"), Workspace(Path(root, "workspace"))
             logs.mkdir()
-            for number, record in enumerate(islice(records, size + 9), 1):
+            reports = watch(workspace, [logs], ImportOptions(), IDLE_SECONDS)
+            for number, record in enumerate(islice(records, size + _ADDED), 1):
                 (logs / f"{number}.json").write_text(record, encoding="utf-8")
                 if number >= size:
                     start = time.perf_counter()
-                    import_logs(workspace, [logs], idle_seconds=3_600)
-                    times.append(time.perf_counter() - start)
-        yield f"One new file among {size:,}: {median(times[1:]) * 1000:.0f} ms"
+                    next(reports)
+                    times.append(time.perf_counter() - start - SETTLING_SECONDS)
+            assert workspace.runs()[0].trajectories == size + _ADDED
+        typical, worst = median(times[1:]) * 1000, max(times[1:]) * 1000
+        yield f"One new file among {size:,}: {typical:.0f} ms, at worst {worst:.0f} ms"
 
 
 def _tau(data: Path) -> list[dict[str, object]]:

@@ -1,6 +1,5 @@
 """Work out what to import from the paths that a user names."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import PurePath
@@ -13,7 +12,7 @@ from workbench.importers.base.options import ImportOptions
 from workbench.importers.files.containers import FileError
 from workbench.importers.files.format import Format
 from workbench.importers.files.logfile import LogFile, fingerprint
-from workbench.importers.files.paths import expand
+from workbench.importers.files.paths import Given, expand, path_of
 from workbench.importers.formats import own
 from workbench.importers.formats.recognition import Found
 from workbench.importers.formats.registry import format_named
@@ -39,7 +38,7 @@ _ALIKE = 3
 _TASKS_ONLY = "it holds tasks and no runs; give it as --references beside a log"
 
 
-def discover(paths: Iterable[str | os.PathLike[str]], options: ImportOptions) -> Plan:
+def discover(paths: Iterable[Given], options: ImportOptions) -> Plan:
     """Expand files, folders, patterns and archives, and sniff each file.
 
     Raises `WorkbenchError` for a named file that cannot be read, or if there is nothing to import.
@@ -143,8 +142,8 @@ def _skip(item: Found, among_logs: bool) -> Skipped:
     return Skipped(item.file.label, reason)
 
 
-def _nothing_found(paths: list[str | os.PathLike[str]], skipped: list[Skipped]) -> str:
-    where = ", ".join(LogFile(os.fspath(path)).label for path in paths[:3]) or "the paths given"
+def _nothing_found(paths: list[Given], skipped: list[Skipped]) -> str:
+    where = ", ".join(LogFile(path_of(path)).label for path in paths[:3]) or "the paths given"
     if not skipped:
         return f"Found no logs in {where}."
     others = f" (and {len(skipped) - 1:,} more)" if len(skipped) > 1 else ""

@@ -41,17 +41,19 @@ def import_logs(
     progress: Progress | None = None,
     scheduler: str | None = None,
     idle_seconds: float | None = None,
+    planned: Planned | None = None,
 ) -> ImportReport:
     """Add the logs at some paths to a workspace: all of them, or nothing if this raises.
 
     A bad record is set aside, and a file in a folder that cannot be read is skipped. `scheduler`
     is the address of a Dask cluster whose workers see the logs and the workspace at these paths.
     With `idle_seconds`, a file that was written within so long is read as one that may still grow.
+    `planned` saves looking the paths over.
     """
     report, context, asked = progress or silent, workspace.context, options or ImportOptions()
     if scheduler:
         paths, asked = [Path(path).absolute() for path in paths], history.absolute(asked)
-    planned = plan_import(workspace, paths, asked)
+    planned = planned or plan_import(workspace, paths, asked)
     with transaction(workspace.path, lambda: report(WAITING, 0, 0)) as draft:
         job = _Import(draft, planned, paths, asked, report, idle_seconds)
         with workers_for(job.size >= _PARALLEL_BYTES, scheduler, report) as workers:

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from workbench.errors import WorkbenchError
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.discovery import discover
+from workbench.importers.files.paths import Given, path_of
 from workbench.importers.sources import Plan, Source
 from workbench.pipeline.history import absolute, as_place, place_of
 from workbench.store.ids import digest
@@ -35,7 +36,7 @@ class Planned(NamedTuple):
     options: list[ImportOptions]
 
 
-def plan_import(workspace: Workspace, paths: Sequence[str | Path], asked: ImportOptions) -> Planned:
+def plan_import(workspace: Workspace, paths: Sequence[Given], asked: ImportOptions) -> Planned:
     """Plan to import some paths into a workspace."""
     if asked.run is not None and not asked.run.strip():
         raise WorkbenchError("A run's name cannot be empty.")
@@ -44,8 +45,8 @@ def plan_import(workspace: Workspace, paths: Sequence[str | Path], asked: Import
     pin = Pin(folder)
     manifest, log = pin.manifest, read_log(folder, pin.manifest)
     latest = {as_place(entry.path): entry for entry in log.files}
-    groups: dict[_Reading, list[str | Path]] = defaultdict(list)
-    singled: dict[_Reading, list[str | Path]] = defaultdict(list)
+    groups: dict[_Reading, list[Given]] = defaultdict(list)
+    singled: dict[_Reading, list[Given]] = defaultdict(list)
     given = (asked.mapping, tuple(asked.attributes.items()))
     for path in paths:
         readings = {entry.path: _recalled(folder, entry, asked) for entry in _under(path, latest)}
@@ -62,7 +63,7 @@ def plan_import(workspace: Workspace, paths: Sequence[str | Path], asked: Import
             plans += [(discover(some, options), absolute(options))] if some else []
         except WorkbenchError as error:
             # A folder may hold nothing but tables, each with a mapping of its own.
-            if not any(singled.values()) or not all(Path(path).is_dir() for path in some):
+            if not any(singled.values()) or not all(Path(path_of(path)).is_dir() for path in some):
                 raise
             fault = error
     if not plans:
@@ -80,8 +81,8 @@ def remembered_mapping(folder: Path, log: ImportLog, paths: Sequence[str | Path]
     return found.pop() if len(found) == 1 else None
 
 
-def _under(path: str | Path, latest: dict[str, SourceEntry]) -> list[SourceEntry]:
-    place = as_place(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
+def _under(path: Given, latest: dict[str, SourceEntry]) -> list[SourceEntry]:
+    place = as_place(os.path.abspath(Path(path_of(path)).expanduser()))  # noqa: PTH100
     if place in latest or not any(
         entry.mapping or entry.options.attributes for entry in latest.values()
     ):

@@ -2,12 +2,12 @@
 
 import glob
 import os
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -16,13 +16,14 @@ from watchdog.observers.polling import PollingObserver
 
 from workbench.errors import WorkbenchError
 from workbench.importers.base.options import ImportOptions
-from workbench.pipeline.history import SIDE_FILES
+from workbench.pipeline.history import SIDE_FILES, absolute
 from workbench.pipeline.importing import import_logs
+from workbench.pipeline.replanning import StandingPlan
 from workbench.pipeline.report import ImportReport
 from workbench.store.workspace import Workspace
 
 # A harness writes an attempt's files in a burst, which is worth waiting out.
-_SETTLING_SECONDS = 0.3
+SETTLING_SECONDS = 0.3
 # A network drive sends no events.
 _RESCAN_SECONDS = 30.0
 _WRITES = [
@@ -47,17 +48,35 @@ def watch(
     An error ends nothing, since the next write may mend it. A file that has not been written for
     `idle_seconds` counts as finished.
     """
-    changed = threading.Event()
+    if scheduler:
+        paths, options = [Path(path).absolute() for path in paths], absolute(options)
+    written: SimpleQueue[str] = SimpleQueue()
     side_files = [file for kind in SIDE_FILES for file in getattr(options, kind)]
-    with _observing([*paths, *side_files], workspace.path, changed.set):
+    # So every file is planned with all the others before it counts as finished.
+    lasting = min(_RESCAN_SECONDS, max(idle_seconds / 2, SETTLING_SECONDS))
+    standing, due, changes = None, 0.0, list[str]()
+    with _observing([*paths, *side_files], workspace.path, written.put):
         while True:
-            changed.clear()
             try:
-                yield import_logs(workspace, paths, options, None, scheduler, idle_seconds)
+                planned = standing.after(changes) if standing and time.monotonic() < due else None
+                if planned is None:
+                    due = 0.0
+                    standing = StandingPlan(workspace, paths, options)
+                    planned, due = standing.whole, time.monotonic() + lasting
+                yield import_logs(workspace, paths, options, None, scheduler, idle_seconds, planned)
             except WorkbenchError as error:
                 yield error
-            if changed.wait(min(_RESCAN_SECONDS, max(idle_seconds / 2, _SETTLING_SECONDS))):
-                time.sleep(_SETTLING_SECONDS)
+            changes = _awaited(written, lasting)
+
+
+def _awaited(written: SimpleQueue[str], seconds: float) -> list[str]:
+    """The paths of the next burst of changes; none if it does not come in time."""
+    try:
+        first = written.get(timeout=seconds)
+    except Empty:
+        return []
+    time.sleep(SETTLING_SECONDS)
+    return [first, *(written.get() for _ in range(written.qsize()))]
 
 
 def check_watchable(paths: Sequence[str | Path]) -> None:
@@ -67,18 +86,19 @@ def check_watchable(paths: Sequence[str | Path]) -> None:
 
 
 class _Handler(events.FileSystemEventHandler):
-    def __init__(self, ignored: Path, notify: Callable[[], None]) -> None:
+    def __init__(self, ignored: Path, notify: Callable[[str], None]) -> None:
         self._ignored = f"{ignored}{os.sep}"
         self._notify = notify
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        if not os.fsdecode(event.src_path).startswith(self._ignored):
-            self._notify()
+        for path in map(os.fsdecode, (event.src_path, event.dest_path)):
+            if path and not path.startswith(self._ignored):
+                self._notify(path)
 
 
 @contextmanager
 def _observing(
-    paths: Sequence[str | Path], ignored: Path, notify: Callable[[], None]
+    paths: Sequence[str | Path], ignored: Path, notify: Callable[[str], None]
 ) -> Iterator[None]:
     folders, handler = sorted({_folder_of(path) for path in paths}), _Handler(ignored, notify)
 

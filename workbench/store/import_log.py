@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -128,4 +129,9 @@ def read_log(folder: Path, manifest: Manifest) -> ImportLog:
     """The import log that a manifest names."""
     if manifest.log is None:
         return ImportLog()
-    return msgspec.json.decode((folder / FILES / manifest.log).read_bytes(), type=ImportLog)
+    return _log_in(folder / FILES / manifest.log)
+
+
+@lru_cache(maxsize=1)  # It is named after its content, and one import asks several times.
+def _log_in(file: Path) -> ImportLog:
+    return msgspec.json.decode(file.read_bytes(), type=ImportLog)

@@ -11,13 +11,16 @@ from workbench.importers.files.logfile import LogFile
 
 _NEVER_LOGS = {"__MACOSX", "__pycache__", "node_modules"}
 
+Given = str | os.PathLike[str] | LogFile
+"""A path as a user names it, or a file that was found under one."""
 
-def expand(paths: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[LogFile, bool]]:
+
+def expand(paths: Iterable[Given]) -> Iterator[tuple[LogFile, bool]]:
     """Each file under some paths, once, and whether the user named that very file."""
     seen: set[str] = set()
     folders: dict[str, str] = {}
     for path in paths:
-        for name, named in _expand(os.path.expanduser(path)):  # noqa: PTH111 (never raises)
+        for name, named in _expand(path):
             if (real := _real(name, folders)) not in seen:
                 seen.add(real)
                 yield LogFile(os.path.normpath(name)), named
@@ -39,8 +42,10 @@ def _real(path: str, folders: dict[str, str]) -> str:
     return os.path.join(folders[folder], name)  # noqa: PTH118
 
 
-def _expand(path: str) -> Iterator[tuple[str, bool]]:
-    if os.path.isfile(path):  # noqa: PTH113 (never raises)
+def _expand(given: Given) -> Iterator[tuple[str, bool]]:
+    if isinstance(given, LogFile):
+        yield given.path, False
+    elif os.path.isfile(path := os.path.expanduser(given)):  # noqa: PTH111, PTH113 (never raise)
         yield path, True
     elif os.path.isdir(path):  # noqa: PTH112
         yield from ((name, False) for name in _walk(path))
@@ -71,3 +76,8 @@ def _walk(folder: str) -> Iterator[str]:
 
 def _refuse(error: OSError) -> None:
     raise FileError(LogFile(str(error.filename)).label, str(error.strerror).lower())
+
+
+def path_of(given: Given) -> str:
+    """The path as text."""
+    return given.path if isinstance(given, LogFile) else os.fspath(given)

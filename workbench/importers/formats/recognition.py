@@ -24,7 +24,7 @@ from workbench.importers.dialects.messages import is_message, speaker_of
 from workbench.importers.files.containers import FileError
 from workbench.importers.files.format import SHAPE_ERRORS, Format
 from workbench.importers.files.logfile import LogFile, fingerprint
-from workbench.importers.files.paths import expand, is_clutter
+from workbench.importers.files.paths import Given, expand, is_clutter
 from workbench.importers.files.sampling import Sample, take_sample
 from workbench.importers.formats import own
 from workbench.importers.formats.registry import format_named, sniff
@@ -77,7 +77,7 @@ class Found:
             return []  # Reading the file will say what is wrong with it.
 
 
-def list_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[LogFile, bool]]:
+def list_files(paths: Iterable[Given]) -> Iterator[tuple[LogFile, bool]]:
     """Each file under some paths and in their plain zips, and whether the user named it."""
     for file, named in expand(paths):
         members: dict[str, LogFile] = {}

@@ -1,6 +1,5 @@
 """Look over some paths: the jobs among them, and the format of every other file."""
 
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from workbench.importers.base.entries import Entry
 from workbench.importers.base.options import ImportOptions
 from workbench.importers.files.format import Format
 from workbench.importers.files.logfile import LogFile
+from workbench.importers.files.paths import Given
 from workbench.importers.formats import own
 from workbench.importers.formats.recognition import Found, list_files, recognise_file, recognise_own
 from workbench.importers.formats.registry import format_named
@@ -36,7 +36,7 @@ class Survey(NamedTuple):
 
 
 def survey(
-    paths: Iterable[str | os.PathLike[str]], options: ImportOptions, mapping: Mapping | None = None
+    paths: Iterable[Given], options: ImportOptions, mapping: Mapping | None = None
 ) -> Survey:
     """A recognised layout claims its folder first, so that its other files are never guessed at."""
     named = dict(list_files(paths))
