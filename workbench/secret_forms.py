@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 _ISSUED = re.compile(
     r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:
@@ -76,16 +76,22 @@ _CODE = re.compile(r"[A-Za-z_]+(?:\.[A-Za-z_]\w*)*")
 _WORDS = re.compile(r"[A-Za-z][a-z]*(?:[ _-][a-z]+)*")
 _SHORTEST = 6
 
+
+def _finder(cues: list[str]) -> BytesAhoCorasick:
+    """Bytes are searched several times as fast as text."""
+    return BytesAhoCorasick([cue.encode() for cue in cues], implementation=Implementation.DFA)
+
+
 # Looking for these is far cheaper than the patterns, and most text holds none of them.
 _ISSUED_CUES = re.compile(r"sk-[\w-]{4,16}[0-9A-Z…]|sk-[\w-]{16}")  # Not every "task-1".
-_PREFIXES = AhoCorasick(
+_PREFIXES = _finder(
     "k_live k_test whsec_ ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat- hf_ gsk_ r8_ npm_ shpat_ dop_v1 "
     "xai- pplx- tvly- nvapi- pypi- lsv2_ AKIA ASIA AIza ya29. xox xapp- hooks.slack SG. eyJ "
     "-----BEGIN".split()
 )
 _KEY_KINDS = "api access secret private subscription account master signing encryption license app"
 _TOKEN_KINDS = "api access auth refresh session bot bearer id private"
-_CUES = AhoCorasick(
+_CUES = _finder(
     [
         *"passw passphrase secret credential pwd _pass --pass auth _key= bearer cookie".split(),
         *("identified by", "key=", "sig=", "signature=", "--token", "pass ", "pass:", "login("),
@@ -142,11 +148,13 @@ def is_secret_under(key: str, value: str) -> bool:
 
 
 def _may_be_issued(text: str) -> bool:
-    return bool(_PREFIXES.find_matches_as_indexes(text) or _ISSUED_CUES.search(text))
+    found = _PREFIXES.find_matches_as_indexes(text.encode(errors="replace"))
+    return bool(found or ("sk-" in text and _ISSUED_CUES.search(text)))
 
 
 def _may_be_named(text: str) -> bool:
-    return "_TOKEN" in text or bool(_CUES.find_matches_as_indexes(text.lower()))
+    lower = text.encode(errors="replace").lower()
+    return "_TOKEN" in text or bool(_CUES.find_matches_as_indexes(lower))
 
 
 def _introduced(match: re.Match[str]) -> str | None:

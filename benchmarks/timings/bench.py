@@ -13,6 +13,10 @@ from workbench.importers.files.logfile import LogFile
 from workbench.importers.side_files.loading import load_catalogue
 
 Writer = Callable[[Path, Path, int], None]
+_WARM = """import sys
+from classifiers.text import embedding, language
+embedding.Embedder().embed(sys.argv[1:])
+language.language_of("Guten Morgen")"""
 
 
 class Bench:
@@ -51,12 +55,11 @@ class Bench:
         )
 
     def import_afresh(self, corpus: Path, tools: Path) -> Cost:
-        """Import into an empty workspace, with the vectors of the tools cached and no others."""
+        """Import into an empty workspace, with only the tools' vectors and the models cached."""
         texts = [tool_text(tool) for tool in load_catalogue((LogFile(str(tools)),)).tools]
         warm = self.keep / "vectors"
         # In a process of its own, which takes the model's memory away with it.
-        embed = "import sys, classifiers.text.embedding as e; e.Embedder().embed(sys.argv[1:])"
-        timed(sys.executable, "-c", embed, *texts, WORKBENCH_CACHE=str(warm))
+        timed(sys.executable, "-c", _WARM, *texts, WORKBENCH_CACHE=str(warm))
         shutil.rmtree(self.workspace_of(corpus), ignore_errors=True)
         with TemporaryDirectory() as vectors:
             shutil.copytree(warm, vectors, dirs_exist_ok=True)

@@ -29,6 +29,11 @@ def tool_text(tool: Tool) -> str:
     return f"{' '.join(name_words(tool.name))}. {tool.description[:400]}".strip()
 
 
+def cache_folder() -> Path:
+    """Where what only saves time is kept, for all workspaces."""
+    return Path(os.environ.get("WORKBENCH_CACHE") or user_cache_path("trajectory-workbench"))
+
+
 class NoModel(Exception):
     """The embedding model cannot be had. The message says why."""
 
@@ -45,8 +50,7 @@ class Embedder:
     def __init__(self, model_name: str = DEFAULT_MODEL, warning: str | None = None) -> None:
         self.name = model_name
         self.warning = warning
-        folder = os.environ.get("WORKBENCH_CACHE") or user_cache_path("trajectory-workbench")
-        self.folder = Path(folder)
+        self.folder = cache_folder()
         self._file = self.folder / "vectors.sqlite"
         self._vectors: dict[str, np.ndarray] = {}
 

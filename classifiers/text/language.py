@@ -2,9 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
 
 from classifiers.records import Message
+from classifiers.text.embedding import cache_folder
 
 # The languages that the multilingual model was trained on.
 READABLE = frozenset(
@@ -37,11 +43,30 @@ def _identify(sample: str) -> str:
         common = sum(word in _ENGLISH for word in words)
         if len(words) < 2 or (common >= _ENGLISH_SHARE * len(words) and common > 1):
             return "en"
-    import py3langid  # It takes a second to load, and English logs seldom get here.
-
-    ranked = py3langid.rank(" ".join(words))
+    ranked = _identifier().rank(" ".join(words))
     (best, score), english = ranked[0], dict(ranked)["en"]
     return str(best) if score - english > _MARGIN else "en"
+
+
+@cache
+def _identifier() -> Any:
+    """Its model takes half a second to unpack, so the arrays are cached, and mapped into memory."""
+    from py3langid import __version__, langid, modelio
+
+    files = [cache_folder() / f"py3langid-{__version__}" / f"{part}.npy" for part in range(6)]
+    try:
+        parts = [np.load(file, mmap_mode="r") for file in files]
+    except (OSError, ValueError):
+        parts = list(map(np.asarray, modelio.load_model(langid.MODEL_DIR / langid.MODEL_FILE)))
+        with suppress(OSError):
+            files[0].parent.mkdir(parents=True, exist_ok=True)
+            for file, part in zip(files, parts, strict=True):
+                np.save(draft := file.with_name(f"{uuid4().hex}.npy"), part)
+                draft.replace(file)
+    weights, priors, names, moves, rows, outputs = map(np.asarray, parts)
+    return langid.LanguageIdentifier(
+        weights, priors, names.tolist(), moves.data, outputs.data, tk_row=rows.tolist()
+    )
 
 
 def language_of(text: str) -> str:

@@ -23,15 +23,15 @@ from workbench.pipeline.progress import Progress, silent
 from workbench.pipeline.refreshing import WAITING
 from workbench.pipeline.report import Answer, ImportReport, report_of
 from workbench.pipeline.staging import Gleaned, plan_jobs, stage, staged_records
-from workbench.pipeline.workers import Workers, workers_for
+from workbench.pipeline.workers import Workers, can_fork, workers_for
 from workbench.pipeline.writing import Writer
 from workbench.store.import_log import SourceEntry
 from workbench.store.pins import Pin
 from workbench.store.transaction import Transaction, transaction
 from workbench.store.workspace import Workspace
 
-# Below this, starting processes costs more than they save.
-_PARALLEL_BYTES = 6 * 2**20
+# Below these, forking or starting processes costs more than they save.
+_FORKED_BYTES, _PARALLEL_BYTES = 2 * 2**20, 6 * 2**20
 
 
 def import_logs(
@@ -56,7 +56,7 @@ def import_logs(
     planned = planned or plan_import(workspace, paths, asked)
     with transaction(workspace.path, lambda: report(WAITING, 0, 0)) as draft:
         job = _Import(draft, planned, paths, asked, report, idle_seconds)
-        with workers_for(job.size >= _PARALLEL_BYTES, scheduler, report) as workers:
+        with workers_for(job.is_large, scheduler, report) as workers:
             job.place(workers)
             job.writer.finish(context, report, workers)
         return job.report([Note("", warning)] if (warning := context.warning) else [])
@@ -70,7 +70,7 @@ def preview_import(
     with TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True) as staging:
         draft = Transaction(workspace.path, Path(staging))
         job = _Import(draft, planned, paths, options, silent, None)
-        with workers_for(job.size >= _PARALLEL_BYTES) as workers:
+        with workers_for(job.is_large) as workers:
             job.place(workers)
     del pin
     return job.report([]).answers
@@ -116,7 +116,8 @@ class _Import:
         self._changed = {
             index: self._to_read(index) for index in self._sources if index not in self._unchanged
         }
-        self.size = sum(source.size for source in self._changed.values())
+        size = sum(source.size for source in self._changed.values())
+        self.is_large = size >= _PARALLEL_BYTES or (size >= _FORKED_BYTES and can_fork())
         self._readings: dict[int, Gleaned] = {}
         self._records: dict[str, dict[tuple[str, str], list[Filed]]] = defaultdict(dict)
         self._entries: dict[int, SourceEntry] = {}

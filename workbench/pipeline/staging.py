@@ -47,8 +47,8 @@ _KEYS = ["origin", "exported_run", "model", "suite", "task_id", "trial", "conten
 # A staged file becomes a shard, which a worker holds whole: these bound a worker's memory.
 SHARD_BYTES = 32 * 2**20
 SHARD_ROWS = 20_000
-_SMALLEST_JOB = 4 * 2**20
-_JOBS = 16
+_SMALLEST_JOB = 2**20
+_FEW_JOBS, _JOBS = 4, 16
 _GROUP = 256
 
 _encode = msgspec.json.Encoder().encode
@@ -114,7 +114,9 @@ def plan_jobs(
 ) -> list[ReadJob]:
     """Split large files and batch small ones. The jobs do not depend on the number of workers."""
     total = sum(source.size for source in sources.values())
-    target = min(max(total // _JOBS, _SMALLEST_JOB), SHARD_BYTES * 3 // 4)
+    # Each job becomes a shard, which costs ten files: a small import gets only a few.
+    least = min(max(total // _FEW_JOBS, _SMALLEST_JOB), _FEW_JOBS * _SMALLEST_JOB)
+    target = min(max(total // _JOBS, least), SHARD_BYTES * 3 // 4)
     batches: list[list[tuple[int, Source, ImportOptions]]] = []
     size = 0
     for index, source in sources.items():

@@ -148,7 +148,7 @@ def _cores() -> Iterator[Workers]:
     if loky.cpu_count() == 1:
         yield InProcess()
         return
-    forking = _can_fork()
+    forking = can_fork()
     if forking:
         _preload()
     pool = loky.ProcessPoolExecutor(
@@ -169,7 +169,7 @@ def _cores() -> Iterator[Workers]:
         pool.shutdown(kill_workers=True)
 
 
-def _can_fork() -> bool:
+def can_fork() -> bool:
     """A fork saves each worker importing everything again. It is safe only without threads."""
     alone = threading.active_count() == 1 and _THREADED.isdisjoint(sys.modules)
     return sys.platform == "linux" and alone

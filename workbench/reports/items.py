@@ -67,7 +67,8 @@ class Items:
         """Ids of the trajectories in which something has been masked so far."""
         self.secrets: dict[str, None] = {}
         """What was masked in them, in order."""
-        self._catalogues: dict[str, Catalogue] = {}
+        self._catalogues: dict[str, Catalogue | None] = {}
+        """The masked form of each, or None where it holds no secret."""
         self._names = _cluster_names(selection)
         self._entries: dict[str, list[Review]] = defaultdict(list)
         for entry in Journal(selection.workspace).entries():
@@ -100,13 +101,15 @@ class Items:
         # The tools are most of a trajectory's text and are shared, so each set is searched once.
         catalogue = stored.trajectory.catalogue
         if catalogue and catalogue.key not in self._catalogues:
-            self._catalogues[catalogue.key] = masked(catalogue)
+            safe_tools = masked(catalogue)
+            self._catalogues[catalogue.key] = None if safe_tools is catalogue else safe_tools
         bare = _with_catalogue(item, None)
-        safe = _with_catalogue(masked(bare), catalogue and self._catalogues[catalogue.key])
-        if safe != item:
-            self.masked.add(stored.id)
-            self.secrets.update(dict.fromkeys(secrets_in(bare)))
-        return safe
+        safe, tools = masked(bare), catalogue and self._catalogues[catalogue.key]
+        if safe is bare and not tools:
+            return item
+        self.masked.add(stored.id)
+        self.secrets.update(dict.fromkeys(secrets_in(bare)))
+        return _with_catalogue(safe, tools or catalogue)
 
 
 def _with_catalogue(item: Exported, catalogue: Catalogue | None) -> Exported:
