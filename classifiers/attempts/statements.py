@@ -10,6 +10,7 @@ _PARTICULAR = re.compile(r"[A-Za-z0-9]+(?:[-_./:@][A-Za-z0-9]+)*")
 _GROUPED = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _ROUND = re.compile(r"(?<=\.\d)0+$|\.0+$")
 _NAME = re.compile(r"\b[^\W\d_]{3,}")
+_INNER = re.compile(r"(?<=[^.!?\s])\s\W*+(?=(\w+))")
 _NUMBERING = re.compile(r"^[ \t#*]*\d{1,2}[.)]\s", re.M)
 _DIGIT = re.compile(r"\d")
 _FOR_A_FIGURE = re.compile(
@@ -83,4 +84,5 @@ def _names(case: Case, answer: str) -> list[str]:
     # At the start of a sentence a capital says nothing, unless that is all the answer is.
     if len(answer.split()) <= 3:
         return words
-    return [word for word in words if re.search(rf"[^.!?\s]\s+\W*{word}", answer)]
+    inner = _INNER.findall(answer) if words else ()
+    return [word for word in words if any(one.startswith(word) for one in inner)]
