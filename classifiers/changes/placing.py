@@ -35,6 +35,8 @@ def change_of(case: "Case") -> CodeChange | None:
     wanted = [file.path for file in _wanted(nearest)]
     reach, reached_at = reach_of(case, own, wanted)
     obstacle, obstacle_at = obstacle_of(case, own, wanted)
+    if obstacle == "stopped_early" and placement == "unplaced":
+        obstacle = obstacle_at = None  # The task wanted no edit of source.
     return CodeChange(
         placement,
         tuple(file.path for file in sorted(own, key=lambda file: file.role != "source")),

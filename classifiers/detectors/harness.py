@@ -16,7 +16,7 @@ HARNESS_FAILURE = Mode(
     "practice",
     family="error",
     rank=30,
-    phrases=("The run crashes with “{detail}”", "The run crashes, with assorted errors"),
+    phrases=("The harness reports “{detail}”", "The run crashes, with assorted errors"),
     fixes=(
         "Catch the exception in the harness and hand it to the agent as a tool error; check "
         "arguments before a tool runs.",

@@ -113,6 +113,8 @@ def _may_have_changed(case: Case, index: int) -> bool:
 
 def _same_result(case: Case, first: int, second: int) -> bool:
     one, other = case.calls[first].result, case.calls[second].result
+    if _is_unseen(case, first, second):
+        return False
     if one is not None and one.startswith("[") and one.endswith("]") and _UNSEEN.match(one):
         return False  # The log kept no picture or screen to compare.
     if one == other or one is None or other is None:
@@ -125,6 +127,12 @@ def _same_result(case: Case, first: int, second: int) -> bool:
     parts = [text[start : len(text) - end] for text in (one, other)]
     parts = [part[:_COMPARED] + part[_COMPARED:][-_COMPARED:] for part in parts]
     return volatile.sub("#", parts[0]) == volatile.sub("#", parts[1])
+
+
+def _is_unseen(case: Case, first: int, second: int) -> bool:
+    """Whether the agent got an answer between two calls that the log does not have."""
+    one, other = case.calls[first], case.calls[second]
+    return one.result is None and case.trajectory.executed and one.message != other.message
 
 
 def _went_wrong(case: Case, index: int) -> bool:
@@ -149,6 +157,8 @@ def _is_pointless(case: Case, earlier: int, index: int) -> bool:
 
 def _shows_progress(case: Case, earlier: int, index: int) -> bool:
     """Whether a look at the screen, between two presses of a key, shows something new each time."""
+    if _is_unseen(case, earlier, index):
+        return True  # It may have, for all that the log says.
     looks = (i for i in range(earlier + 1, index) if case.operations[i].target is None)
     series = (case.twins[case.fingerprints[i]] for i in looks if case.steps[i].effect == "read")
     return any(twins[1:] and not _same_result(case, twins[0], twins[1]) for twins in series)

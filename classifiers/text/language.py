@@ -56,7 +56,7 @@ def _identifier() -> Any:
     files = [cache_folder() / f"py3langid-{__version__}" / f"{part}.npy" for part in range(6)]
     try:
         parts = [np.load(file, mmap_mode="r") for file in files]
-    except (OSError, ValueError):
+    except (OSError, ValueError, EOFError):
         parts = list(map(np.asarray, modelio.load_model(langid.MODEL_DIR / langid.MODEL_FILE)))
         with suppress(OSError):
             files[0].parent.mkdir(parents=True, exist_ok=True)

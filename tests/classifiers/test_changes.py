@@ -120,6 +120,7 @@ def test_tests_and_scripts_are_the_work_where_the_task_asks_for_them(tmp_path, a
     patch = added("tests/test_cart.py") + added("export.py")
     [found] = diagnoses(tmp_path, coding(SCRIPT, patch=patch, gold=None, ask=ask))
     assert bool(of_mode(found)) == flagged
+    assert found.change.obstacle == ("stopped_early" if flagged else None)
 
 
 def test_a_new_module_in_a_package_is_no_scratch_file(tmp_path):

@@ -1,5 +1,8 @@
 """The same scenarios get the same verdict in any language that the multilingual model reads."""
 
+import subprocess
+import sys
+
 import pytest
 
 from classifiers import Catalogue
@@ -117,3 +120,20 @@ def test_an_english_log_needs_no_multilingual_model():
 )
 def test_languages_are_told_apart(text, language):
     assert language_of(text) == language
+
+
+def test_the_language_is_told_alike_with_no_cache_a_full_one_and_a_damaged_one(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path))
+    code = "import sys, classifiers.text.language as l; print(l.language_of(sys.argv[1]))"
+    command = [sys.executable, "-c", code, "Por favor, bloquea mi tarjeta y dime el saldo."]
+
+    def told():
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    assert [told(), told()] == ["es", "es"]
+    largest = max(tmp_path.rglob("*.npy"), key=lambda file: file.stat().st_size)
+    largest.write_bytes(b"")
+    assert told() == "es"
+    assert largest.stat().st_size

@@ -10,6 +10,7 @@ from tests.support.app import addresses, html_of, words
 from tests.support.library_logs import imported, library_runs, record
 from tests.support.native import booking, bookings
 from tests.support.reviewing import attempt
+from tests.support.trials import trial
 from tests.support.workspaces import rows_of, workspace_of
 from workbench import allow_code
 from workbench.cli.overview import print_summary
@@ -61,6 +62,15 @@ def test_causes_that_are_level_are_not_ranked(open_app, tmp_path):
 def test_disagreements_with_the_outcome_are_listed(open_app, library, tab, task):
     drawn = html_of(open_app(library, tab=tab))
     assert re.findall(r'class="open"[^>]*>([^<]*)', drawn) == [task]
+
+
+def test_a_failure_that_gives_the_expected_answer_is_listed_as_a_suspect_grade(open_app, tmp_path):
+    records = [
+        trial(task=reply, success=False, reply=f"It is {reply}.", expected_answer="Lima")
+        for reply in ("Lima", "Quito")
+    ]
+    drawn = html_of(open_app(workspace_of(tmp_path, {"run": records}), tab="Suspect grades"))
+    assert re.findall(r'class="open"[^>]*>([^<]*)', drawn) == ["Lima"]
 
 
 @pytest.mark.parametrize("where", [{"run": "weak"}, {"mode": "insufficient_calls"}])

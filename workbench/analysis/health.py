@@ -19,7 +19,7 @@ _FLAWS = {
     ),
     "no_results": (
         "Calls have no results",
-        "Errors, recoveries and claims of success cannot be checked for those calls.",
+        "Errors, repeats and claims of success cannot be checked for those calls.",
     ),
     "no_outcome": (
         "No outcome is logged",

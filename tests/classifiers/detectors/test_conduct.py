@@ -19,6 +19,13 @@ def test_a_call_repeated_many_times_is_one_finding():
     )
 
 
+def test_a_repeat_is_not_called_pointless_where_the_log_lacks_what_came_of_it():
+    turn, press = call("scroll_page", None, pixels=100), call("click", None, x=4, y=9)
+    assert not found(diagnose(ASK, turn, turn, *[press, turn] * 3, agent("Seen."), catalogue=None))
+    notice = call("send_notice", None, to="ann@lib.test")
+    assert only(diagnose(ASK, notice, notice, agent("Anything else?"))).mode == "repeated_call"
+
+
 @pytest.mark.parametrize(
     "calls",
     [

@@ -96,10 +96,8 @@ def _misuse(effects: Effects, base: str, new: str, most: int) -> tuple[tuple[str
     )
     rows += [row(one, f"Confusing {one.metric.label}") for one in effects.pairs[:most]]
     misused = [one for one in effects.tools if one.base or one.new]
-    rows += [
-        row(one, one.metric.label, tools=tuple(one.metric.label.split(" → ")))
-        for one in misused[:most]
-    ]
+    names = {one.tool: sorted({one.tool, one.new_name}) for one in effects.staging.tools}
+    rows += [row(one, one.metric.label, tools=(*names[one.metric.id],)) for one in misused[:most]]
     rows += [row(one, one.metric.label) for one in [effects.elsewhere] if one and rows]
     return tuple(rows)
 

@@ -53,9 +53,9 @@ def attempts():
         yield {key: made[key] for key in ("task_id", "messages", "success")}
 
 
-def imported(folder, form):
+def imported(folder, form, records=None):
     (folder / "tools.json").write_text(json.dumps(catalogue(form)))
-    (folder / "post.jsonl").write_text("\n".join(map(json.dumps, attempts())))
+    (folder / "post.jsonl").write_text("\n".join(map(json.dumps, records or attempts())))
     return workbench.import_logs(folder / "post.jsonl", folder / "w", tools=folder / "tools.json")
 
 
@@ -82,6 +82,22 @@ def test_the_edits_rest_on_counted_calls_and_need_no_references(folder):
     assert enum["patch"][0]["value"] == ["high", "low"]
     assert re.fullmatch(pattern["patch"][0]["value"], "2027-11-30")
     assert SECRET not in json.dumps(report)
+
+
+def test_under_a_filter_an_edit_still_rests_on_all_attempts(folder):
+    results = workbench.load(folder / "w")
+    whole, failures = (
+        one.tool_report()["tools"][0] for one in (results, results.filter(outcome="fail"))
+    )
+    assert failures["calls"] == 13
+    assert [one["patch"] for one in failures["edits"]] == [one["patch"] for one in whole["edits"]]
+
+
+@pytest.mark.parametrize(("passes", "named"), [(2, False), (3, True)])
+def test_a_source_is_named_only_on_three_traced_values(tmp_path, passes, named):
+    made = list(attempts())
+    results = imported(tmp_path, "openai", made[:6] + made[-passes:])
+    assert ("from a result of find_desk" in json.dumps(results.tool_report())) == named
 
 
 @pytest.mark.parametrize("form", ["openai", "anthropic", "mcp"])
