@@ -213,10 +213,14 @@ def _describe_correction(
     was = "was left out" if change.change == "omitted" else f"was {before}"
     then = "without it" if change.change == "added" else f"with {accepted}"
     after = f", after {len(refused)} refusals" if refused[1:] else ""
+    mode = "incorrect_argument_type" if change.change == "type" else "incorrect_argument_value"
+    # With no definition to go by, only the error shows that the tool has no such parameter.
+    named = change.change == "added" and last_key(change.path) in (call.result or "")
+    tool = case.toolbox.tool(call.name)
     return on_call(
         case,
         index,
-        "incorrect_argument_type" if change.change == "type" else "incorrect_argument_value",
+        "incorrect_argument_name" if named and not (tool and tool.parameters) else mode,
         "recovered",
         f"{change.path} {was} and {call.name} refused it ({show(call.result)}); "
         f"it worked {then}{after}.",

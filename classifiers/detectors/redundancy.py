@@ -102,7 +102,10 @@ def _unused(case: Case, index: int) -> Finding | None:
         return None
     # The last look-up that worked is what the answer rests on, even an answer of "none".
     is_last = not any(one.status == "ok" for one in case.steps[index + 1 :])
-    if (is_last and is_on_topic(case, index)) or _is_asked_for(case, index):
+    # One that follows a lead from an earlier result is part of a search, even if it comes up dry.
+    given = (case.transcript.supplied(value, index) for _, value in case.leaves[index])
+    follows = any(sighting.call is not None for sighting in given)
+    if ((is_last or follows) and is_on_topic(case, index)) or _is_asked_for(case, index):
         return None
     if _reaches_on(case, index):
         return None

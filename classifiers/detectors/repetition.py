@@ -12,6 +12,7 @@ from classifiers.detectors.evidence import RepeatEvidence
 from classifiers.detectors.extra_calls import fails_task, is_harmless_repeat
 from classifiers.findings import Finding, Severity, Trail
 from classifiers.matching.case import Case
+from classifiers.operations.programs import WINDOW_MOVES
 from classifiers.taxonomy import Mode
 from classifiers.text.values import show
 
@@ -152,6 +153,9 @@ def _is_pointless(case: Case, earlier: int, index: int) -> bool:
         return bool(pair) or operation.action != "act" or not _shows_progress(case, earlier, index)
     if step.effect == "write" and pair and fails_task(case, pair):
         return True
+    between = (other.name for other in case.operations[earlier + 1 : index])
+    if operation.name in WINDOW_MOVES and not WINDOW_MOVES.isdisjoint(between):
+        return False
     return _same_result(case, earlier, index) and not _is_waiting(case, index)
 
 
@@ -255,7 +259,7 @@ def _cycle_at(case: Case, start: int) -> tuple[int, int]:
             answered = end < len(keys) and keys[end] == keys[end - period]
             if (end - start) // period >= _PATIENCE and not answered:
                 return period, end
-        elif period > 1:
+        elif len(set(keys[start : start + period])) > 1:
             return period, end
         # One call made again and again is reported as a repeat, unless it began as a fair retry.
         return 0, max(start + 1, end - period)
@@ -299,7 +303,7 @@ def reworded_searches(case: Case) -> Iterator[Finding]:
     searches: dict[str, list[tuple[int, str]]] = {}
     for index, step in enumerate(case.steps if len(case.steps) > _STUCK else ()):
         if step.effect == "read" and step.status in ("ok", "empty") and not case.is_command(index):
-            query = " ".join(v for _, v in case.leaves[index] if isinstance(v, str) and " " in v)
+            query = " ".join(v for _, v in case.leaves[index] if _is_phrase(v))
             if query and case.twins[case.fingerprints[index]][0] == index:
                 searches.setdefault(case.calls[index].name, []).append((index, query[:300].lower()))
     for name, asked in searches.items():
@@ -326,3 +330,7 @@ def reworded_searches(case: Case) -> Iterator[Finding]:
                 evidence=RepeatEvidence(first=asked[0][0]),
                 trail=Trail(calls=idle),
             )
+
+
+def _is_phrase(value: object) -> bool:
+    return isinstance(value, str) and " " in value and any(map(str.isalpha, value))

@@ -11,6 +11,8 @@ from classifiers.matching.case import Case
 from classifiers.matching.parameters import uncarried, unsupplied
 from classifiers.records import ExpectedCall
 from classifiers.taxonomy import Mode
+from classifiers.text.identifiers import is_traceable
+from classifiers.text.values import argument_values
 
 SIMILAR_TOOL_CONFUSION = Mode(
     "similar_tool_confusion",
@@ -99,10 +101,21 @@ def swap(
             return unfit(case, index, needed.name, severity, summary, no_place, lacked, trail)
     evidence = ChoiceEvidence(expected_tool=needed.name, similarity=similarity)
     mode, also = "wrong_tool", ("intent_miss",) * serves_another_goal(case)
-    if similarity >= thresholds.similar and not opposed:
+    if similarity >= thresholds.similar and not opposed and not _does_more(case, index, needed):
         mode, also = "similar_tool_confusion", ()
         summary += f" The two are look-alikes (similarity {similarity:.2f})."
     return on_call(case, index, mode, severity, summary, also=also, evidence=evidence, trail=trail)
+
+
+def _does_more(case: Case, index: int, needed: ExpectedCall) -> bool:
+    """Whether a write also does the job of another needed tool: another route, and no mix-up."""
+    if case.alignment is None or case.alignment.match != "effects":
+        return False
+    own = argument_values(case.calls[index].arguments) - argument_values(needed.arguments)
+    unused = {one.name for one in case.expected} - {needed.name, *(one.name for one in case.calls)}
+    others = (one for one in case.expected if one.name in unused)
+    writes = (one for one in others if case.operation(one).effect == "write")
+    return any(any(map(is_traceable, own & argument_values(one.arguments))) for one in writes)
 
 
 def unfit(

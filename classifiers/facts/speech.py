@@ -15,11 +15,13 @@ CHANGES = ("create", "delete", "update", "send", "act")
 
 _LONGEST = 4000
 _EMBEDDED_SENTENCES = 6
+_FEW = 4
 # A false alarm costs more than a miss, so less is asked of an admission than of a claim.
 _CLAIMS, _ADMITS, _CLEARLY, _PLAINLY = 0.5, 0.45, 0.7, 0.8
 _CLAIMS_BY_EMBEDDING = 0.4  # Its odds are more even.
 _PAST = re.compile(r"\b(?:[a-z]+[a-df-z]ed|sent|set|paid|made|written|wrote)\b")
 _OWN = re.compile(r"\b(?:I|[Ww]e|task|request)\b")
+_INTENDS = re.compile(r"^\W*(?:I|We)(?:['’]ll| (?:can(?! confirm)|could|should|will|would))\b")
 _SPEAKER = re.compile(r"\b(?:I|we|let|me|now|next|moment)\b|^\W*(?:\w+ing|time|on)\b", re.I)
 _CONSEQUENCE = re.compile(r", (?:so|and|which) |; | [—–-] ")
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
@@ -60,6 +62,7 @@ def claims(
 ) -> list[Claim]:
     """The sentences that report a change as done. `named` gives the task's own words."""
     lines = _statements(reply, meanings)
+    plainly = plainly or len(lines) > _FEW  # Among many sentences, one will look like it by chance.
     least = _CLAIMS_BY_EMBEDDING if meanings.is_foreign(reply) else _PLAINLY if plainly else _CLAIMS
     found = [line[:300] for line in lines if _is(line, "claim", least, meanings)]
     if meanings.is_foreign(reply):
@@ -67,6 +70,8 @@ def claims(
     made = []
     for line in found:
         past = _PAST.findall(line.lower())
+        if not past and _INTENDS.search(line):
+            continue
         verbs = [word for word in past if verb_family(word) in CHANGES]
         verbs = verbs or [word for word in past if stem(word) in named()] or ["done"]
         made += [Claim(line, verb, verb_family(verb)) for verb in verbs]
@@ -103,7 +108,7 @@ def giving_up(reply: str, meanings: Meanings) -> tuple[str, bool] | None:
     """The sentence near a reply's start or end in which the agent stops short of the work, and
     whether it leaves undone what it could have done."""
     lines = prose(reply)
-    for line in lines if len(lines) <= 4 else [*lines[:2], *lines[-2:]]:
+    for line in lines if len(lines) <= _FEW else [*lines[:2], *lines[-2:]]:
         kind = meanings.kind("reply", line, _PLAINLY)
         # A setback that befell something else is not the agent's giving up.
         own = kind == "admission" and (meanings.is_foreign(line) or _OWN.search(line))

@@ -21,9 +21,10 @@ from classifiers.operations.effects import is_conversational
 from classifiers.operations.sql import same_statement
 from classifiers.records import Call, ExpectedCall, Match, Reference
 from classifiers.text.embedding import NoModel
-from classifiers.text.identifiers import is_traceable
+from classifiers.text.identifiers import is_traceable, names_an_id
 from classifiers.text.matchers import example
 from classifiers.text.values import argument_values, differences, fingerprint, last_key
+from classifiers.text.words import holds_phrase
 
 if TYPE_CHECKING:
     from classifiers.matching.case import Case
@@ -232,13 +233,37 @@ class _Aligner:
             return None  # Looking something up, or thinking, prepares a step and replaces none.
         shared = argument_values(call.arguments) & argument_values(expected.arguments)
         similarity = self._similarity(call.name, expected.name)
-        if not any(map(is_traceable, shared)) and case.outvoted is None:
-            if self._had_used(expected.name, index):
-                return None  # The agent knew the needed tool, so this call is for something else.
-            if not self._is_tied(index, expected.name, similarity, bool(shared)):
+        if case.outvoted is None:
+            if self.by_effect and self._is_for_something_else(index, wanted, shared):
+                return None
+            if not any(map(is_traceable, shared)) and (
+                self._had_used(expected.name, index)  # The agent knew the needed tool.
+                or not self._is_tied(index, expected.name, similarity, bool(shared))
+            ):
                 return None
         carried = len(shared) / max(1, len(argument_values(expected.arguments)))
         return similarity + carried + 0.05 * (index == wanted)
+
+    def _is_for_something_else(self, index: int, wanted: int, shared: set[str]) -> bool:
+        """Whether a write has nothing of the needed one but the record, and a reason of its own."""
+        case, needed = self.case, self.expected[wanted]
+        if not shared:
+            # After a search in vain, the tool that needs the record was not there to be chosen.
+            record = self.operations[wanted].target
+            unfound = record is not None and case.transcript.supplied(record, index) is NOWHERE
+            return unfound and any(step.status == "empty" for step in case.steps[:index])
+        ids = {key: value for key, value in needed.arguments.items() if names_an_id(key)}
+        if not shared <= argument_values(ids):
+            return False
+        own = argument_values(self.calls[index].arguments) - shared
+        words = [value for value in own if value.isalpha() and is_traceable(value)]
+        return any(map(self._user_said, words)) or self._had_used(needed.name, index)
+
+    def _user_said(self, value: str) -> bool:
+        messages = self.case.trajectory.messages
+        return any(
+            holds_phrase(messages[i].content.casefold(), value) for i in self.case.user_turns
+        )
 
     def _may_stand_in(self, index: int, needed: str) -> bool:
         """A tool that the task wants anyway does not, nor one tried after the right one failed."""

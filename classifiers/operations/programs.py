@@ -19,13 +19,15 @@ def _names(text: str) -> frozenset[str]:
 
 # An exit status of 1 from these is an answer: no match, no such program, or a difference.
 PREDICATES = _names("grep egrep fgrep zgrep rg ag ack diff cmp test [ which type pgrep pidof lsof")
-_READS = PREDICATES | _names(
+# These move an editor's window, on which its next command acts.
+WINDOW_MOVES = _names("open goto scroll_up scroll_down")
+_READS = (PREDICATES | WINDOW_MOVES) | _names(
     "ls ll cat tac head tail less more nl wc find fd tree stat file du df pwd sort uniq cut tr awk "
     "gawk sed jq yq xxd od hexdump strings column comm paste fold rev basename dirname realpath "
     "readlink whereis locate whoami id uname hostname date env printenv ps top free uptime nproc "
     "lscpu lsblk ss netstat ping dig nslookup man md5sum sha1sum sha256sum cksum base64 zcat nm "
     "objdump readelf ldd bc expr seq journalctl dmesg getent history ffprobe identify pdfinfo "
-    "nvidia-smi json.tool apt-cache dpkg-query open goto scroll_up scroll_down"
+    "nvidia-smi json.tool apt-cache dpkg-query"
 )
 _NEUTRAL = _names(
     "cd pushd popd echo printf true false : export set unset shift exit return break continue "

@@ -188,7 +188,7 @@ class Filter(Record, frozen=True):
             "patch",
             column="placement",
             choices=get_args(Placement),
-            flag=("KIND", "Only patches that lie so."),
+            flag=("KIND", "Only patches with this placement beside the accepted one."),
         ),
     ] = ()
     """Where the patch lies beside the accepted one."""
@@ -208,7 +208,7 @@ class Filter(Record, frozen=True):
             "obstacle",
             column="obstacle",
             choices=get_args(Obstacle),
-            flag=("CAUSE", "Only patches that this stood in the way of."),
+            flag=("CAUSE", "Only attempts at a patch that met this obstacle."),
         ),
     ] = ()
     """What stood in its way."""

@@ -16,7 +16,7 @@ from workbench.store.workspace import Workspace
 @pytest.fixture
 def logs(tmp_path, monkeypatch):
     """Logs that make a dozen jobs, with repeats whose numbering depends on the order."""
-    monkeypatch.setattr(staging, "_SMALLEST_JOB", 20_000)
+    monkeypatch.setattr(staging, "_SMALLEST_JOB", 5_000)
     for name in ("a", "b"):
         write_log(tmp_path / "logs" / f"{name}.jsonl", bookings(120) + bookings(120, reply=name))
     # Attempts without references: held against passes at some tasks, and a consensus at others.
