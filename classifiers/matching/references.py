@@ -248,10 +248,11 @@ class _Aligner:
         """Whether a write has nothing of the needed one but the record, and a reason of its own."""
         case, needed = self.case, self.expected[wanted]
         if not shared:
-            # After a search in vain, the tool that needs the record was not there to be chosen.
+            # A message sent after a search in vain tells of that, and does no other tool's job.
             record = self.operations[wanted].target
             unfound = record is not None and case.transcript.supplied(record, index) is NOWHERE
-            return unfound and any(step.status == "empty" for step in case.steps[:index])
+            in_vain = unfound and any(step.status == "empty" for step in case.steps[:index])
+            return in_vain and case.operations[index].action == "send"
         ids = {key: value for key, value in needed.arguments.items() if names_an_id(key)}
         if not shared <= argument_values(ids):
             return False

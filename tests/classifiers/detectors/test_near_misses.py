@@ -15,7 +15,7 @@ def modes(*turns, **fields):
 
 
 @pytest.mark.parametrize(("result", "swapped"), [("[]", False), ('[{"notice_id": "N-770"}]', True)])
-def test_a_tool_whose_record_was_never_found_was_not_passed_over(result, swapped):
+def test_a_message_after_a_search_in_vain_replaces_no_tool(result, swapped):
     got = modes(
         user("Forward my last notice to Ann."),
         call("list_notices", result, reader="me"),
