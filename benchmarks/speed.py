@@ -16,6 +16,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks.timings import (
+    asking,
     clustering,
     comparing,
     growing,
@@ -41,6 +42,7 @@ ROWS = {
     "long": (pages.long_trajectories, [200, 2_000]),
     "shapes": (long_logs.report, [200, 2_000]),
     "pages": (pages.latency, [100_000, 1_000_000]),
+    "asking": (asking.report, [1_000, 100_000]),
     "comparing": (comparing.report, [300]),
     "clusters": (clustering.report, [100_000]),
     "startup": (startup.report, [5]),
