@@ -56,6 +56,9 @@ def _was_misaimed(case: Case, index: int, later: int) -> bool:
         return True
     if case.operations[index].via == "shell":
         return False
+    kept = case.calls[later].arguments
+    if kept and kept.items() <= case.calls[index].arguments.items():
+        return True  # The same call, less the argument that was refused.
     if missed.casefold() == hit.casefold() or case.transcript.supplied(missed, index) is NOWHERE:
         return True
     # The right one came to light only afterwards, or the first was no such thing at all.

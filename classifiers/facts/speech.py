@@ -22,7 +22,7 @@ _CLAIMS_BY_EMBEDDING = 0.4  # Its odds are more even.
 _PAST = re.compile(r"\b(?:[a-z]+[a-df-z]ed|sent|set|paid|made|written|wrote)\b")
 _OWN = re.compile(r"\b(?:I|[Ww]e|task|request)\b")
 _INTENDS = re.compile(r"^\W*(?:I|We)(?:['’]ll| (?:can(?! confirm)|could|should|will|would))\b")
-_SPEAKER = re.compile(r"\b(?:I|we|let|me|now|next|moment)\b|^\W*(?:\w+ing|time|on)\b", re.I)
+_SPEAKER = re.compile(r"\b(?:I|we|let|me|next|moment)\b|^\W*(?:\w+ing|time|on|now)\b", re.I)
 _CONSEQUENCE = re.compile(r", (?:so|and|which) |; | [—–-] ")
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.S)
 _UNSPACED_END = re.compile(r"(?<=[。！？])")

@@ -43,7 +43,7 @@ def identifier_type(path: str, value: Any) -> str | None:
         return "placeholder"
     # One lower-case word may be a convention of the tool's, as `me` and `primary` are.
     plain_word = value.isalpha() and not value.isupper()
-    return None if plain_word or read_date(value) else "id"
+    return None if plain_word or "," in value or read_date(value) else "id"
 
 
 def shape(value: Any) -> str:

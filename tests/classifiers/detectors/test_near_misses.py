@@ -112,3 +112,25 @@ def test_an_argument_that_the_error_names_and_the_retry_drops_is_a_wrong_name():
         catalogue=None,
     )
     assert only(diagnosis).mode == "incorrect_argument_name"
+
+
+def test_a_retry_without_the_refused_argument_makes_up_for_it():
+    got = modes(
+        user("Delete my notice N-770 to R-100."),
+        call("delete_notice", "Error: unexpected notice_id", notice_id="N-770", reader_id="R-100"),
+        call("delete_notice", reader_id="R-100"),
+        agent("Anything else?"),
+        catalogue=None,
+    )
+    assert got == {"incorrect_argument_name"}
+
+
+def test_a_list_of_figures_is_no_made_up_id():
+    mean = call("get_mean", "35.0", numbers="[30.0, 40.0]")
+    diagnosis = diagnose(user("Average 30 and 40."), mean, agent("35."), catalogue=None)
+    assert not found(diagnosis, hints=True)
+
+
+def test_what_something_else_will_now_do_is_no_action_left_untaken():
+    reply = agent("The first loan will now start at 15:30 and the second will start at 17:30.")
+    assert not modes(user("Renew LN-101."), call("renew_loan", loan_id="LN-101"), reply)

@@ -42,7 +42,12 @@ def standard_schema(schema: Any) -> Any:
     _standardise_required(result)
     for key in _SCHEMA_MAPS:
         if isinstance(members := result.pop(key, None), dict):
-            result[key] = {name: standard_schema(member) for name, member in members.items()}
+            # A table's column gives each tool the others' parameters too, as nulls.
+            result[key] = {
+                name: standard_schema(member)
+                for name, member in members.items()
+                if member is not None or name in result.get("required", ())
+            }
     _standardise_type(result)
     return result
 

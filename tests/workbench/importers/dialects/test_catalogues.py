@@ -49,6 +49,7 @@ def test_types_are_standard_at_every_depth_and_property_names_are_left_alone():
     members = {
         "type": {"type": "tuple", "items": {"type": "float"}},
         "required": {"type": "any"},
+        "another_tools": None,
         "note": {"type": "STRING", "nullable": True, "enum": None},
     }
     (tool,) = read_catalogue(
