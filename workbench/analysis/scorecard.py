@@ -90,7 +90,7 @@ def _suspect_grades(selection: Selection) -> tuple[str, ...]:
     answered = selection.table(_ANSWERED)
     query = f"""
         SELECT trajectory_id FROM trajectories SEMI JOIN answered USING (trajectory_id)
-        WHERE {_GRADED} AND NOT outcome
+        WHERE {_GRADED} AND NOT outcome ORDER BY position
     """
     rows = selection.rows(query, tables={"answered": answered}) if len(answered) else []
     return tuple(key for (key,) in rows)
