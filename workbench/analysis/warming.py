@@ -32,3 +32,7 @@ def warm(workspace: Workspace, changed: int, progress: Progress) -> None:
     available_metrics(everything)
     estimate(everything, family_of("success"))
     member_sets(everything, fix_first(everything))
+    # One run is the commonest filter, and any further filter takes its edits from these.
+    for run in workspace.runs():
+        if run.trajectories >= _WORTH_IT_FROM:
+            tool_report(everything.narrow(runs=(run.name,)))
