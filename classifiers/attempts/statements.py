@@ -10,7 +10,7 @@ _PARTICULAR = re.compile(r"[A-Za-z0-9]+(?:[-_./:@][A-Za-z0-9]+)*")
 _GROUPED = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _ROUND = re.compile(r"(?<=\.\d)0+$|\.0+$")
 _NAME = re.compile(r"\b[^\W\d_]{3,}")
-_INNER = re.compile(r"(?<=[^.!?\s])\s\W*+(?=(\w+))")
+_INNER = re.compile(r"(?<=[^.!?\s])\s\W{0,20}+(?=(\w+))")
 _NUMBERING = re.compile(r"^[ \t#*]*\d{1,2}[.)]\s", re.M)
 _DIGIT = re.compile(r"\d")
 _FOR_A_FIGURE = re.compile(
