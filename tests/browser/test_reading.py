@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from tests.support.browser import click_mark, drawn, open_page, visit
 from tests.support.coding import EDIT, START, TEST, graded, session
 from tests.support.server import serving
+from tests.support.trials import trial
 from tests.support.workspaces import workspace_of, write_log
 from workbench.importers.base.options import ImportOptions
 from workbench.pipeline.importing import import_logs
@@ -70,3 +71,14 @@ def test_an_empty_workspace_fills_by_itself_and_can_be_followed(page, tmp_path):
         page.get_by_role("checkbox", name="Follow").check()
         arrive("third")
         page.get_by_text("All 3 trajectories").wait_for()
+
+
+def test_a_link_to_a_tab_of_overview_brings_its_rows_into_view(page, tmp_path):
+    records = [
+        trial(task=f"quiz{n}", success=False, reply="It is Lima.", expected_answer=answer)
+        for n, answer in enumerate(["Lima", "Lima", "Quito"])
+    ]
+    with serving(workspace_of(tmp_path, {"run": records}).path) as address:
+        page.set_viewport_size({"width": 1280, "height": 600})
+        visit(page, address).get_by_role("link", name="2 failures").first.click()
+        expect(drawn(page).get_by_role("link", name="quiz0")).to_be_in_viewport()

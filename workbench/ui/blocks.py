@@ -67,7 +67,8 @@ def address(link: PageLink) -> str:
         return links.url(link.page, Filter(runs=current.runs), **link.parameters)
     if link.page == "explore" and not link.parameters:
         return links.explore(**where)
-    return links.url(link.page, session.within(**where).filter, **link.parameters)
+    below = "#tabs" if link.page == "overview" and "tab" in link.parameters else ""
+    return links.url(link.page, session.within(**where).filter, **link.parameters) + below
 
 
 def _address_of(text: str) -> str | None:
