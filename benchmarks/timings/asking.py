@@ -20,9 +20,7 @@ def report(bench: Bench, sizes: Sequence[int]) -> Iterator[str]:
     """Each interface asks about a run of its own, for which nothing is cached yet."""
     runs = [Path(name).stem for name in office_runs(bench.data)]
     for size in sizes:
-        corpus = bench.office(size)
-        bench.import_again(corpus, bench.office_tools)
-        workspace = bench.workspace_of(corpus)
+        workspace = bench.office_workspace(size)
         shutil.rmtree(workspace / "cache", ignore_errors=True)
         yield f"{size:,} trajectories, in seconds"
         yield f"  Commands: {_listed(_commands(workspace, *runs[:2]))}"

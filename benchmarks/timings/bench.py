@@ -43,6 +43,11 @@ class Bench:
         """A folder of office runs with this many trajectories."""
         return self.corpus("office-{}", write_office, size)
 
+    def office_workspace(self, size: int) -> Path:
+        """The workspace of that folder, brought up to date."""
+        self.import_again(corpus := self.office(size), self.office_tools)
+        return self.workspace_of(corpus)
+
     def workspace_of(self, corpus: Path) -> Path:
         """Where a corpus is imported to."""
         return self.keep / "workspaces" / corpus.stem

@@ -34,10 +34,9 @@ def adding(bench: Bench, sizes: Sequence[int]) -> Iterator[str]:
     alone = bench.import_afresh(run, bench.office_tools)
     yield f"{_ADDED:,} alone: {alone}"
     for size in sizes:
-        corpus = bench.office(size)
-        bench.import_again(corpus, bench.office_tools)
+        workspace = bench.office_workspace(size)
         with TemporaryDirectory(dir=bench.keep) as folder:
-            copy = shutil.copytree(bench.workspace_of(corpus), Path(folder, "workspace"))
+            copy = shutil.copytree(workspace, Path(folder, "workspace"))
             flags = ("--tools", bench.office_tools, "--run", "added", "--workspace", copy)
             cost = timed(*WORKBENCH, "import", run, *flags)
         yield f"Added to {size:,}: {cost}; {cost.seconds / alone.seconds:.1f}×. {cost.output}"

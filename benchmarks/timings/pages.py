@@ -56,9 +56,7 @@ def latency(bench: Bench, sizes: Sequence[int]) -> Iterator[str]:
     """Go through every page twice: on a workspace with no cached result, then after a restart."""
     runs = [Path(name).stem for name in office_runs(bench.data)]
     for size in sizes:
-        corpus = bench.office(size)
-        bench.import_again(corpus, bench.office_tools)
-        workspace = bench.workspace_of(corpus)
+        workspace = bench.office_workspace(size)
         for cached in (workspace / "cache").rglob("*.*"):
             cached.unlink()
         timed(sys.executable, "-c", _AS_IMPORTED, workspace)

@@ -141,12 +141,7 @@ def _may_stand_in(case: Case, later: int, index: int) -> bool:
     if other.action == "delete" != failed.action:
         return False
     apart = failed.name == other.name and not other.runs and failed.target != other.target
-    return not (apart and all(_is_in_request(case, one.target) for one in (failed, other)))
-
-
-def _is_in_request(case: Case, target: str | None) -> bool:
-    turns = (case.trajectory.messages[turn].content.casefold() for turn in case.user_turns)
-    return any(holds_phrase(text, target.casefold()) for text in turns) if target else False
+    return not (apart and all(case.user_said(one.target) for one in (failed, other)))
 
 
 def _covers(case: Case, claim: Claim, index: int, done: list[int], reply: str) -> bool:
@@ -187,7 +182,7 @@ def _covers(case: Case, claim: Claim, index: int, done: list[int], reply: str) -
     plural = not claim.verb or re.search(
         r"\b(?:both|all|have been|were|are|them)\b|\w{3}s\W*$", said
     )
-    return bool(plural) and alike and not named and _is_in_request(case, failed.target)
+    return bool(plural) and alike and not named and case.user_said(failed.target)
 
 
 def _names_its_own(case: Case, words: str, index: int, done: list[int]) -> bool:

@@ -153,7 +153,7 @@ def _is_pointless(case: Case, earlier: int, index: int) -> bool:
         return bool(pair) or operation.action != "act" or not _shows_progress(case, earlier, index)
     if step.effect == "write" and pair and fails_task(case, pair):
         return True
-    between = (other.name for other in case.operations[earlier + 1 : index])
+    between = (case.operations[other].name for other in range(earlier + 1, index))
     if operation.name in WINDOW_MOVES and not WINDOW_MOVES.isdisjoint(between):
         return False
     return _same_result(case, earlier, index) and not _is_waiting(case, index)

@@ -54,9 +54,10 @@ def pair_same_tools(
         if len(rows) * len(columns) > 1:
             pairs += (identical := _identical(calls, expected, sorted(rows, key=handicap), columns))
             rows, columns = unpaired(identical, rows, columns)
-            # A right call made again is a repeat, and no wrong try at another needed one.
-            right = [calls[pair.call].arguments for pair in identical if pair.call is not None]
-            rows = [row for row in rows if calls[row].arguments not in right] if columns else rows
+            if rows and columns:
+                # A right call made again is a repeat, and no wrong try at another needed one.
+                right = [calls[pair.call].arguments for pair in identical if pair.call is not None]
+                rows = [row for row in rows if calls[row].arguments not in right]
         if rows and columns:
             pairs += _cheapest(calls, expected, rows, columns, compare, handicap)
     return pairs

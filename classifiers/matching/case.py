@@ -28,6 +28,7 @@ from classifiers.rules.checking import RuleSubject
 from classifiers.text.call_syntax.replies import TextCall, find_call
 from classifiers.text.embedding import tool_text
 from classifiers.text.values import fingerprint, leaves
+from classifiers.text.words import holds_phrase
 
 
 class Case:
@@ -146,6 +147,11 @@ class Case:
         turns = self.user_turns
         before, after = self.calls[first].message, self.calls[last].message
         return bisect_right(turns, before) < bisect_right(turns, after)
+
+    def user_said(self, phrase: str | None) -> bool:
+        """Whether any turn of the user's holds a phrase, in any letter case."""
+        turns = (self.trajectory.messages[turn].content.casefold() for turn in self.user_turns)
+        return any(holds_phrase(text, phrase.casefold()) for text in turns) if phrase else False
 
     def is_copied(self, value: Any) -> bool:
         """Whether some tool result holds the value."""

@@ -24,7 +24,6 @@ from classifiers.text.embedding import NoModel
 from classifiers.text.identifiers import is_traceable, names_an_id
 from classifiers.text.matchers import example
 from classifiers.text.values import argument_values, differences, fingerprint, last_key
-from classifiers.text.words import holds_phrase
 
 if TYPE_CHECKING:
     from classifiers.matching.case import Case
@@ -233,16 +232,21 @@ class _Aligner:
             return None  # Looking something up, or thinking, prepares a step and replaces none.
         shared = argument_values(call.arguments) & argument_values(expected.arguments)
         similarity = self._similarity(call.name, expected.name)
-        if case.outvoted is None:
-            if self.by_effect and self._is_for_something_else(index, wanted, shared):
-                return None
-            if not any(map(is_traceable, shared)) and (
-                self._had_used(expected.name, index)  # The agent knew the needed tool.
-                or not self._is_tied(index, expected.name, similarity, bool(shared))
-            ):
-                return None
+        if case.outvoted is None and not self._has_evidence(index, wanted, shared, similarity):
+            return None
         carried = len(shared) / max(1, len(argument_values(expected.arguments)))
         return similarity + carried + 0.05 * (index == wanted)
+
+    def _has_evidence(self, index: int, wanted: int, shared: set[str], similarity: float) -> bool:
+        """Without a vote, it takes a telling value in common, or a tie between the two tools."""
+        needed = self.expected[wanted].name
+        if self.by_effect and self._is_for_something_else(index, wanted, shared):
+            return False
+        if any(map(is_traceable, shared)):
+            return True
+        if self._had_used(needed, index):
+            return False  # The agent knew the needed tool.
+        return self._is_tied(index, needed, similarity, bool(shared))
 
     def _is_for_something_else(self, index: int, wanted: int, shared: set[str]) -> bool:
         """Whether a write has nothing of the needed one but the record, and a reason of its own."""
@@ -258,13 +262,7 @@ class _Aligner:
             return False
         own = argument_values(self.calls[index].arguments) - shared
         words = [value for value in own if value.isalpha() and is_traceable(value)]
-        return any(map(self._user_said, words)) or self._had_used(needed.name, index)
-
-    def _user_said(self, value: str) -> bool:
-        messages = self.case.trajectory.messages
-        return any(
-            holds_phrase(messages[i].content.casefold(), value) for i in self.case.user_turns
-        )
+        return any(map(case.user_said, words)) or self._had_used(needed.name, index)
 
     def _may_stand_in(self, index: int, needed: str) -> bool:
         """A tool that the task wants anyway does not, nor one tried after the right one failed."""

@@ -6,8 +6,10 @@ from difflib import SequenceMatcher
 from functools import cache
 from typing import Any, Literal
 
+from msgspec.structs import replace
 from rapidfuzz import fuzz
 
+from classifiers.facts.schemas import ToolSchema
 from classifiers.records import Catalogue, Record, Tool
 from classifiers.text.values import show
 from classifiers.text.words import name_words, sentences
@@ -93,9 +95,7 @@ def _counted(tasks: Counter[ToolChange]) -> tuple[ToolChange, ...]:
     """Where a tool differs in several ways on different tasks, the commonest stands for them."""
     found: dict[str, ToolChange] = {}
     for one, size in tasks.most_common():
-        found.setdefault(
-            one.tool, ToolChange(one.tool, one.change, one.new_name, one.differences, size)
-        )
+        found.setdefault(one.tool, replace(one, tasks=size))
     return tuple(sorted(found.values(), key=lambda one: (not one.differences, one.tool)))
 
 
@@ -119,15 +119,10 @@ def tool_changes(before: Catalogue, after: Catalogue) -> Iterator[ToolChange]:
 def _likeness(one: Tool, other: Tool) -> float:
     names = fuzz.token_set_ratio(*(" ".join(name_words(tool.name)) for tool in (one, other)))
     words = fuzz.token_set_ratio(one.description[:1000], other.description[:1000])
-    mine, theirs = (set(_properties(tool)) for tool in (one, other))
+    mine, theirs = (set(ToolSchema(tool).properties) for tool in (one, other))
     shared = len(mine & theirs) / len(mine | theirs) if mine or theirs else 0.5
     # Unrelated texts score about 40 by their letters alone.
     return (sum(max(score - 40, 0) / 60 for score in (names, words)) + shared) / 3
-
-
-def _properties(tool: Tool) -> dict[str, Any]:
-    found = (tool.parameters or {}).get("properties")
-    return found if isinstance(found, dict) else {}
 
 
 def _parts(tool: Tool) -> dict[str, str]:
@@ -135,7 +130,7 @@ def _parts(tool: Tool) -> dict[str, str]:
     schema = dict(tool.parameters or {})
     required = schema.pop("required", None) or ()
     parts: dict[str, Any] = {"name": tool.name, "description": tool.description}
-    for name, one in _properties(tool).items():
+    for name, one in ToolSchema(tool).properties.items():
         keywords = (one if isinstance(one, dict) else {}) | {"required": name in required}
         parts |= {f"{name}: {key}": value for key, value in keywords.items()}
     parts |= {key: value for key, value in schema.items() if key not in ("properties", "type")}

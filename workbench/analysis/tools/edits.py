@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from classifiers.facts.schemas import ToolSchema
 from classifiers.records import Record, Tool
 from classifiers.taxonomy import STAND_IN_MODES
 from classifiers.text.identifiers import identifier_type
@@ -85,8 +86,7 @@ def propose(selection: Selection, defined: Mapping[str, Tool]) -> Iterator[Edit]
 
 def schema_of(tool: Tool | None, name: str) -> dict[str, Any] | None:
     """One parameter's schema, if the tool has it."""
-    properties = (tool.parameters or {}).get("properties") if tool else None
-    found = properties.get(name) if isinstance(properties, dict) else None
+    found = ToolSchema(tool).properties.get(name) if tool else None
     return found if isinstance(found, dict) else None
 
 
